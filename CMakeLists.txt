@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(Bankshot VERSION 0.1.0 LANGUAGES CXX)
+
+option(BANKSHOT_BUILD_TESTS "Build the tests" ON)
+option(BANKSHOT_BUILD_KERNELS "Build the kernel library and its benchmark" ON)
+set(BANKSHOT_CUTLASS_INCLUDE "${PROJECT_SOURCE_DIR}/.deps/wheels/cutlass_library/source/include"
+    CACHE PATH "The folder that holds cute/ and cutlass/")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(CUDAToolkit REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+include(cmake/layers.cmake)
+if(BANKSHOT_BUILD_TESTS)
+  enable_testing()
+  include(cmake/testing.cmake)
+endif()
+
+foreach(layer model ptx binary machine isa analysis engine fix report runtime cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+if(BANKSHOT_BUILD_KERNELS AND EXISTS ${PROJECT_SOURCE_DIR}/kernels/CMakeLists.txt)
+  enable_language(CUDA)
+  add_subdirectory(kernels)
+  add_subdirectory(bench)
+endif()
+
+if(BANKSHOT_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

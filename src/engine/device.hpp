@@ -1,0 +1,101 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "machine/global_memory.hpp"
+#include "model/device.hpp"
+#include "model/device_code.hpp"
+#include "model/kernel_info.hpp"
+#include "model/launch_record.hpp"
+#include "model/run_options.hpp"
+#include "model/texture.hpp"
+
+namespace bankshot::engine {
+
+class Module;
+class Kernel;
+
+// How a launch ended. The record of one that failed has a finding that says why.
+enum class Outcome : std::uint8_t {
+  completed,  // perhaps with findings that do not stop a GPU either, such as a race
+  illegal_address,
+  misaligned_address,
+  illegal_instruction,
+  assertion,
+  trap,
+  deadlock,
+  timed_out,
+  interrupted,
+  unsupported,
+};
+
+struct LaunchResult {
+  Outcome outcome = Outcome::completed;
+  LaunchRecord record{};
+  std::string printed{};     // by printf, for the program's stdout
+  std::string complaints{};  // by failed assertions, for its stderr
+};
+
+// What cudaDeviceSetLimit sets.
+struct Limits {
+  std::uint64_t stack_bytes = 1024;
+  std::uint64_t heap_bytes = 8 << 20;
+  std::uint64_t printf_bytes = 8 << 20;
+};
+
+struct Progress {
+  std::string_view kernel;
+  std::uint64_t blocks_done;
+  std::uint64_t blocks;
+};
+
+// A GPU on the CPU. Apart from memory() and interrupt(), calls must not overlap. Malformed or unsupported code throws
+// Error.
+class Device {
+ public:
+  explicit Device(RunOptions options);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  const DeviceProfile& profile() const;
+  machine::GlobalMemory& memory();
+  Limits& limits();
+
+  // Several units are linked into one module, as with -rdc=true. Modules and their kernels live as long as the device.
+  Module& load(std::vector<DeviceCode> units);
+  static std::vector<std::string> kernel_symbols(const Module& module);
+  // Decodes the kernel on first use. Null if the module has none of that name.
+  static Kernel* find_kernel(Module& module, std::string_view symbol);
+  static const KernelInfo& info(const Kernel& kernel);
+  static std::optional<Region> find_variable(const Module& module, std::string_view symbol);
+  // Gives every variable its initial value again, as cudaDeviceReset does.
+  static void reset_variables(Module& module);
+
+  std::uint64_t create_texture(const Texture& texture);
+  bool destroy_texture(std::uint64_t handle);
+
+  // Runs a kernel to its end. The caller has checked `config` against the device's limits, and laid `parameters` out as
+  // KernelInfo::parameters says.
+  LaunchResult launch(Kernel& kernel, const LaunchConfig& config, std::span<const std::byte> parameters);
+
+  // Called a few times a second during a long launch, on the thread that launched it.
+  void on_progress(std::function<void(const Progress&)> report);
+  // Ends the running launch, and any later one, with Outcome::interrupted. Safe in a signal handler.
+  void interrupt() { interrupted_ = true; }
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+  std::atomic<bool> interrupted_ = false;
+};
+
+}  // namespace bankshot::engine

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/lanes.hpp"
+#include "model/site.hpp"
+
+namespace bankshot {
+
+// The shared array or the global allocation that an access fell in.
+struct Region {
+  std::uint64_t begin = 0;
+  std::uint64_t bytes = 0;
+
+  constexpr bool holds(std::uint64_t address, std::uint64_t size) const {
+    return address - begin <= bytes && size <= bytes - (address - begin);
+  }
+};
+
+// One warp executing one access to global, shared or local memory.
+struct WarpAccess {
+  const Site* site = nullptr;
+  Space space = Space::global;
+  LaneMask lanes = 0;
+  PerLane<std::uint64_t> address{};  // of the active lanes; a shared address is an offset into a block's memory
+  Region region{};                   // of the first active lane
+  bool remote = false;               // some lane is in the shared memory of another block of the cluster
+  std::uint64_t block = 0;           // the position in the grid
+  int warp = 0;                      // within the block
+};
+
+// Traffic that does not go through the lanes: TMA, the operands of wgmma, texture fetches.
+struct BulkAccess {
+  const Site* site = nullptr;
+  Space space = Space::global;
+  std::uint64_t bytes = 0;
+};
+
+// The work done on one side of a branch while lanes that took the other side sat idle or had exited.
+struct BranchSide {
+  std::uint64_t instructions = 0;
+  std::uint64_t active_lanes = 0;  // summed over those instructions
+  std::uint64_t idle_lanes = 0;    // likewise: the lanes that this branch sent the other way
+};
+
+struct BranchCounts {
+  const Site* site = nullptr;
+  bool closes_loop = false;  // one side leaves a loop that the other stays in
+  std::uint64_t executions = 0;
+  std::uint64_t divergent = 0;
+  std::array<BranchSide, 2> sides{};  // taken, not taken
+};
+
+struct BlockWork {
+  std::uint64_t block = 0;
+  std::uint64_t warp_instructions = 0;  // PTX instructions; waiting in a spin loop is left out
+  std::uint64_t lane_instructions = 0;
+  std::uint64_t flops = 0;         // an FMA is two
+  std::uint64_t tensor_flops = 0;  // mma, wmma and wgmma
+};
+
+// What one CPU thread sees of a launch. Blocks are dealt to threads as they come free, so a result must not depend on
+// which observer saw what.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // Accesses of one site that differ only by a shift of a multiple of `fold_bytes` within one array or in global memory
+  // are folded, and arrive in no particular order: `access` is the earliest (lowest block) of `times` such accesses.
+  static constexpr std::uint32_t fold_bytes = 32;
+  virtual void on_access(const WarpAccess& /*access*/, std::uint64_t /*times*/) {}
+
+  // The accesses of a traced block also arrive one by one and in order, which is several times slower.
+  virtual bool traces(std::uint64_t /*block*/) const { return false; }
+  virtual void on_traced_access(const WarpAccess& /*access*/) {}
+
+  virtual void on_bulk_access(const BulkAccess& /*access*/) {}
+  virtual void on_branch(const BranchCounts& /*totals*/) {}  // once per conditional branch that ran, at the end
+  virtual void on_block(const BlockWork& /*work*/) {}        // as each block ends
+};
+
+}  // namespace bankshot

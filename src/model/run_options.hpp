@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace bankshot {
+
+// What the user asked of a run.
+struct RunOptions {
+  std::string device = "H100";
+  std::string kernel_pattern{};     // analyse only kernels whose name matches; empty for all
+  std::uint64_t launch_limit = 0;   // analyse only this many of those launches; 0 for all
+  std::uint64_t sample_blocks = 0;  // run only this many blocks of a larger grid; 0 for all
+  double timeout_seconds = 0;       // for one launch; 0 for none
+  int threads = 0;                  // 0 for every core that the process may use
+
+  std::vector<std::string> library_roots{};  // headers below these folders are not the user's own files
+  std::string nvdisasm{};                    // without it, counts come from the PTX and are estimates
+  std::string cache_directory{};             // for what is derived from a cubin; empty for none
+};
+
+}  // namespace bankshot

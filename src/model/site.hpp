@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/source_location.hpp"
+
+namespace bankshot {
+
+enum class Space : std::uint8_t { generic, global, shared, local, constant, param };
+
+enum class AccessKind : std::uint8_t {
+  none,  // a branch, a barrier, arithmetic
+  load,
+  store,
+  atomic,
+  matrix_load,   // ldmatrix: each of the first 8, 16 or 32 lanes gives the address of a 16-byte row
+  matrix_store,  // stmatrix, likewise
+  async_load,    // the global side of cp.async
+  async_store,   // the shared side of cp.async
+  mbarrier,      // any operation on an mbarrier object
+  bulk_load,     // TMA or wgmma reads; bulk kinds have no addresses per lane
+  bulk_store,
+  texture,
+};
+
+constexpr bool writes(AccessKind kind) {
+  return kind == AccessKind::store || kind == AccessKind::atomic || kind == AccessKind::matrix_store ||
+         kind == AccessKind::async_store || kind == AccessKind::bulk_store;
+}
+
+// The cache operator of an access; `nc` is the read-only path.
+enum class CacheHint : std::uint8_t { none, ca, cg, cs, lu, cv, wb, wt, nc };
+
+// One place in a kernel that events come from. An instruction with two accesses, such as cp.async, has two sites.
+struct Site {
+  std::uint32_t id = 0;     // its index in KernelInfo::sites
+  SourceLocation source{};  // the innermost frame in the user's own files
+  std::string opcode{};     // as in the PTX: "ld.shared.v4.f32"
+  std::string function{};   // the PTX function that holds it
+  int unit = 0;             // which PTX text of the module
+  int ptx_line = 0;
+
+  AccessKind kind = AccessKind::none;
+  Space space = Space::generic;  // as written; an event has the space that a generic address turned out to be in
+  std::uint32_t width = 0;       // bytes per lane
+  CacheHint cache = CacheHint::none;
+  bool strong = false;  // volatile, relaxed, acquire, release or atomic: two such accesses never race
+};
+
+}  // namespace bankshot

@@ -1,0 +1,8 @@
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+  cmake_path(GET suite PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  if(BANKSHOT_BUILD_KERNELS OR NOT name STREQUAL "kernels")
+    add_subdirectory(${name})
+  endif()
+endforeach()
