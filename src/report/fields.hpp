@@ -1,0 +1,91 @@
+#pragma once
+
+#include "model/finding.hpp"
+#include "model/launch_record.hpp"
+#include "model/run_options.hpp"
+
+// The JSON key of every field of every record: one list serves for writing and for reading. A field may be a number, a
+// string, a Dim3, an enumeration, another record, or an array, vector or optional of those. `field.internal` marks one
+// that travels from the program to the command line but stays out of the JSON report.
+namespace bankshot::report {
+
+void fields(auto& field, SourceLocation& source) {
+  field("file", source.file);
+  field("line", source.line);
+  field("column", source.column);
+}
+
+void fields(auto& field, RelatedPlace& place) {
+  fields(field, place.source);
+  field("message", place.message);
+}
+
+void fields(auto& field, Finding& finding) {
+  field("kind", finding.kind);
+  fields(field, finding.source);
+  field("message", finding.message);
+  field("cause", finding.cause);
+  field("advice", finding.advice);
+  field("related", finding.related);
+  field("cost", finding.cost);
+}
+
+void fields(auto& field, SharedCounts& counts) {
+  field("wavefronts", counts.wavefronts);
+  field("conflicts", counts.conflicts);
+}
+
+void fields(auto& field, GlobalCounts& counts) {
+  field("load_requests", counts.load_requests);
+  field("load_sectors", counts.load_sectors);
+  field("store_requests", counts.store_requests);
+  field("store_sectors", counts.store_sectors);
+}
+
+void fields(auto& field, OccupancyRecord& occupancy) {
+  field("registers", occupancy.registers);
+  field("percent", occupancy.percent);
+  field("limiter", occupancy.limiter);
+}
+
+void fields(auto& field, LineRecord& line) {
+  field("file", line.file);
+  field("line", line.line);
+  field("shared_wavefronts", line.shared_wavefronts);
+  field("shared_conflicts", line.shared_conflicts);
+  field("global_sectors", line.global_sectors);
+  field("accuracy", line.accuracy);
+}
+
+void fields(auto& field, LaunchRecord& launch) {
+  field("kernel", launch.kernel);
+  field("symbol", launch.symbol);
+  fields(field, launch.source);
+  field("grid", launch.grid);
+  field("block", launch.block);
+  field("analysed", launch.analysed);
+  field("completed", launch.completed);
+  field("blocks_run", launch.blocks_run);
+  field("seconds", launch.seconds);
+  field("warp_instructions", launch.warp_instructions);
+  field("lanes_per_instruction", launch.lanes_per_instruction);
+  field("shared", launch.shared);
+  field("global", launch.global);
+  field("occupancy", launch.occupancy);
+  field("lines", launch.lines);
+  field.internal("findings", launch.findings);
+}
+
+void fields(auto& field, RunOptions& options) {
+  field("device", options.device);
+  field("kernel_pattern", options.kernel_pattern);
+  field("launch_limit", options.launch_limit);
+  field("sample_blocks", options.sample_blocks);
+  field("timeout_seconds", options.timeout_seconds);
+  field("threads", options.threads);
+  field("library_roots", options.library_roots);
+  field("nvdisasm", options.nvdisasm);
+  field("cache_directory", options.cache_directory);
+}
+
+}  // namespace bankshot::report

@@ -1,0 +1,116 @@
+#include "report/journal.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <optional>
+#include <utility>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "report/serial.hpp"
+
+namespace bankshot::report {
+namespace {
+
+constexpr int failure_status = 2;
+
+enum class Tag : std::uint8_t { options, launch, finding, note };
+
+// An entry is a tag, a 32-bit length and that many bytes.
+struct Entry {
+  Tag tag{};
+  std::string bytes{};
+};
+
+// One write to a file in append mode: entries from several threads or processes never interleave.
+void append(const std::string& path, const Entry& entry, int flags = 0) {
+  const auto length = static_cast<std::uint32_t>(entry.bytes.size());
+  std::string frame(1, static_cast<char>(entry.tag));
+  frame.append(reinterpret_cast<const char*>(&length), sizeof length).append(entry.bytes);
+
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0600);
+  const ssize_t written = file < 0 ? -1 : write(file, frame.data(), frame.size());
+  const int error = written < 0 ? errno : ENOSPC;
+  if (file >= 0) close(file);
+  if (std::cmp_not_equal(written, frame.size())) throw Error(format("cannot write {}: {}", path, std::strerror(error)));
+}
+
+std::optional<Entry> next_entry(std::istream& journal) {
+  Entry entry{static_cast<Tag>(journal.get())};
+  std::uint32_t length = 0;
+  if (!journal.read(reinterpret_cast<char*>(&length), sizeof length)) return std::nullopt;
+  entry.bytes.resize(length);
+  if (!journal.read(entry.bytes.data(), length)) return std::nullopt;
+  return entry;
+}
+
+void complain(std::string_view message) { std::fputs(format("bankshot: {}\n", message).c_str(), stderr); }
+
+// No exit handlers: they would call back into a runtime that has just given up.
+[[noreturn]] void end_program() {
+  std::fflush(nullptr);
+  _exit(failure_status);
+}
+
+void append_or_end(const std::string& path, const Entry& entry) {
+  try {
+    append(path, entry);
+  } catch (const Error& error) {
+    complain(error.what());
+    end_program();
+  }
+}
+
+}  // namespace
+
+JournalWriter JournalWriter::from_environment() {
+  const char* path = std::getenv(journal_variable);
+  return JournalWriter(path != nullptr ? path : "");
+}
+
+JournalWriter::JournalWriter(std::string path) : path_(std::move(path)) {
+  std::ifstream journal(path_, std::ios::binary);
+  if (const auto first = next_entry(journal)) options_ = unpack<RunOptions>(first->bytes);
+}
+
+void JournalWriter::add_launch(const LaunchRecord& launch) const {
+  if (!path_.empty()) return append_or_end(path_, {Tag::launch, pack(launch)});
+  for (const Finding& finding : launch.findings) add_finding(finding);
+}
+
+void JournalWriter::add_finding(const Finding& finding) const {
+  if (path_.empty()) return complain(format("{}: {}", name_of(finding.kind), finding.message));
+  append_or_end(path_, {Tag::finding, pack(finding)});
+}
+
+void JournalWriter::add_note(std::string_view note) const {
+  if (path_.empty()) return complain(note);
+  append_or_end(path_, {Tag::note, std::string(note)});
+}
+
+void JournalWriter::refuse(const std::string& message, const SourceLocation& place, std::string advice) const {
+  add_finding({.kind = FindingKind::unsupported, .source = place, .message = message, .advice = std::move(advice)});
+  end_program();
+}
+
+void start_journal(const std::string& path, const RunOptions& options) {
+  append(path, {Tag::options, pack(options)}, O_CREAT | O_TRUNC);
+}
+
+void read_journal(const std::string& path, const JournalVisitor& visitor) {
+  std::ifstream journal(path, std::ios::binary);
+  if (!journal) throw Error(format("cannot read {}: {}", path, std::strerror(errno)));
+  while (auto entry = next_entry(journal)) {
+    if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(unpack<LaunchRecord>(entry->bytes));
+    if (entry->tag == Tag::finding && visitor.on_finding) visitor.on_finding(unpack<Finding>(entry->bytes));
+    if (entry->tag == Tag::note && visitor.on_note) visitor.on_note(std::move(entry->bytes));
+  }
+}
+
+}  // namespace bankshot::report

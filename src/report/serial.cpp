@@ -1,0 +1,124 @@
+#include "report/serial.hpp"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <ranges>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "report/fields.hpp"
+
+namespace bankshot::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr auto accuracy_names = std::to_array<std::string_view>({"exact", "estimate", "not-counted"});
+
+template <typename T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, std::string>;
+
+struct Writer {
+  bool with_internal;
+  Json object = Json::object();
+
+  void operator()(const char* key, const auto& value) { object.emplace(key, write(value)); }
+  void internal(const char* key, const auto& value) {
+    if (with_internal) (*this)(key, value);
+  }
+
+  static Json write(FindingKind kind) { return name_of(kind); }
+  static Json write(Accuracy accuracy) { return accuracy_names[static_cast<std::size_t>(accuracy)]; }
+  static Json write(Dim3 extent) { return {extent.x, extent.y, extent.z}; }
+  template <typename T>
+  Json write(const std::optional<T>& value) const {
+    return value ? write(*value) : Json();
+  }
+  template <typename T>
+  Json write(const T& value) const {
+    if constexpr (Scalar<T>) {
+      return value;
+    } else if constexpr (std::ranges::range<T>) {
+      Json array = Json::array();
+      for (const auto& element : value) array.push_back(write(element));
+      return array;
+    } else {
+      Writer members{with_internal};
+      fields(members, const_cast<T&>(value));  // a Writer only reads them
+      return std::move(members.object);
+    }
+  }
+};
+
+// A key that is absent leaves its field at the default, so that records can grow.
+struct Reader {
+  const Json& object;
+
+  void operator()(const char* key, auto& value) const {
+    if (const auto found = object.find(key); found != object.end()) read(*found, value);
+  }
+  void internal(const char* key, auto& value) const { (*this)(key, value); }
+
+  static void read(const Json& json, FindingKind& kind) {
+    const auto name = json.get<std::string>();
+    const auto known = finding_kind_named(name);
+    if (!known) throw Error(format("unknown kind of finding `{}`", name));
+    kind = *known;
+  }
+  static void read(const Json& json, Accuracy& accuracy) {
+    const auto* known = std::ranges::find(accuracy_names, json.get<std::string>());
+    accuracy = known == accuracy_names.end() ? Accuracy::estimate : Accuracy(known - accuracy_names.begin());
+  }
+  static void read(const Json& json, Dim3& extent) { extent = {json.at(0), json.at(1), json.at(2)}; }
+  template <typename T>
+  static void read(const Json& json, std::optional<T>& value) {
+    if (!json.is_null()) read(json, value.emplace());
+  }
+  template <typename T>
+  static void read(const Json& json, T& value) {
+    if constexpr (Scalar<T>) {
+      json.get_to(value);
+    } else if constexpr (std::ranges::range<T>) {
+      if constexpr (requires { value.resize(0); }) value.resize(json.size());
+      for (std::size_t i = 0; i < value.size(); ++i) read(json.at(i), value[i]);
+    } else {
+      Reader members{json};
+      fields(members, value);
+    }
+  }
+};
+
+}  // namespace
+
+template <typename Record>
+std::string pack(const Record& record) {
+  std::string bytes;
+  Json::to_msgpack(Writer{true}.write(record), bytes);
+  return bytes;
+}
+
+template <typename Record>
+Record unpack(std::string_view bytes) {
+  Record record{};
+  Reader::read(Json::from_msgpack(bytes), record);
+  return record;
+}
+
+template <typename Record>
+std::string to_json(const Record& record) {
+  return Writer{false}.write(record).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template std::string pack(const RunOptions&);
+template std::string pack(const LaunchRecord&);
+template std::string pack(const Finding&);
+template RunOptions unpack(std::string_view);
+template LaunchRecord unpack(std::string_view);
+template Finding unpack(std::string_view);
+template std::string to_json(const LaunchRecord&);
+template std::string to_json(const Finding&);
+template std::string to_json(const std::string&);
+
+}  // namespace bankshot::report
