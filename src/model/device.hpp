@@ -21,11 +21,15 @@ struct DeviceProfile {
   std::uint64_t l2_bytes;
   std::uint64_t memory_bytes;
   int clock_khz;
+  std::uint32_t l1_bytes;  // per multiprocessor, shared memory included
+  double dram_bytes_per_second;
+  int fp32_flops_per_clock;    // per multiprocessor; an FMA is two
+  int tensor_flops_per_clock;  // likewise: dense fp16 with fp32 accumulation
 };
 
 std::span<const DeviceProfile> device_profiles();
 
-// Throws Error, listing the known names.
+// Ignores case, spaces and a leading "RTX". Throws Error, listing the known names.
 const DeviceProfile& device_named(std::string_view name);
 
 }  // namespace bankshot

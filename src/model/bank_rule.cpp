@@ -1,0 +1,67 @@
+#include "model/bank_rule.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace bankshot {
+namespace {
+
+bool pairs_up(int distance, LaneMask lanes, const PerLane<std::uint64_t>& address) {
+  for (const int lane : each_lane(lanes)) {
+    const int partner = lane ^ distance;
+    if (has_lane(lanes, partner) && address[partner] != address[lane]) return false;
+  }
+  return true;
+}
+
+// An aligned access wider than a bank covers a fixed group of banks, so a group can stand in for each of its banks.
+Phase serve(LaneMask lanes, const PerLane<std::uint64_t>& address, std::uint32_t width, bool shares_words) {
+  const int shift = std::countr_zero(std::max(width, bank_bytes));
+  const std::uint32_t groups = wavefront_bytes >> shift;
+  std::array<std::uint8_t, bank_count> depth{};
+  std::array<PerLane<std::uint32_t>, bank_count> words;  // of each group, the first `depth` are set
+  Phase phase{.lanes = lanes};
+  for (const int lane : each_lane(lanes)) {
+    const auto word = static_cast<std::uint32_t>(address[lane] >> shift);
+    const std::uint32_t group = word & (groups - 1);
+    const auto seen = words[group].begin();
+    const auto unseen = seen + depth[group];
+    if (shares_words && std::find(seen, unseen, word) != unseen) continue;
+    *unseen = word;
+    if (++depth[group] > phase.wavefronts) {
+      phase.wavefronts = depth[group];
+      phase.busiest_bank = bank_of(group << shift);
+    }
+  }
+  return phase;
+}
+
+}  // namespace
+
+int lanes_per_phase(AccessKind kind, std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address) {
+  if (width <= bank_bytes) return warp_size;
+  const auto filling = static_cast<int>(wavefront_bytes / std::min(width, 16U));
+  const bool paired = kind == AccessKind::load && (pairs_up(1, lanes, address) || pairs_up(2, lanes, address));
+  return paired ? 2 * filling : filling;
+}
+
+Phases shared_phases(AccessKind kind, std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address) {
+  const int run = lanes_per_phase(kind, width, lanes, address);
+  Phases phases;
+  for (int first = 0; first < warp_size; first += run) {
+    const LaneMask active = lanes & lanes_below(run) << first;
+    if (active != 0) phases.push_back(serve(active, address, width, kind != AccessKind::atomic));
+  }
+  return phases;
+}
+
+SharedCost shared_cost(AccessKind kind, std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address) {
+  SharedCost cost;
+  for (const Phase& phase : shared_phases(kind, width, lanes, address)) {
+    cost.wavefronts += phase.wavefronts;
+    cost.conflicts += phase.wavefronts - 1;
+  }
+  return cost;
+}
+
+}  // namespace bankshot

@@ -1,0 +1,1 @@
+bankshot_tests(model bankshot_model)
