@@ -28,6 +28,9 @@ struct WarpAccess {
   bool remote = false;               // some lane is in the shared memory of another block of the cluster
   std::uint64_t block = 0;           // the position in the grid
   int warp = 0;                      // within the block
+
+  // For either side of a cp.async, the addresses of the other side: what it costs depends on both. Never folded.
+  const PerLane<std::uint64_t>* other_side = nullptr;
 };
 
 // Traffic that does not go through the lanes: TMA, the operands of wgmma, texture fetches.
