@@ -1,0 +1,1 @@
+bankshot_layer(ptx USES model)

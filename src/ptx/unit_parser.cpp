@@ -1,0 +1,121 @@
+#include <charconv>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "ptx/declarations.hpp"
+#include "ptx/lexer.hpp"
+#include "ptx/literals.hpp"
+#include "ptx/parser.hpp"
+
+namespace bankshot::ptx {
+namespace {
+
+std::vector<Variable> parse_parameter_list(Lexer& lexer) {
+  std::vector<Variable> parameters;
+  if (!lexer.accept("(")) return parameters;
+  while (!lexer.accept(")")) {
+    parameters.push_back(parse_variable(lexer));
+    if (!lexer.at(")")) lexer.expect(",");
+  }
+  return parameters;
+}
+
+Dim3 parse_extent(Lexer& lexer) {
+  Dim3 extent;
+  extent.x = parse_int(lexer);
+  if (lexer.accept(",")) extent.y = parse_int(lexer);
+  if (lexer.accept(",")) extent.z = parse_int(lexer);
+  return extent;
+}
+
+void parse_function_directives(Lexer& lexer, Function& function) {
+  while (lexer.at(Token::Kind::directive)) {
+    const std::string_view directive = lexer.next().text;
+    if (directive == ".maxntid")
+      function.max_block = parse_extent(lexer);
+    else if (directive == ".reqntid")
+      function.required_block = parse_extent(lexer);
+    else if (directive == ".reqnctapercluster")
+      function.required_cluster = parse_extent(lexer);
+    else if (directive == ".pragma")
+      lexer.skip_past(";");
+    else if (directive == ".minnctapersm" || directive == ".maxnctapersm" || directive == ".maxnreg" ||
+             directive == ".maxclusterrank" || directive == ".abi_preserve" || directive == ".abi_preserve_control")
+      parse_int(lexer);  // these only steer ptxas
+    else if (directive != ".explicitcluster" && directive != ".noreturn")
+      lexer.fail(format("the directive `{}` is not supported", directive));
+  }
+}
+
+void parse_function(Lexer& lexer, bool visible, Unit& unit) {
+  Function function{.kernel = lexer.next().text == ".entry", .visible = visible};
+  function.results = parse_parameter_list(lexer);
+  function.name = lexer.expect(Token::Kind::word, "a function's name");
+  function.parameters = parse_parameter_list(lexer);
+  parse_function_directives(lexer, function);
+  if (lexer.accept(";")) return;
+  function.body_line = lexer.peek().line;
+  function.body_text = lexer.skip_braces();
+  unit.functions.push_back(std::move(function));
+}
+
+void parse_definition(Lexer& lexer, Unit& unit) {
+  const bool external = lexer.accept(".extern");
+  const bool visible = lexer.accept(".visible") || lexer.accept(".weak") || lexer.accept(".common");
+  if (lexer.at(".entry") || lexer.at(".func")) return parse_function(lexer, visible, unit);
+  if (!space_of_directive(lexer.peek().text)) lexer.fail_expecting("a function, a variable or a directive");
+  for (Variable& variable : parse_variables(lexer)) {
+    variable.external = external;
+    variable.visible = visible;
+    unit.variables.push_back(std::move(variable));
+  }
+}
+
+int parse_target(Lexer& lexer) {
+  int target = 0;
+  do {
+    const std::string_view word = lexer.expect(Token::Kind::word, "a target");
+    if (word.starts_with("sm_")) std::from_chars(word.data() + 3, word.data() + word.size(), target);
+  } while (lexer.accept(","));
+  return target;
+}
+
+void parse_item(Lexer& lexer, Unit& unit) {
+  const int line = lexer.peek().line;
+  if (lexer.accept(".target")) {
+    unit.target = parse_target(lexer);
+  } else if (lexer.accept(".address_size")) {
+    if (parse_int(lexer) != 64) lexer.fail("only 64-bit addresses are supported");
+  } else if (lexer.accept(".file")) {
+    const int index = parse_int(lexer);
+    unit.files[index] = parse_string(lexer);
+    lexer.skip_line(line);
+  } else if (lexer.accept(".section")) {
+    lexer.next();
+    lexer.skip_braces();
+  } else if (lexer.accept(".alias")) {
+    const std::string_view alias = lexer.expect(Token::Kind::word, "a name");
+    lexer.expect(",");
+    unit.aliases[alias] = lexer.expect(Token::Kind::word, "a name");
+    lexer.expect(";");
+  } else if (lexer.accept(".pragma")) {
+    lexer.skip_past(";");
+  } else {
+    parse_definition(lexer, unit);
+  }
+}
+
+}  // namespace
+
+Unit parse_unit(std::string_view text) {
+  if (text.size() > max_text_bytes)
+    throw Error(format("the PTX is larger than the limit of {} bytes", with_commas(max_text_bytes)));
+  Lexer lexer(text);
+  lexer.expect(".version");
+  lexer.expect(Token::Kind::number, "a version");
+  Unit unit;
+  while (!lexer.at(Token::Kind::end)) parse_item(lexer, unit);
+  return unit;
+}
+
+}  // namespace bankshot::ptx
