@@ -53,6 +53,19 @@ struct BranchCounts {
   std::uint64_t executions = 0;
   std::uint64_t divergent = 0;
   std::array<BranchSide, 2> sides{};  // taken, not taken
+
+  // The first time that it split a warp: in which block, and the lanes of each side.
+  std::uint64_t first_block = 0;
+  std::array<LaneMask, 2> first_split{};
+};
+
+// One warp executing a conditional branch.
+struct WarpBranch {
+  const Site* site = nullptr;
+  LaneMask taken = 0;
+  LaneMask not_taken = 0;
+  std::uint64_t block = 0;
+  int warp = 0;
 };
 
 struct BlockWork {
@@ -61,6 +74,7 @@ struct BlockWork {
   std::uint64_t lane_instructions = 0;
   std::uint64_t flops = 0;         // an FMA is two
   std::uint64_t tensor_flops = 0;  // mma, wmma and wgmma
+  bool touched_global = false;     // it made some access to global memory
 };
 
 // What one CPU thread sees of a launch. Blocks are dealt to threads as they come free, so a result must not depend on
@@ -73,6 +87,9 @@ class Observer {
   // are folded, and arrive in no particular order: `access` is the earliest (lowest block) of `times` such accesses.
   static constexpr std::uint32_t fold_bytes = 32;
   virtual void on_access(const WarpAccess& /*access*/, std::uint64_t /*times*/) {}
+
+  // An `ordered` site's events are never folded: its accesses come one by one, and so does each run of its branch.
+  virtual void on_ordered_branch(const WarpBranch& /*branch*/) {}
 
   // The accesses of a traced block also arrive one by one and in order, which is several times slower.
   virtual bool traces(std::uint64_t /*block*/) const { return false; }

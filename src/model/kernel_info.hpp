@@ -48,6 +48,8 @@ struct KernelInfo {
 
   std::vector<SharedArray> shared_arrays{};  // by address; the dynamic one is last, and sized by the launch
   std::deque<Site> sites{};
+  std::vector<UnrolledLoop> unrolled_loops{};
+  Spills spills{};
 
   // Which ways of telling threads apart the code uses at all.
   std::array<bool, 3> reads_thread_index{};

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "model/lowering.hpp"
 #include "model/source_location.hpp"
 
 namespace bankshot {
@@ -46,6 +47,10 @@ struct Site {
   std::uint32_t width = 0;       // bytes per lane
   CacheHint cache = CacheHint::none;
   bool strong = false;  // volatile, relaxed, acquire, release or atomic: two such accesses never race
+
+  // From binary::SassMap.
+  Lowering lowering{};
+  bool ordered = false;  // it is in an UnrolledLoop, whose events must arrive in the order of the program
 };
 
 }  // namespace bankshot
