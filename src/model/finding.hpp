@@ -30,6 +30,7 @@ enum class FindingKind : std::uint8_t {
 std::string_view name_of(FindingKind kind);
 std::optional<FindingKind> finding_kind_named(std::string_view name);
 
+constexpr bool is_performance(FindingKind kind) { return kind < FindingKind::invalid_launch; }
 constexpr bool is_correctness(FindingKind kind) {
   return kind >= FindingKind::invalid_launch && kind <= FindingKind::deadlock;
 }
@@ -49,6 +50,7 @@ struct Finding {
   std::string advice{};
   std::vector<RelatedPlace> related{};
   double cost = 0;  // an estimate of the SM cycles lost, for ranking performance findings
+  std::string accepted{};  // the reason, when a comment in the source accepts the finding
 };
 
 }  // namespace bankshot

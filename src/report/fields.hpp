@@ -28,6 +28,7 @@ void fields(auto& field, Finding& finding) {
   field("advice", finding.advice);
   field("related", finding.related);
   field("cost", finding.cost);
+  field("accepted", finding.accepted);
 }
 
 void fields(auto& field, SharedCounts& counts) {

@@ -18,8 +18,6 @@
 namespace bankshot::report {
 namespace {
 
-constexpr int failure_status = 2;
-
 enum class Tag : std::uint8_t { options, launch, finding, note };
 
 // An entry is a tag, a 32-bit length and that many bytes.
@@ -55,7 +53,7 @@ void complain(std::string_view message) { std::fputs(format("bankshot: {}\n", me
 // No exit handlers: they would call back into a runtime that has just given up.
 [[noreturn]] void end_program() {
   std::fflush(nullptr);
-  _exit(failure_status);
+  _exit(status_failure);
 }
 
 void append_or_end(const std::string& path, const Entry& entry) {

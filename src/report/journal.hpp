@@ -16,6 +16,9 @@ namespace bankshot::report {
 
 inline constexpr const char* journal_variable = "BANKSHOT_JOURNAL";
 
+inline constexpr int status_finding = 1;  // a bug, or a finding that the user asked to fail on
+inline constexpr int status_failure = 2;  // Bankshot could not do its job
+
 // The program's end. It holds no descriptor or buffer, so it is safe across threads, fork and exec.
 class JournalWriter {
  public:

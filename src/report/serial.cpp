@@ -30,7 +30,7 @@ struct Writer {
   }
 
   static Json write(FindingKind kind) { return name_of(kind); }
-  static Json write(Accuracy accuracy) { return accuracy_names[static_cast<std::size_t>(accuracy)]; }
+  static Json write(Accuracy accuracy) { return name_of(accuracy); }
   static Json write(Dim3 extent) { return {extent.x, extent.y, extent.z}; }
   template <typename T>
   Json write(const std::optional<T>& value) const {
@@ -90,6 +90,13 @@ struct Reader {
   }
 };
 
+template <typename Record>
+Record record_from(const Json& json) {
+  Record record{};
+  Reader::read(json, record);
+  return record;
+}
+
 }  // namespace
 
 template <typename Record>
@@ -101,14 +108,37 @@ std::string pack(const Record& record) {
 
 template <typename Record>
 Record unpack(std::string_view bytes) {
-  Record record{};
-  Reader::read(Json::from_msgpack(bytes), record);
-  return record;
+  return record_from<Record>(Json::from_msgpack(bytes));
 }
 
 template <typename Record>
 std::string to_json(const Record& record) {
   return Writer{false}.write(record).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string_view name_of(Accuracy accuracy) { return accuracy_names[static_cast<std::size_t>(accuracy)]; }
+
+std::string valid_utf8(const std::string& text) { return Json::parse(to_json(text)); }
+
+void parse_report(std::istream& json, const std::function<void(LaunchRecord&&)>& on_launch,
+                  const std::function<void(Finding&&, std::optional<std::uint64_t>)>& on_finding) try {
+  constexpr int deepest = 64;
+  bool in_launches = false;
+  const Json rest = Json::parse(json, [&](int depth, Json::parse_event_t event, Json& parsed) {
+    if (depth > deepest) throw Error("it is nested too deeply");
+    if (depth == 1 && event == Json::parse_event_t::key) in_launches = parsed == "launches";
+    if (depth != 2 || event != Json::parse_event_t::object_end || !in_launches) return true;
+    on_launch(record_from<LaunchRecord>(parsed));
+    return false;
+  });
+  if (rest.at("schema") != schema_version)
+    throw Error(format("its schema is {}, and this version reads {}", rest.at("schema").dump(), schema_version));
+  if (rest.contains("error")) throw Error(format("that run failed: {}", rest.at("error").get<std::string>()));
+  for (const Json& finding : rest.at("findings"))
+    on_finding(record_from<Finding>(finding), record_from<std::optional<std::uint64_t>>(finding.at("launch")));
+} catch (const Json::exception& error) {
+  const std::string_view message = error.what();  // "[json.exception.parse_error.101] parse error at ..."
+  throw Error(std::string(message.substr(message.find(' ') + 1)));
 }
 
 template std::string pack(const RunOptions&);
@@ -119,6 +149,7 @@ template LaunchRecord unpack(std::string_view);
 template Finding unpack(std::string_view);
 template std::string to_json(const LaunchRecord&);
 template std::string to_json(const Finding&);
+template std::string to_json(const SourceLocation&);
 template std::string to_json(const std::string&);
 
 }  // namespace bankshot::report

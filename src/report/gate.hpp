@@ -1,0 +1,38 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "report/layout.hpp"
+#include "report/summary.hpp"
+
+// Deciding whether a run passes.
+namespace bankshot::report {
+
+struct Regression {
+  FindingKind kind{};
+  SourceLocation source{};
+  std::string message{};
+};
+
+// What is worse in `now`. Kernels are matched by name and findings by kind, never by line or path: a kernel is worse
+// if it has more findings of a kind, or still has one and the count that goes with it has grown.
+std::vector<Regression> regressions(const Summary& baseline, const Summary& now);
+
+// A table of what changed in each kernel.
+std::string comparison(const Summary& before, const Summary& after, const Terminal& terminal);
+
+struct Gate {
+  std::set<FindingKind> fail_on{};
+  const Summary* baseline = nullptr;  // with one, only regressions fail: of the kinds in fail_on, or of any if it is empty
+};
+
+struct Verdict {
+  int status = 0;
+  std::string reasons{};  // lines that say why a performance finding failed the run
+};
+
+Verdict judge(const Gate& gate, const Summary& summary, const Ending& ending);
+
+}  // namespace bankshot::report

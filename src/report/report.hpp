@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "model/launch_record.hpp"
+#include "report/journal.hpp"
+
+namespace bankshot::report {
+
+// How a process ended.
+struct Ending {
+  int exit_code = 0;  // 128 plus the signal, if there was one
+  int signal = 0;
+};
+
+// One run of a program. The records stay in its journal and are read one at a time, so that a report takes the same
+// memory however many launches it has.
+struct Report {
+  std::string journal{};  // empty when the program never started
+  std::string program{};  // as the user named it
+  std::string device = "H100";
+  std::string architecture{};  // empty for a prebuilt program
+  Ending ending{};
+  int exit_code = 0;    // Bankshot's own
+  std::string error{};  // why the program never started
+
+  // Applied to each finding as it is read, to add what only the command line knows. The launch may be null.
+  std::vector<std::function<void(Finding&, const LaunchRecord*)>> annotators{};
+
+  void read(const JournalVisitor& visitor) const;
+  // Every finding in order, with the index of its launch.
+  void read_findings(const std::function<void(const Finding&, std::optional<std::uint64_t>)>& visit) const;
+  // Every launch at once, for a caller that needs them so.
+  std::vector<LaunchRecord> launches() const;
+};
+
+// The format of docs/report.schema.json.
+void write_json(std::ostream& out, const Report& report);
+
+}  // namespace bankshot::report

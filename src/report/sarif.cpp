@@ -1,0 +1,93 @@
+#include "report/sarif.hpp"
+
+#include <array>
+#include <cctype>
+
+#include "model/text.hpp"
+#include "report/layout.hpp"
+#include "report/serial.hpp"
+
+namespace bankshot::report {
+namespace {
+
+// In the order of FindingKind.
+constexpr auto descriptions = std::to_array<std::string_view>({
+    "Lanes of a warp touch different words of one shared-memory bank",
+    "A global access moves more sectors than its data needs",
+    "A branch leaves many lanes of a warp idle",
+    "Few warps fit on a multiprocessor",
+    "Work is spread unevenly over the multiprocessors",
+    "The grid or the block has a wasteful shape",
+    "Threads repeat each other's work",
+    "The device would refuse this launch",
+    "An access falls outside its array or allocation",
+    "An access is not aligned to its width",
+    "Two threads touch the same shared memory with nothing to order them",
+    "Threads wait for something that never happens",
+    "Bankshot cannot run this",
+});
+static_assert(descriptions.size() == static_cast<std::size_t>(FindingKind::unsupported) + 1);
+
+std::string uri_of(const std::string& file) {
+  const std::string path = short_path(file);
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const unsigned char c : path) {
+    const bool plain = std::isalnum(c) != 0 || std::string_view("/-._~").find(static_cast<char>(c)) != std::string_view::npos;
+    uri += plain ? std::string(1, static_cast<char>(c)) : format("%{:02X}", c);
+  }
+  return uri;
+}
+
+std::string physical_location(const SourceLocation& place) {
+  return format(R"("physicalLocation": {{"artifactLocation": {{"uri": "{}"}}, "region": {{"startLine": {}}}}})",
+                uri_of(place.file), std::max(place.line, 1));
+}
+
+std::string message(const std::string& text) { return format(R"("message": {{"text": {}}})", to_json(text)); }
+
+void append(std::string& list, const std::string& element) { list += (list.empty() ? "" : ",\n  ") + element; }
+
+std::string result_of(const FindingGroup& group, const Report& report) {
+  const Finding& finding = group.finding;
+  std::string text = finding.message;
+  if (!group.kernel.empty()) text += format(", in `{}`", short_name(group.kernel));
+  if (!finding.cause.empty()) text += "\nCause: " + finding.cause;
+  if (!finding.advice.empty()) text += "\nFix: " + finding.advice;
+
+  std::string related;
+  for (int id = 0; const RelatedPlace& place : finding.related) {
+    if (!place.source.file.empty())
+      append(related, format(R"({{"id": {}, {}, {}}})", id++, physical_location(place.source), message(place.message)));
+  }
+  const std::string suppression =
+      finding.accepted.empty() ? "" : format(R"({{"kind": "inSource", "justification": {}}})", to_json(finding.accepted));
+  // Code scanning refuses a result with no place.
+  const SourceLocation place = finding.source.file.empty() ? SourceLocation{report.program} : finding.source;
+  return format(R"({{"ruleId": "{}", "level": "{}", {}, "locations": [{{{}}}], "relatedLocations": [{}], "suppressions": [{}]}})",
+                name_of(finding.kind), is_performance(finding.kind) ? "warning" : "error", message(text),
+                physical_location(place), related, suppression);
+}
+
+}  // namespace
+
+void write_sarif(std::ostream& out, const Report& report, const Summary& summary) {
+  std::string rules;
+  for (std::size_t kind = 0; kind < descriptions.size(); ++kind) {
+    append(rules, format(R"({{"id": "{}", "shortDescription": {{"text": "{}"}}}})", name_of(static_cast<FindingKind>(kind)),
+                         descriptions[kind]));
+  }
+  std::string results;
+  for (const auto* groups : {&summary.findings, &summary.accepted})
+    for (const FindingGroup& group : *groups) append(results, result_of(group, report));
+
+  out << format(R"({{"version": "2.1.0", "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "runs": [{{
+ "tool": {{"driver": {{"name": "Bankshot", "version": "{}", "rules": [
+  {}]}}}},
+ "invocations": [{{"executionSuccessful": {}, "exitCode": {}}}],
+ "results": [
+  {}]}}]}}
+)",
+                BANKSHOT_VERSION, rules, report.exit_code != status_failure, report.exit_code, results);
+}
+
+}  // namespace bankshot::report

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/launch_record.hpp"
+#include "report/report.hpp"
+
+namespace bankshot::report {
+
+// Sums over analysed launches.
+struct Totals {
+  std::uint64_t launches = 0;
+  std::uint64_t wavefronts = 0;
+  std::uint64_t conflicts = 0;
+  std::uint64_t sectors = 0;
+  std::uint64_t warp_instructions = 0;
+  double lanes_per_instruction = 0;
+  double occupancy = 0;
+  bool estimated = false;    // some line is an estimate, or blocks were sampled
+  bool not_counted = false;  // some line has traffic that no count includes
+  bool incomplete = false;   // some launch was cut short
+
+  void add(const LaunchRecord& launch);
+  double per_launch(auto sum) const {
+    return launches == 0 ? 0 : static_cast<double>(sum) / static_cast<double>(launches);
+  }
+};
+
+void accumulate(LineRecord& sum, const LineRecord& line);
+
+// The launches of one kernel with one shape.
+struct LaunchGroup {
+  std::uint64_t first_launch = 0;
+  Dim3 grid{};
+  Dim3 block{};
+  bool mixed = false;  // the last group of a kernel with very many shapes takes all the rest
+  Totals totals{};
+};
+
+struct KernelSummary {
+  std::string name{};
+  Totals totals{};
+  std::vector<LaunchGroup> groups{};
+};
+
+// One problem, however many launches had it.
+struct FindingGroup {
+  Finding finding{};     // the costliest
+  std::string kernel{};  // empty when the launch never ran
+  std::optional<std::uint64_t> launch{};
+  std::uint64_t count = 0;
+  double cost = 0;
+};
+
+// A report with repeated launches and their findings folded together.
+struct Summary {
+  std::uint64_t launches = 0;
+  std::uint64_t passed_over = 0;  // by --kernel or --launches
+  std::uint64_t sampled = 0;
+  bool lacks_line_information = false;
+  double seconds = 0;
+  std::vector<KernelSummary> kernels{};  // that were analysed, in the order of their first launch
+  std::vector<FindingGroup> findings{};  // what stopped Bankshot, then bugs as they happened, then by cost
+  std::vector<FindingGroup> accepted{};
+  std::map<std::string, std::uint64_t> notes{};
+
+  const KernelSummary* kernel_named(std::string_view name) const;
+};
+
+Summary summarise(const Report& report);
+// Of a file that --json wrote. Throws Error.
+Summary summarise_json(const std::string& path);
+
+// Sentences on what the counts do and do not cover, and on kernels whose shared memory needs no work.
+std::vector<std::string> remarks(const Report& report, const Summary& summary);
+
+}  // namespace bankshot::report
