@@ -46,14 +46,16 @@ using FindingsByKernel = std::map<std::pair<std::string, FindingKind>, std::vect
 
 FindingsByKernel by_kernel(const Summary& summary) {
   FindingsByKernel index;
-  for (const FindingGroup& group : summary.findings) index[{group.kernel, group.finding.kind}].push_back(&group.finding);
+  for (const FindingGroup& group : summary.findings)
+    index[{group.kernel, group.finding.kind}].push_back(&group.finding);
   return index;
 }
 
 // The costliest of `now` whose message `before` does not have.
 const Finding& likely_culprit(const std::vector<const Finding*>& before, const std::vector<const Finding*>& now) {
-  const auto changed = std::ranges::find_if(
-      now, [&](const Finding* finding) { return std::ranges::find(before, finding->message, &Finding::message) == before.end(); });
+  const auto changed = std::ranges::find_if(now, [&](const Finding* finding) {
+    return std::ranges::find(before, finding->message, &Finding::message) == before.end();
+  });
   return changed != now.end() ? **changed : *now.back();
 }
 
@@ -78,8 +80,10 @@ std::vector<Regression> regressions(const Summary& baseline, const Summary& now)
     const std::string change = findings.size() > before.size()
                                    ? format("new {}: {}", name_of(kind), culprit.message)
                                    : growth(kind, baseline.kernel_named(kernel), now.kernel_named(kernel));
-    if (!change.empty())
-      worse.push_back({kind, culprit.source, kernel.empty() ? change : format("`{}`: {}", short_name(kernel), change)});
+    if (change.empty()) continue;
+    worse.push_back(
+        {kind, format("{}: {} is worse than before: {}\n", short_place(culprit.source),
+                      kernel.empty() ? "the program" : format("`{}`", short_name(kernel)), printable(change))});
   }
   return worse;
 }
@@ -122,16 +126,15 @@ std::string comparison(const Summary& before, const Summary& after, const Termin
 
 Verdict judge(const Gate& gate, const Summary& summary, const Ending& ending) {
   const auto count = [&](auto wanted) {
-    return std::ranges::count_if(summary.findings, [&](const FindingGroup& group) { return wanted(group.finding.kind); });
+    return std::ranges::count_if(summary.findings,
+                                 [&](const FindingGroup& group) { return wanted(group.finding.kind); });
   };
   if (count([](FindingKind kind) { return kind == FindingKind::unsupported; }) != 0) return {status_failure};
 
   std::string reasons;
   if (gate.baseline != nullptr) {
-    for (const auto& [kind, source, message] : regressions(*gate.baseline, summary)) {
-      if (!gate.fail_on.empty() && !gate.fail_on.contains(kind)) continue;
-      reasons += format("{}: worse than the baseline: {}\n", source.file.empty() ? "bankshot" : short_place(source), printable(message));
-    }
+    for (const auto& [kind, diagnostic] : regressions(*gate.baseline, summary))
+      if (gate.fail_on.empty() || gate.fail_on.contains(kind)) reasons += diagnostic;
   } else {
     for (const FindingKind failing : gate.fail_on) {
       if (const auto matches = count([&](FindingKind kind) { return kind == failing; }); matches != 0)

@@ -12,8 +12,7 @@ namespace bankshot::report {
 
 struct Regression {
   FindingKind kind{};
-  SourceLocation source{};
-  std::string message{};
+  std::string diagnostic{};  // a line, with its place
 };
 
 // What is worse in `now`. Kernels are matched by name and findings by kind, never by line or path: a kernel is worse
@@ -25,7 +24,8 @@ std::string comparison(const Summary& before, const Summary& after, const Termin
 
 struct Gate {
   std::set<FindingKind> fail_on{};
-  const Summary* baseline = nullptr;  // with one, only regressions fail: of the kinds in fail_on, or of any if it is empty
+  const Summary* baseline =
+      nullptr;  // with one, only regressions fail: of the kinds in fail_on, or of any if it is empty
 };
 
 struct Verdict {

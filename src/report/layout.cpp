@@ -76,6 +76,7 @@ std::string short_path(const std::string& path) {
 }
 
 std::string short_place(const SourceLocation& place) {
+  if (place.file.empty()) return "bankshot";
   return printable(short_path(place.file)) + (place.line != 0 ? format(":{}", place.line) : "");
 }
 
@@ -91,6 +92,8 @@ std::string short_extent(Dim3 extent) {
   return extent.y != 1 ? format("{}x{}", extent.x, extent.y) : std::to_string(extent.x);
 }
 
-std::string launch_count(std::uint64_t count) { return format("{} launch{}", with_commas(count), count == 1 ? "" : "es"); }
+std::string launch_count(std::uint64_t count) {
+  return format("{} launch{}", with_commas(count), count == 1 ? "" : "es");
+}
 
 }  // namespace bankshot::report

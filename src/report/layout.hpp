@@ -32,7 +32,7 @@ std::string printable(const std::string& text);
 
 // A path below the working directory is shown relative to it.
 std::string short_path(const std::string& path);
-std::string short_place(const SourceLocation& place);  // "transpose.cu:20"
+std::string short_place(const SourceLocation& place);  // "transpose.cu:20", or "bankshot" for nowhere
 // Long template arguments give way to "<...>".
 std::string short_name(const std::string& kernel);
 std::string short_extent(Dim3 extent);  // "32x8"

@@ -27,7 +27,8 @@ std::string kernel_list(const Summary& summary, auto wanted) {
     names.resize(most);
   }
   std::string list;
-  for (std::size_t i = 0; i < names.size(); ++i) list += (i == 0 ? "" : i + 1 < names.size() ? ", " : " and ") + names[i];
+  for (std::size_t i = 0; i < names.size(); ++i)
+    list += (i == 0 ? "" : i + 1 < names.size() ? ", " : " and ") + names[i];
   return list;
 }
 
@@ -65,11 +66,14 @@ std::vector<std::string> remarks(const Report& report, const Summary& summary) {
                          launch_count(summary.sampled)));
   }
   if (summary.passed_over != 0) {
-    all.push_back(format("{} ran without analysis, because of --kernel or --launches.", launch_count(summary.passed_over)));
+    all.push_back(
+        format("{} ran without analysis, because of --kernel or --launches.", launch_count(summary.passed_over)));
   }
-  if (summary.lacks_line_information) all.emplace_back("The program has no line information: compile it with -lineinfo.");
+  if (summary.lacks_line_information)
+    all.emplace_back("The program has no line information: compile it with -lineinfo.");
   if (!device_named(report.device).validated) {
-    all.push_back(format("The {} is modelled from NVIDIA's published limits and is not validated on hardware.", report.device));
+    all.push_back(
+        format("The {} is modelled from NVIDIA's published limits and is not validated on hardware.", report.device));
   }
   for (const auto& [note, count] : summary.notes)
     all.push_back(count == 1 ? note : format("{} ({} times)", note, with_commas(count)));

@@ -62,12 +62,14 @@ void write_json(std::ostream& out, const Report& report) {
   const DeviceProfile& device = device_named(report.device);
   out << format(R"({{"schema": {}, "version": "{}", "exit_code": {})", schema_version, BANKSHOT_VERSION,
                 report.exit_code);
-  out << format(",\n"
-                R"( "device": {{"name": "{}", "validated": {}}})",
-                device.name, device.validated);
-  out << format(",\n"
-                R"( "program": {{"name": {}, "architecture": {}, "exit_code": {}, "signal": {}}})",
-                to_json(report.program), to_json(report.architecture), report.ending.exit_code, report.ending.signal);
+  out << format(
+      ",\n"
+      R"( "device": {{"name": "{}", "validated": {}}})",
+      device.name, device.validated);
+  out << format(
+      ",\n"
+      R"( "program": {{"name": {}, "architecture": {}, "exit_code": {}, "signal": {}}})",
+      to_json(report.program), to_json(report.architecture), report.ending.exit_code, report.ending.signal);
   if (!report.error.empty()) out << ",\n \"error\": " << to_json(report.error);
 
   std::set<std::string> notes;

@@ -32,7 +32,8 @@ std::string uri_of(const std::string& file) {
   const std::string path = short_path(file);
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const unsigned char c : path) {
-    const bool plain = std::isalnum(c) != 0 || std::string_view("/-._~").find(static_cast<char>(c)) != std::string_view::npos;
+    const bool plain =
+        std::isalnum(c) != 0 || std::string_view("/-._~").find(static_cast<char>(c)) != std::string_view::npos;
     uri += plain ? std::string(1, static_cast<char>(c)) : format("%{:02X}", c);
   }
   return uri;
@@ -60,12 +61,14 @@ std::string result_of(const FindingGroup& group, const Report& report) {
       append(related, format(R"({{"id": {}, {}, {}}})", id++, physical_location(place.source), message(place.message)));
   }
   const std::string suppression =
-      finding.accepted.empty() ? "" : format(R"({{"kind": "inSource", "justification": {}}})", to_json(finding.accepted));
+      finding.accepted.empty() ? ""
+                               : format(R"({{"kind": "inSource", "justification": {}}})", to_json(finding.accepted));
   // Code scanning refuses a result with no place.
   const SourceLocation place = finding.source.file.empty() ? SourceLocation{report.program} : finding.source;
-  return format(R"({{"ruleId": "{}", "level": "{}", {}, "locations": [{{{}}}], "relatedLocations": [{}], "suppressions": [{}]}})",
-                name_of(finding.kind), is_performance(finding.kind) ? "warning" : "error", message(text),
-                physical_location(place), related, suppression);
+  return format(
+      R"({{"ruleId": "{}", "level": "{}", {}, "locations": [{{{}}}], "relatedLocations": [{}], "suppressions": [{}]}})",
+      name_of(finding.kind), is_performance(finding.kind) ? "warning" : "error", message(text),
+      physical_location(place), related, suppression);
 }
 
 }  // namespace
@@ -73,8 +76,8 @@ std::string result_of(const FindingGroup& group, const Report& report) {
 void write_sarif(std::ostream& out, const Report& report, const Summary& summary) {
   std::string rules;
   for (std::size_t kind = 0; kind < descriptions.size(); ++kind) {
-    append(rules, format(R"({{"id": "{}", "shortDescription": {{"text": "{}"}}}})", name_of(static_cast<FindingKind>(kind)),
-                         descriptions[kind]));
+    append(rules, format(R"({{"id": "{}", "shortDescription": {{"text": "{}"}}}})",
+                         name_of(static_cast<FindingKind>(kind)), descriptions[kind]));
   }
   std::string results;
   for (const auto* groups : {&summary.findings, &summary.accepted})

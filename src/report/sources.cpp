@@ -30,7 +30,8 @@ std::span<const std::string> Sources::lines(const std::string& file) {
   if (std::error_code not_a_file; is_new && std::filesystem::file_size(file, not_a_file) <= largest_file) {
     std::ifstream stream(file, std::ios::binary);
     for (std::string text; std::getline(stream, text);)
-      entry->second.push_back(printable(text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text));
+      entry->second.push_back(
+          printable(text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text));
   }
   return entry->second;
 }

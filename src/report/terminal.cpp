@@ -26,10 +26,8 @@ std::string title_of(FindingKind kind) {
   return title;
 }
 
-std::string place_label(const SourceLocation& place) { return (place.file.empty() ? "bankshot" : short_place(place)) + ':'; }
-
 std::string headline(const Finding& finding, const Terminal& terminal) {
-  return format("{} {} {}\n", terminal.paint(Ink::bold, place_label(finding.source)),
+  return format("{} {} {}\n", terminal.paint(Ink::bold, short_place(finding.source) + ':'),
                 terminal.paint(is_performance(finding.kind) ? Ink::yellow : Ink::red, title_of(finding.kind) + ':'),
                 printable(finding.message));
 }
@@ -114,14 +112,16 @@ std::string launch_table(const Summary& summary, const Terminal& terminal, bool 
       return (totals.estimated ? "~" : "") + with_commas(std::llround(totals.per_launch(sum)));
     };
     repeats |= totals.launches > 1;
-    rows.push_back({format("{}{}", group->first_launch, totals.launches == 1 ? "" : " +" + with_commas(totals.launches - 1)),
-                    short_name(kernel->name), group->mixed ? "various" : short_extent(group->grid),
-                    group->mixed ? "" : short_extent(group->block), mean(totals.wavefronts), mean(totals.conflicts),
-                    mean(totals.sectors), totals.occupancy == 0 ? "-" : format("{:.0f}%", totals.per_launch(totals.occupancy))});
+    rows.push_back(
+        {format("{}{}", group->first_launch, totals.launches == 1 ? "" : " +" + with_commas(totals.launches - 1)),
+         short_name(kernel->name), group->mixed ? "various" : short_extent(group->grid),
+         group->mixed ? "" : short_extent(group->block), mean(totals.wavefronts), mean(totals.conflicts),
+         mean(totals.sectors), totals.occupancy == 0 ? "-" : format("{:.0f}%", totals.per_launch(totals.occupancy))});
   }
   std::string text = terminal.table(rows, 2);
   if (repeats) text += terminal.paint(Ink::faint, "counts are per launch; +N is how often it was repeated") + '\n';
-  if (hidden != 0) text += terminal.paint(Ink::faint, format("and {}; --all shows them", counted(hidden, "lighter row"))) + '\n';
+  if (hidden != 0)
+    text += terminal.paint(Ink::faint, format("and {}; --all shows them", counted(hidden, "lighter row"))) + '\n';
   return text + '\n';
 }
 
@@ -136,7 +136,9 @@ std::string verdict(const Report& report, const Summary& summary, const Terminal
     slow += is_performance(kind) ? 1 : 0;
   }
   std::string found;
-  const auto add = [&](Ink ink, const std::string& text) { found += (found.empty() ? "" : ", ") + terminal.paint(ink, text); };
+  const auto add = [&](Ink ink, const std::string& text) {
+    found += (found.empty() ? "" : ", ") + terminal.paint(ink, text);
+  };
   if (refused) add(Ink::red, "could not finish");
   if (bugs != 0) add(Ink::red, counted(bugs, "bug"));
   if (slow != 0) add(Ink::yellow, counted(slow, "performance finding"));
@@ -147,8 +149,8 @@ std::string verdict(const Report& report, const Summary& summary, const Terminal
   if (!summary.accepted.empty()) add(Ink::faint, format("{} accepted", summary.accepted.size()));
 
   const bool failed_by_itself = report.ending.exit_code != 0 && report.ending.signal == 0 && !refused;
-  return format("{} {} ({} as {}, {:.2f} s){}\n", terminal.paint(Ink::bold, "bankshot:"), found, launch_count(summary.launches),
-                report.device, summary.seconds,
+  return format("{} {} ({} as {}, {:.2f} s){}\n", terminal.paint(Ink::bold, "bankshot:"), found,
+                launch_count(summary.launches), report.device, summary.seconds,
                 failed_by_itself ? format("; the program exited with status {}", report.ending.exit_code) : "");
 }
 
@@ -158,8 +160,9 @@ std::string diagnostic(const Finding& finding, Sources& sources, const Terminal&
   std::string text = headline(finding, terminal) + excerpt(finding.source, sources, terminal);
   if (!finding.cause.empty()) text += terminal.paragraph(indent, printable(finding.cause));
   for (const RelatedPlace& related : finding.related) {
-    text += terminal.paragraph(indent, format("{}{}", related.source.file.empty() ? "" : short_place(related.source) + ": ",
-                                              printable(related.message)));
+    text +=
+        terminal.paragraph(indent, format("{}{}", related.source.file.empty() ? "" : short_place(related.source) + ": ",
+                                          printable(related.message)));
     if (related.source.line != finding.source.line || related.source.file != finding.source.file)
       text += excerpt(related.source, sources, terminal);
   }
@@ -184,8 +187,9 @@ std::string line_tables(const Report& report, const Terminal& terminal) {
   for (const auto& [kernel, lines] : kernels) {
     Rows rows{{"line", "accuracy", "wavefronts", "conflicts", "sectors"}};
     for (const auto& [place, sum] : lines) {
-      rows.push_back({short_place(place), std::string(name_of(sum.accuracy)), with_commas(sum.shared_wavefronts),
-                      with_commas(sum.shared_conflicts), with_commas(sum.global_sectors)});
+      rows.push_back({place.file.empty() ? "?" : short_place(place), std::string(name_of(sum.accuracy)),
+                      with_commas(sum.shared_wavefronts), with_commas(sum.shared_conflicts),
+                      with_commas(sum.global_sectors)});
     }
     text += format("{}\n{}\n", terminal.paint(Ink::bold, printable(kernel)), terminal.table(rows, 2));
   }

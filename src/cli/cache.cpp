@@ -1,0 +1,96 @@
+#include "cli/cache.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <sstream>
+#include <tuple>
+
+#include "cli/process.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::cli {
+namespace {
+
+constexpr std::size_t digest_size = 16;
+constexpr const char* products = "bankshot-products";
+constexpr const char* derived = "bankshot-derived";
+
+std::string digest(std::string_view bytes) { return format("{:016x}", std::hash<std::string_view>()(bytes)); }
+
+// `inputs` has a path on each line.
+std::string product_name(std::string_view recipe, const std::string& inputs) {
+  std::string state = format("{}\n{}", recipe, inputs);
+  std::istringstream paths(inputs);
+  for (std::string path; std::getline(paths, path);) {
+    const auto contents = read_file(path);
+    state += contents ? digest(*contents) : "absent";
+  }
+  return digest(state);
+}
+
+std::string inputs_name(std::string_view recipe) { return digest(recipe) + ".inputs"; }
+
+}  // namespace
+
+Cache Cache::of_user() {
+  if (const auto folder = environment_variable("BANKSHOT_CACHE")) return Cache(fs::absolute(*folder));
+  const fs::path home = environment_variable("HOME").value_or("/nonexistent");
+  return Cache(fs::absolute(environment_variable("XDG_CACHE_HOME").value_or(home / ".cache")) / "bankshot");
+}
+
+std::string Cache::derived_folder() const {
+  const fs::path path = folder_ / derived;
+  std::error_code ignored;
+  fs::create_directories(path, ignored);
+  return access(path.c_str(), W_OK) == 0 ? path : "";
+}
+
+std::optional<std::string> Cache::find(std::string_view recipe) const {
+  const auto inputs = load(inputs_name(recipe));
+  return inputs ? load(product_name(recipe, *inputs)) : std::nullopt;
+}
+
+void Cache::keep(std::string_view recipe, const std::vector<std::string>& inputs, std::string_view product) const try {
+  std::string lines;
+  for (const std::string& input : inputs) lines += input + '\n';
+  fs::create_directories(folder_ / products);
+  store(product_name(recipe, lines), product);
+  store(inputs_name(recipe), lines);
+  drop_least_recently_used();
+} catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the next run compiles again
+}
+
+std::optional<std::string> Cache::load(const std::string& name) const {
+  const fs::path path = folder_ / products / name;
+  auto bytes = read_file(path);
+  if (!bytes || bytes->size() < digest_size) return std::nullopt;
+  const std::string checksum = bytes->substr(0, digest_size);
+  if (digest(bytes->erase(0, digest_size)) != checksum) return std::nullopt;
+  std::error_code read_only;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), read_only);
+  return bytes;
+}
+
+void Cache::store(const std::string& name, std::string_view bytes) const {
+  write_file(folder_ / products / name, [&](std::ostream& out) { out << digest(bytes) << bytes; });
+}
+
+void Cache::drop_least_recently_used() const {
+  std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> files;
+  std::error_code gone;  // another run may be tidying too
+  for (const char* part : {products, derived}) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder_ / part, gone)) {
+      const std::uintmax_t size = entry.file_size(gone);
+      if (!gone) files.emplace_back(entry.last_write_time(gone), size, entry.path());
+    }
+  }
+  std::ranges::sort(files, std::greater());
+  std::uintmax_t total = 0;
+  for (const auto& [time, size, path] : files) {
+    total += size;
+    if (total > capacity_) fs::remove(path, gone);
+  }
+}
+
+}  // namespace bankshot::cli

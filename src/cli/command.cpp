@@ -1,0 +1,60 @@
+#include "cli/command.hpp"
+
+#include <sstream>
+
+#include "model/device.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::cli {
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_run_command());
+  commands.push_back(make_diff_command());
+  commands.push_back(make_doctor_command());
+  return commands;
+}
+
+std::vector<Option> program_options(ProgramOptions& program) {
+  RunOptions& run = program.run;
+  return {
+      device_option(run.device),
+      {"--arch", "SM", "Compile for this architecture (default: the device's, sm_90a for the H100)",
+       &program.architecture},
+      {"--kernel", "REGEX", "Analyse only kernels whose name matches; the others still run", &run.kernel_pattern},
+      {"--launches", "N", "Analyse only the first N of those launches", &run.launch_limit},
+      {"--sample", "N", "Run only N blocks of a larger grid and scale the counts; the program's results are incomplete",
+       &run.sample_blocks},
+      {"--timeout", "SECONDS", "End a launch that takes longer, and show where it was", &run.timeout_seconds},
+      {"--threads", "N", "Run blocks on N CPU threads (default: every core)", &run.threads},
+  };
+}
+
+Option device_option(std::string& device) {
+  std::string names;
+  for (const DeviceProfile& profile : device_profiles())
+    names += format("{}{}", names.empty() ? "" : ", ", profile.name);
+  return {"--device", "GPU", format("One of {} (default: {})", names, device), &device};
+}
+
+std::set<FindingKind> parse_kinds(const std::vector<std::string>& words) {
+  std::set<FindingKind> kinds;
+  for (const std::string& word : words) {
+    std::istringstream names(word);
+    for (std::string name; std::getline(names, name, ',');) {
+      std::string known;
+      bool matched = false;
+      for (int index = 0; index <= static_cast<int>(FindingKind::unsupported); ++index) {
+        const auto kind = static_cast<FindingKind>(index);
+        known += format("{}, ", name_of(kind));
+        if (name != name_of(kind) && name != "all") continue;
+        kinds.insert(kind);
+        matched = true;
+      }
+      if (!matched) throw Error(format("`{}` is not a kind of finding; they are {}or all", name, known));
+    }
+  }
+  return kinds;
+}
+
+}  // namespace bankshot::cli

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cli/program.hpp"
+#include "model/finding.hpp"
+
+namespace bankshot::cli {
+
+// A flag ("--json"), or a positional argument ("FILE"), which is required. A bool takes no value; a vector may repeat.
+struct Option {
+  std::string name;
+  std::string value_name;
+  std::string help;
+  std::variant<bool*, int*, std::uint64_t*, double*, std::string*, std::vector<std::string>*> target;
+};
+
+// A command's interface as data, which keeps the argument parser in main.cpp.
+struct Usage {
+  std::string name;
+  std::string summary;
+  std::string examples;  // one to a line
+  std::vector<Option> options{};
+  // For a command that runs the user's program: it also takes program_options(), nvcc's flags, and `-- ARGS`.
+  ProgramOptions* program = nullptr;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // The options point into this object, and are filled in before run().
+  virtual Usage usage() = 0;
+  // Returns the exit status. Throws Error when it cannot do its job.
+  virtual int run() = 0;
+};
+
+std::vector<std::unique_ptr<Command>> all_commands();
+
+// The flags of every command that runs a program, without the positional FILE.
+std::vector<Option> program_options(ProgramOptions& program);
+// "--device", for commands that run nothing.
+Option device_option(std::string& device);
+// From words such as "uncoalesced,bank-conflict" or "all".
+std::set<FindingKind> parse_kinds(const std::vector<std::string>& words);
+
+std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_diff_command();
+std::unique_ptr<Command> make_doctor_command();
+
+}  // namespace bankshot::cli

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/cache.hpp"
+#include "cli/files.hpp"
+#include "cli/nvcc_flags.hpp"
+#include "cli/process.hpp"
+#include "cli/toolchain.hpp"
+#include "model/error.hpp"
+
+namespace bankshot::cli {
+
+class CompileError : public Error {
+ public:
+  CompileError(const std::string& message, std::string diagnostics)
+      : Error(message), diagnostics_(std::move(diagnostics)) {}
+  const std::string& diagnostics() const { return diagnostics_; }  // nvcc's own
+
+ private:
+  std::string diagnostics_;
+};
+
+// nvcc with the user's flags, behind the cache. What it makes lasts as long as it does.
+class Compiler {
+ public:
+  Compiler(NvccFlags flags, const std::string& architecture, Cache cache);
+
+  const Nvcc& nvcc() const { return nvcc_; }
+
+  // An object file; or, with other `mode` flags such as {"-cubin", "-G"}, whatever they ask for.
+  fs::path compile(const fs::path& source, const std::vector<std::string>& mode = {"-c", "-lineinfo"});
+  // A program that needs nothing of CUDA but the stand-in. A CUDA function that the stand-in lacks is refused when
+  // called.
+  fs::path link(const std::vector<fs::path>& objects, const fs::path& stand_in, const std::string& name);
+
+ private:
+  fs::path product(const std::string& recipe, const fs::path& name,
+                   const std::function<std::vector<std::string>(const fs::path&)>& make);
+  std::string recipe_for(const std::vector<std::string>& arguments) const;
+  ToolResult run_nvcc(std::vector<std::string> arguments, const std::vector<std::string>& more) const;
+
+  NvccFlags flags_;
+  Cache cache_;
+  Nvcc nvcc_;
+  std::vector<std::string> target_;
+  TemporaryFolder folder_;
+  int products_ = 0;
+};
+
+}  // namespace bankshot::cli

@@ -1,0 +1,49 @@
+#include <unistd.h>
+
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "report/gate.hpp"
+
+namespace bankshot::cli {
+namespace {
+
+class DiffCommand : public Command {
+ public:
+  Usage usage() override {
+    return {"diff",
+            "Show how each kernel changed between two JSON reports",
+            "bankshot diff before.json after.json\n"
+            "bankshot diff --fail-on all main.json branch.json",
+            {
+                {"BEFORE", "", "A report from `bankshot run --json`", &before_},
+                {"AFTER", "", "A later one", &after_},
+                {"--fail-on", "KIND,..", "Exit with 1 if a kernel is worse in these kinds of finding, or in `all`",
+                 &fail_on_},
+            }};
+  }
+
+  int run() override {
+    const report::Summary before = report::summarise_json(before_);
+    const report::Summary after = report::summarise_json(after_);
+    const std::set<FindingKind> failing = parse_kinds(fail_on_);
+    std::cout << report::comparison(before, after, report::Terminal::at(STDOUT_FILENO));
+    int status = 0;
+    for (const auto& [kind, diagnostic] : report::regressions(before, after)) {
+      std::cout << diagnostic;
+      if (failing.contains(kind)) status = report::status_finding;
+    }
+    return status;
+  }
+
+ private:
+  std::string before_;
+  std::string after_;
+  std::vector<std::string> fail_on_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_diff_command() { return std::make_unique<DiffCommand>(); }
+
+}  // namespace bankshot::cli

@@ -1,0 +1,90 @@
+#include "cli/files.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <random>
+#include <sstream>
+
+#include "cli/process.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::cli {
+namespace {
+
+[[noreturn]] void cannot_write(const fs::path& path, int reason = errno) {
+  throw Error(format("cannot write {}: {}", path.string(), std::strerror(reason)));
+}
+
+bool is_stream(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_other(path, absent) || path == "/dev/stdout" || path.parent_path() == "/dev/fd";
+}
+
+}  // namespace
+
+std::optional<std::string> read_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return std::nullopt;
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return std::move(bytes).str();
+}
+
+void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  const auto fill = [&](const fs::path& destination) {
+    std::ofstream file(destination, std::ios::binary | std::ios::app);
+    if (!file) cannot_write(path);
+    write(file);
+    file.close();
+    if (!file) cannot_write(path);
+  };
+  if (is_stream(path)) return fill(path);
+
+  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  const fs::path draft = target.parent_path() / format(".bankshot-{}-{:x}", getpid(), std::random_device()());
+  try {
+    fill(draft);
+    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
+    if (std::rename(draft.c_str(), target.c_str()) != 0) cannot_write(path);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  write_file(path, [&](std::ostream& out) { out << bytes; });
+}
+
+void check_writable(const fs::path& path) {
+  if (is_stream(path)) return;
+  if (fs::is_directory(path)) cannot_write(path, EISDIR);
+  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) cannot_write(path);
+  if (access(fs::weakly_canonical(fs::absolute(path)).parent_path().c_str(), W_OK) != 0) cannot_write(path);
+}
+
+fs::path full_path(const fs::path& path) {
+  const fs::path absolute = fs::absolute(path);
+  return (fs::weakly_canonical(absolute.parent_path()) / absolute.filename()).lexically_normal();
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const fs::path parent = fs::absolute(environment_variable("TMPDIR").value_or("/tmp"));
+  std::string name = parent / "bankshot-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr)
+    throw Error(
+        format("cannot make a folder in {}: {}; set TMPDIR to another place", parent.string(), std::strerror(errno)));
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace bankshot::cli

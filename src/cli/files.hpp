@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+
+// Failures here throw Error with the file's name and the system's reason.
+namespace bankshot::cli {
+
+namespace fs = std::filesystem;
+
+// Nothing if it cannot be read.
+std::optional<std::string> read_file(const fs::path& path);
+
+// Replaces the file in one step, keeping its permissions: a failure or an interruption leaves the old one whole.
+// A device or a pipe, such as /dev/stdout, is written in place.
+void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write);
+void write_file(const fs::path& path, std::string_view bytes);
+// To learn before a long run that its result would have nowhere to go.
+void check_writable(const fs::path& path);
+
+// Absolute, and with no `..` or link among its folders.
+fs::path full_path(const fs::path& path);
+
+// A private folder below TMPDIR that goes, with what it holds, when this object does.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const fs::path& path() const { return path_; }
+  fs::path operator/(const fs::path& name) const { return path_ / name; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace bankshot::cli

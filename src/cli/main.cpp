@@ -1,0 +1,148 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "model/text.hpp"
+#include "report/layout.hpp"
+
+namespace bankshot::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::string_view program_footer =
+    "Any other flag goes to nvcc: -I, -D, -std=c++20, -rdc=true, --use_fast_math and so on. What follows -- goes to "
+    "the\n"
+    "program, whose host code runs natively: this is no sandbox.\n\n";
+
+void add_option(CLI::App& app, const Option& option) {
+  std::visit(
+      [&]<typename T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>) {
+          app.add_flag(option.name, *target, option.help);
+        } else {
+          CLI::Option* added = app.add_option(option.name, *target, option.help);
+          added->option_text(option.value_name.empty() ? " " : option.value_name);
+          if (added->get_positional()) {
+            added->required();
+          } else if constexpr (std::is_same_v<T, Words>) {
+            added->allow_extra_args(false);
+          } else {
+            added->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+          }
+          if constexpr (std::is_arithmetic_v<T>) {
+            added->check([](const std::string& value) { return value.starts_with('-') ? "must not be negative" : ""; });
+          }
+        }
+      },
+      option.target);
+}
+
+CLI::App& add_command(CLI::App& app, const Usage& usage) {
+  CLI::App& command = *app.add_subcommand(usage.name, usage.summary);
+  for (const Option& option : usage.options) add_option(command, option);
+  if (usage.program != nullptr)
+    for (const Option& option : program_options(*usage.program)) add_option(command, option);
+
+  std::string footer = format("{}Examples:", usage.program != nullptr ? program_footer : "");
+  std::istringstream examples(usage.examples);
+  for (std::string example; std::getline(examples, example);) footer += "\n  " + example;
+  command.footer(footer);
+  return command;
+}
+
+// Moves nvcc's flags and the program's arguments from `words` to `program`.
+void take_program_words(Words& words, const CLI::App& command, ProgramOptions& program) {
+  Words own;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--") {
+      program.arguments.assign(word + 1, words.end());
+      break;
+    }
+    const bool is_flag = word->size() > 1 && word->starts_with('-');
+    const std::string name = word->substr(0, word->find('='));
+    const CLI::Option* option = is_flag ? command.get_option_no_throw(name) : nullptr;
+    const bool takes_next =
+        option != nullptr ? option->get_expected_min() != 0 && name == *word : nvcc_flag_takes_next_word(*word);
+    Words& destination = is_flag && option == nullptr ? program.nvcc_flags : own;
+    destination.push_back(*word);
+    if (takes_next && word + 1 != words.end()) destination.push_back(*++word);
+  }
+  words = std::move(own);
+}
+
+int dispatch(Words words) {
+  CLI::App app("Bankshot runs CUDA programs on the CPU, counts what an H100 would count, and says what to change.",
+               "bankshot");
+  app.set_version_flag("--version", "bankshot " BANKSHOT_VERSION);
+  app.footer(
+      "Start with `bankshot run kernel.cu`. `bankshot COMMAND --help` has each command's options and examples.\n"
+      "Exit status: 2 if Bankshot could not do its job, 1 for a bug or a --fail-on match, else the program's.");
+  app.get_formatter()->column_width(24);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.group("Commands");
+  app.require_subcommand(0, 1);
+
+  const auto commands = all_commands();
+  Command* chosen = nullptr;
+  for (const auto& command : commands) {
+    const Usage usage = command->usage();
+    const CLI::App& parser = add_command(app, usage);
+    if (words.empty() || words.front() != usage.name) continue;
+    chosen = command.get();
+    if (usage.program != nullptr) take_program_words(words, parser, *usage.program);
+  }
+  if (chosen == nullptr && !words.empty() && !words.front().starts_with('-')) {
+    throw Error(fs::exists(words.front()) ? format("a command comes first, as in `bankshot run {}`", words.front())
+                                          : format("there is no command `{}`; --help lists them", words.front()));
+  }
+
+  try {
+    app.parse(Words(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw Error(format("{}; see `bankshot {}--help`", error.what(), chosen != nullptr ? words.front() + ' ' : ""));
+  }
+  if (chosen != nullptr) return chosen->run();
+  std::cerr << app.help();
+  return report::status_failure;
+}
+
+// The first errors are the ones that matter, and a template's can run to pages.
+void show_diagnostics(const std::string& diagnostics) {
+  constexpr int most_lines = 40;
+  std::istringstream lines(report::printable(diagnostics));
+  std::string line;
+  for (int shown = 0; shown < most_lines && std::getline(lines, line); ++shown) std::cerr << line << '\n';
+  if (std::getline(lines, line)) std::cerr << "...\n";
+}
+
+int fail(const std::string& message, const SourceLocation& place = {}) {
+  const auto terminal = report::Terminal::at(STDERR_FILENO);
+  std::cerr << format("{}: {} {}\n", report::short_place(place), terminal.paint(report::Terminal::Ink::red, "error:"),
+                      report::printable(message));
+  return report::status_failure;
+}
+
+}  // namespace
+}  // namespace bankshot::cli
+
+int main(int argc, char** argv) {
+  using namespace bankshot::cli;
+  try {
+    return dispatch({argv + 1, argv + argc});
+  } catch (const Interrupted& interruption) {
+    return std::raise(interruption.signal);
+  } catch (const CompileError& error) {
+    show_diagnostics(error.diagnostics());
+    return fail(error.what());
+  } catch (const bankshot::Error& error) {
+    return fail(error.what(), error.place());
+  } catch (const std::exception& error) {
+    return fail(error.what());
+  }
+}

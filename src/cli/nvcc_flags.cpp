@@ -1,0 +1,122 @@
+#include "cli/nvcc_flags.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::cli {
+namespace {
+
+struct Spelling {
+  std::string_view brief;
+  std::string_view full;
+};
+
+constexpr auto flags_with_value = std::to_array<Spelling>({
+    {"-I", "--include-path"},
+    {"-D", "--define-macro"},
+    {"-U", "--undefine-macro"},
+    {"-L", "--library-path"},
+    {"-l", "--library"},
+    {"-O", "--optimize"},
+    {"-o", "--output-file"},
+    {"-t", "--threads"},
+    {"-x", "--x"},
+    {"-arch", "--gpu-architecture"},
+    {"-ccbin", "--compiler-bindir"},
+    {"-code", "--gpu-code"},
+    {"-cudart", "--cudart"},
+    {"-default-stream", "--default-stream"},
+    {"-diag-suppress", "--diag-suppress"},
+    {"-dopt", "--dopt"},
+    {"-fmad", "--fmad"},
+    {"-ftz", "--ftz"},
+    {"-gencode", "--generate-code"},
+    {"-include", "--pre-include"},
+    {"-isystem", "--system-include"},
+    {"-maxrregcount", "--maxrregcount"},
+    {"-prec-div", "--prec-div"},
+    {"-prec-sqrt", "--prec-sqrt"},
+    {"-rdc", "--relocatable-device-code"},
+    {"-std", "--std"},
+    {"-Werror", "--Werror"},
+    {"-Xcompiler", "--compiler-options"},
+    {"-Xcudafe", "--cudafe-options"},
+    {"-Xfatbin", "--fatbin-options"},
+    {"-Xlinker", "--linker-options"},
+    {"-Xnvlink", "--nvlink-options"},
+    {"-Xptxas", "--ptxas-options"},
+});
+
+constexpr auto cuda_prefixes = std::to_array<std::string_view>(
+    {"cuda", "__cuda", "cublas", "cudnn", "cufft", "cupti", "curand", "cusolver", "cusparse", "cutensor", "nccl", "npp",
+     "nvJitLink", "nvjpeg", "nvml", "nvrtc", "nvtx", "nvToolsExt", "nvidia-ml"});
+
+const Spelling* spelling_of(std::string_view name) {
+  const auto* found = std::ranges::find_if(
+      flags_with_value, [&](const Spelling& spelling) { return name == spelling.brief || name == spelling.full; });
+  return found == flags_with_value.end() ? nullptr : found;
+}
+
+struct Flag {
+  std::string name;  // the brief one
+  std::string value{};
+};
+
+// "-Ifolder", "--std=c++20" and "-G" alike.
+Flag split(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  if (const Spelling* spelling = spelling_of(word.substr(0, equals)))
+    return {std::string(spelling->brief), equals == std::string::npos ? "" : word.substr(equals + 1)};
+  const bool attached = word.size() > 2 && std::string_view("IDLl").find(word[1]) != std::string_view::npos;
+  return attached && word != "-lineinfo" ? Flag{word.substr(0, 2), word.substr(2)} : Flag{word};
+}
+
+}  // namespace
+
+NvccFlags NvccFlags::parse(const std::vector<std::string>& words) {
+  NvccFlags flags;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    auto [name, value] = split(*word);
+    if (nvcc_flag_takes_next_word(*word)) {
+      if (++word == words.end()) throw Error(format("{} needs a value", words.back()));
+      value = *word;
+    }
+    flags.sets_standard |= name == "-std";
+    flags.sets_code |= name == "-gencode" || name == "-code";
+    if (name == "-I") {
+      flags.include_folders.push_back(fs::weakly_canonical(fs::absolute(value)));
+    } else if (name == "-L") {
+      flags.library_folders.push_back(fs::weakly_canonical(fs::absolute(value)));
+    } else if (name == "-l") {
+      if (!is_cuda_name(value)) flags.libraries.push_back(value);
+    } else if (name == "-D") {
+      flags.others.push_back(name + escape_commas(value));
+    } else if (name == "-arch") {
+      flags.architecture = value;
+    } else if (name != "-o" && name != "-cudart" && name != "-lineinfo") {  // these are Bankshot's to choose
+      flags.others.push_back(value.empty() ? name : format("{}={}", name, value));
+    }
+  }
+  return flags;
+}
+
+bool nvcc_flag_takes_next_word(std::string_view flag) { return spelling_of(flag) != nullptr; }
+
+bool is_cuda_name(std::string_view name) {
+  const bool driver_call =
+      name.size() > 2 && name.starts_with("cu") && std::isupper(static_cast<unsigned char>(name[2])) != 0;
+  return driver_call ||
+         std::ranges::any_of(cuda_prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+std::string escape_commas(std::string_view value) {
+  std::string escaped;
+  for (const char c : value) escaped += c == ',' && !escaped.ends_with('\\') ? "\\," : std::string(1, c);
+  return escaped;
+}
+
+}  // namespace bankshot::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/files.hpp"
+
+namespace bankshot::cli {
+
+// The user's flags for nvcc, sorted into those that Bankshot must know about and the rest.
+struct NvccFlags {
+  std::vector<fs::path> include_folders{};
+  std::vector<fs::path> library_folders{};
+  std::vector<std::string> libraries{};  // without CUDA's own, which the stand-in replaces
+  std::string architecture{};            // from -arch
+  bool sets_standard = false;
+  bool sets_code = false;             // with -gencode or -code
+  std::vector<std::string> others{};  // each with its value: "-Xcompiler=-Wall"
+
+  static NvccFlags parse(const std::vector<std::string>& words);
+};
+
+// Whether the word after this flag is its value.
+bool nvcc_flag_takes_next_word(std::string_view flag);
+
+// Whether a symbol ("cufftPlan1d") or a library ("cufft") is one of NVIDIA's.
+bool is_cuda_name(std::string_view name);
+
+// nvcc splits a value at its commas.
+std::string escape_commas(std::string_view value);
+
+}  // namespace bankshot::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/compiler.hpp"
+#include "cli/files.hpp"
+#include "cli/process.hpp"
+#include "model/run_options.hpp"
+#include "report/report.hpp"
+
+namespace bankshot::cli {
+
+// What to build and how to run it.
+struct ProgramOptions {
+  std::vector<std::string> inputs{};  // sources, objects and libraries; or one prebuilt program
+  std::vector<std::string> nvcc_flags{};
+  std::string architecture{};  // empty for the device's
+  std::vector<std::string> arguments{};
+  RunOptions run{};  // the folders and tools in it are filled in for each run
+};
+
+// The user's program, built on demand and run behind the stand-in. Failures throw Error.
+class Program {
+ public:
+  explicit Program(ProgramOptions options);
+
+  const ProgramOptions& options() const { return options_; }
+  bool is_prebuilt() const { return prebuilt_; }
+  // Those of the inputs that are compiled.
+  std::vector<fs::path> sources() const;
+  // Has the user's flags, for a side compile.
+  Compiler& compiler();
+  const fs::path& executable();
+
+  // The report reads a journal that lasts as long as this object.
+  report::Report run(const Streams& streams = {});
+
+ private:
+  std::vector<std::string> library_roots() const;
+
+  ProgramOptions options_;
+  NvccFlags flags_;
+  bool prebuilt_;
+  Cache cache_ = Cache::of_user();
+  TemporaryFolder folder_;
+  std::optional<Compiler> compiler_;
+  fs::path executable_;
+  int runs_ = 0;
+};
+
+bool is_source(const fs::path& path);
+
+}  // namespace bankshot::cli

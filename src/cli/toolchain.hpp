@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/cache.hpp"
+#include "cli/files.hpp"
+
+// Where Bankshot's parts and NVIDIA's tools are. A path is empty when the thing was not found.
+namespace bankshot::cli {
+
+struct Nvcc {
+  fs::path program{};
+  fs::path toolkit{};  // the folder above its bin/
+  std::string version{};
+};
+
+// The first that works and is new enough, of: BANKSHOT_NVCC alone, if it is set; those on PATH; CUDA_HOME's; that of
+// NVIDIA's wheel; /usr/local/cuda's. Throws Error, which says how to get one.
+Nvcc find_nvcc(const Cache& cache);
+
+fs::path find_nvdisasm();
+fs::path find_on_path(const std::string& name);
+fs::path find_stand_in();
+fs::path find_bankshot_headers();
+fs::path find_cute_headers();
+
+}  // namespace bankshot::cli
