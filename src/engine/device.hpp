@@ -13,6 +13,7 @@
 #include "machine/global_memory.hpp"
 #include "model/device.hpp"
 #include "model/device_code.hpp"
+#include "model/execution.hpp"
 #include "model/kernel_info.hpp"
 #include "model/launch_record.hpp"
 #include "model/run_options.hpp"
@@ -23,32 +24,14 @@ namespace bankshot::engine {
 class Module;
 class Kernel;
 
-// How a launch ended. The record of one that failed has a finding that says why.
-enum class Outcome : std::uint8_t {
-  completed,  // perhaps with findings that do not stop a GPU either, such as a race
-  illegal_address,
-  misaligned_address,
-  illegal_instruction,
-  assertion,
-  trap,
-  deadlock,
-  timed_out,
-  interrupted,
-  unsupported,
-};
+using bankshot::Limits;
+using bankshot::Outcome;
 
 struct LaunchResult {
   Outcome outcome = Outcome::completed;
   LaunchRecord record{};
   std::string printed{};     // by printf, for the program's stdout
   std::string complaints{};  // by failed assertions, for its stderr
-};
-
-// What cudaDeviceSetLimit sets.
-struct Limits {
-  std::uint64_t stack_bytes = 1024;
-  std::uint64_t heap_bytes = 8 << 20;
-  std::uint64_t printf_bytes = 8 << 20;
 };
 
 struct Progress {

@@ -70,7 +70,7 @@ struct WarpBranch {
 
 struct BlockWork {
   std::uint64_t block = 0;
-  std::uint64_t warp_instructions = 0;  // PTX instructions; waiting in a spin loop is left out
+  std::uint64_t warp_instructions = 0;  // PTX instructions; turns of a loop that only waits are left out
   std::uint64_t lane_instructions = 0;
   std::uint64_t flops = 0;         // an FMA is two
   std::uint64_t tensor_flops = 0;  // mma, wmma and wgmma

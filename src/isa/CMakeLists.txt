@@ -1,0 +1,1 @@
+bankshot_layer(isa USES ptx machine)

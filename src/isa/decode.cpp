@@ -1,0 +1,94 @@
+#include "isa/decode.hpp"
+
+#include "isa/decoder.hpp"
+#include "isa/function_builder.hpp"
+#include "machine/fault.hpp"
+#include "machine/warp.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::isa {
+namespace {
+
+constexpr std::uint64_t max_parameter_bytes = 1 << 20;
+
+void refuse(Warp& /*warp*/, const Instruction& instruction, LaneMask /*lanes*/) {
+  machine::fail_unsupported(*instruction.site, instruction.detail_as<std::string>());
+}
+
+void decode_statement(FunctionBuilder& function, const ptx::Statement& statement) {
+  std::vector<Instruction>& code = function.source().decoded.code;
+  const std::size_t first = code.size();
+  std::string refusal;
+  if (const Entry* entry = find_instruction(statement.opcode)) {
+    try {
+      Decoder decoder(function, statement, entry->name);
+      entry->decode(decoder);
+      decoder.finish();
+      return;
+    } catch (const Unsupported& reason) {
+      refusal = format("the instruction `{}` is not supported: {}", statement.opcode, reason.what());
+    }
+  } else {
+    refusal = format("the instruction `{}` is not supported", statement.opcode);
+  }
+
+  // Whatever was emitted before the trouble showed must not run either.
+  const Site& site = Decoder(function, statement, statement.opcode).add_site();
+  const std::string& message = function.program().keep(std::move(refusal));
+  function.append(refuse, {});
+  for (Instruction& instruction : std::span(code).subspan(first)) {
+    instruction.run = refuse;
+    instruction.site = &site;
+    instruction.detail = &message;
+  }
+}
+
+void go_to_block(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.jump(lanes, static_cast<const Instruction* const*>(instruction.detail)[instruction.immediate]);
+}
+
+void decode_block(FunctionBuilder& function, int index) {
+  const ptx::BasicBlock& block = function.blocks()[index];
+  const std::vector<Instruction>& code = function.source().decoded.code;
+  const std::size_t first = code.size();
+  function.start_block();
+  const auto statements = std::span(function.source().body.statements).subspan(block.begin, block.end - block.begin);
+  for (const ptx::Statement& statement : statements) decode_statement(function, statement);
+
+  if (block.next == ptx::BasicBlock::none) {
+    if (statements.empty()) decode_statement(function, {.opcode = "ret"});
+  } else if (const bool chooses = !statements.empty() && statements.back().mnemonic() == "bra";
+             !chooses && (block.next != index + 1 || code.size() == first)) {
+    Instruction& jump = function.append(go_to_block, {});
+    jump.detail = static_cast<const void*>(function.entry_points());
+    jump.immediate = block.next;
+  }
+  function.end_run();
+}
+
+}  // namespace
+
+std::vector<Parameter> lay_out_parameters(std::span<const ptx::Variable> parameters) {
+  std::vector<Parameter> layout;
+  std::uint64_t end = 0;
+  for (const ptx::Variable& parameter : parameters) {
+    const std::uint64_t offset = machine::round_up(end, parameter.alignment);
+    end = offset + parameter.bytes;
+    if (end > max_parameter_bytes) throw Error(format("the parameter `{}` is too large", parameter.name));
+    layout.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(parameter.bytes)});
+  }
+  return layout;
+}
+
+std::unique_ptr<machine::Program> decode_kernel(const Environment& environment, const ptx::LinkedFunction& kernel) {
+  ProgramBuilder program(environment, kernel);
+  for (const FunctionSource& source : program.sources()) {
+    FunctionBuilder function(program, source);
+    for (int block = 0; block < std::ssize(function.blocks()); ++block) decode_block(function, block);
+    function.finish();
+  }
+  return program.finish();
+}
+
+}  // namespace bankshot::isa

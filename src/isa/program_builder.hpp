@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "isa/decode.hpp"
+#include "isa/source_map.hpp"
+#include "ptx/scopes.hpp"
+
+namespace bankshot::isa {
+
+// A function that the kernel can reach.
+struct FunctionSource {
+  FunctionSource(const ptx::LinkedFunction& linked, machine::Function& output);
+
+  const ptx::LinkedFunction& function;
+  const ptx::Body body;
+  const ptx::Scopes scopes;
+  machine::Function& decoded;
+  std::optional<SourceLocation> user_caller{};  // stands in for lines of a library function that was not inlined
+};
+
+// What the functions of one kernel share while they are decoded.
+class ProgramBuilder {
+ public:
+  // Finds the functions and the shared arrays that the kernel can reach, and places the arrays.
+  ProgramBuilder(const Environment& environment, const ptx::LinkedFunction& kernel);
+
+  machine::Program& program() { return *program_; }
+  std::unique_ptr<machine::Program> finish() { return std::move(program_); }
+  const ptx::Linkage& linkage() const { return environment_.linkage; }
+  const std::deque<FunctionSource>& sources() const { return sources_; }
+
+  // By index in the linkage; null for those that the kernel cannot reach.
+  const std::vector<const machine::Function*>& callable() const { return *callable_; }
+  // Of anything but a variable on the stack; none if nothing defines it.
+  std::optional<std::uint64_t> address_of(const ptx::Variable& variable) const;
+  SourceLocation place_of(const FunctionSource& source, int position);
+  machine::Operand constant(std::uint64_t bits, std::uint8_t lane_bytes);
+
+  // Something for instructions to point to.
+  template <typename T>
+  T& keep(T detail) {
+    const auto kept = std::make_shared<T>(std::move(detail));
+    program_->details.push_back(kept);
+    return *kept;
+  }
+
+ private:
+  void reach(const ptx::LinkedFunction& function, std::optional<SourceLocation> user_caller);
+  void scan(const FunctionSource& source, const ptx::Statement& statement, const ptx::Operand& operand);
+  std::optional<SourceLocation> user_place(const FunctionSource& source, int position);
+  const SourceMap& source_map(int unit);
+  void place_shared_arrays();
+
+  const Environment& environment_;
+  std::unique_ptr<machine::Program> program_ = std::make_unique<machine::Program>();
+  std::deque<FunctionSource> sources_;
+  std::vector<const machine::Function*>* callable_;
+  std::map<int, SourceMap> source_maps_;
+  std::map<const ptx::Variable*, std::uint64_t> own_addresses_;  // shared arrays and the kernel's parameters
+  bool uses_reserved_shared_memory_ = false;
+  std::map<std::pair<std::uint64_t, std::uint8_t>, std::uint32_t> constants_;
+};
+
+}  // namespace bankshot::isa

@@ -1,0 +1,153 @@
+#include "machine/access.hpp"
+
+#include <algorithm>
+
+#include "machine/cluster.hpp"
+#include "machine/fault.hpp"
+
+namespace bankshot::machine {
+namespace {
+
+struct Place {
+  std::byte* pointer;
+  Region region;
+};
+
+// `address` is in `space`, which is not generic.
+Place check(Warp& warp, const Site& site, int lane, Space space, std::uint64_t address, std::uint64_t bytes,
+            std::uint64_t alignment) {
+  Place place{};
+  std::uint64_t offset = address;
+  if (space == Space::shared) {
+    const int rank = rank_of(static_cast<std::uint32_t>(address), warp.block().rank());
+    offset = address & shared_offset_mask;
+    const bool in_cluster = address < window_bytes && rank < warp.cluster().shape().blocks &&
+                            (offset == address || warp.cluster().shape().blocks > 1);
+    if (in_cluster) place = {warp.cluster().shared_memory(rank) + offset, warp.grid().shared_array_at(offset)};
+  } else if (space == Space::local) {
+    place = {warp.local_memory(lane, static_cast<std::uint32_t>(address)), warp.stack()};
+  } else {
+    place = {reinterpret_cast<std::byte*>(address), warp.worker().patterns().region_at(warp, site, space, address)};
+  }
+  if (place.region.bytes == 0 || !place.region.holds(offset, bytes))
+    fail_out_of_bounds(warp, site, lane, space, address, bytes);
+  if (address % alignment != 0) fail_misaligned(warp, site, lane, space, address, alignment);
+  return place;
+}
+
+// The slow way, for lanes in several arrays, blocks or spaces, and for those that fault.
+Located locate_each(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addresses, LaneMask lanes) {
+  Located located;
+  std::array<WarpAccess, 3> accesses{{{.space = Space::global}, {.space = Space::shared}, {.space = Space::local}}};
+  for (const int lane : each_lane(lanes)) {
+    const Space space = site.space == Space::generic ? space_of(addresses[lane]) : site.space;
+    const std::uint64_t address = addresses[lane] - (site.space == Space::generic ? window_of(space) : 0);
+    const Place place = check(warp, site, lane, space, address, site.width, site.width);
+    located.at[lane] = place.pointer;
+
+    auto* access = std::ranges::find(accesses, space, &WarpAccess::space);
+    if (access == accesses.end()) continue;
+    if (access->lanes == 0) access->region = place.region;
+    access->lanes |= lane_bit(lane);
+    access->address[lane] = space == Space::shared ? address & shared_offset_mask : address;
+    access->remote |= access->address[lane] != address;
+  }
+  located.global_lanes = accesses[0].lanes;
+  located.shared_lanes = accesses[1].lanes;
+
+  for (WarpAccess& access : accesses) {
+    if (access.lanes == 0) continue;
+    access.site = &site;
+    access.block = warp.block().work().block;
+    access.warp = warp.index();
+    if (warp.traced()) warp.worker().observer().on_traced_access(access);
+    warp.worker().observer().on_access(access, 1);
+  }
+  return located;
+}
+
+Located locate_together(Warp& warp, const Pattern& pattern, std::uint64_t base) {
+  Located located;
+  located.pattern = &pattern;
+  located.base = base;
+  if (pattern.space == Space::local) {
+    for (int lane = 0; lane < warp_size; ++lane)
+      located.at[lane] = warp.local_memory(lane, base + pattern.offsets[lane]);
+    return located;
+  }
+  const bool shared = pattern.space == Space::shared;
+  std::byte* origin = shared ? warp.shared_memory() + base : reinterpret_cast<std::byte*>(base);
+  for (int lane = 0; lane < warp_size; ++lane) located.at[lane] = origin + pattern.offsets[lane];
+  (shared ? located.shared_lanes : located.global_lanes) = pattern.lanes;
+  return located;
+}
+
+template <typename Notify>
+void notify_shared(Warp& warp, const Site& site, const Located& located, Notify notify) {
+  if (located.shared_lanes == 0 || warp.sync_observer() == nullptr) return;
+  if (located.pattern != nullptr) return notify(shared_access(warp, *located.pattern, located.base));
+
+  PerLane<std::int32_t> offsets{};
+  SharedAccess access{
+      .site = &site, .warp = warp.index_in_cluster(), .lanes = located.shared_lanes, .offsets = &offsets, .begin = ~0U};
+  for (const int lane : each_lane(located.shared_lanes)) {
+    const std::uint32_t offset = warp.cluster().shared_offset(located.at[lane]);
+    offsets[lane] = static_cast<std::int32_t>(offset);
+    access.begin = std::min(access.begin, offset);
+    access.end = std::max(access.end, offset + site.width);
+  }
+  notify(access);
+}
+
+}  // namespace
+
+PerLane<std::uint64_t> addresses_of(const Warp& warp, const Operand& base, std::int64_t offset) {
+  PerLane<std::uint64_t> addresses;
+  if (base.lane_bytes == 8) {
+    const auto& row = warp.row<std::uint64_t>(base);
+    for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = row[lane] + offset;
+  } else {
+    const auto& row = warp.row<std::uint32_t>(base);
+    for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = row[lane] + static_cast<std::uint32_t>(offset);
+  }
+  return addresses;
+}
+
+Located locate(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addresses, LaneMask lanes) {
+  const std::uint64_t first = addresses[first_lane(lanes)];
+  const Space space = site.space == Space::generic ? space_of(first) : site.space;
+  const std::uint64_t window = site.space == Space::generic ? window_of(space) : 0;
+  const std::uint64_t base = pattern_base(first - window);
+
+  PatternCache& patterns = warp.worker().patterns();
+  // A pattern remembers the stack as deep as it once was, so a prediction alone does not put a local access in bounds.
+  const bool predictable = !warp.traced() && (space != Space::local || warp.grid().program.functions.size() == 1);
+  const Pattern* pattern =
+      predictable ? patterns.count_predicted(site, space, addresses, 0 - window, base, lanes) : nullptr;
+  if (pattern == nullptr) {
+    PerLane<std::uint64_t> within;
+    for (int lane = 0; lane < warp_size; ++lane) within[lane] = addresses[lane] - window;
+    pattern = patterns.count(warp, site, space, within, lanes);
+  }
+  const Located located =
+      pattern != nullptr ? locate_together(warp, *pattern, base) : locate_each(warp, site, addresses, lanes);
+  if (!writes(site.kind))
+    notify_shared(warp, site, located, [&](const SharedAccess& access) { warp.sync_observer()->on_read(access); });
+  return located;
+}
+
+void note_written(Warp& warp, const Site& site, const Located& located, LaneMask overwritten) {
+  notify_shared(warp, site, located,
+                [&](const SharedAccess& access) { warp.sync_observer()->on_write(access, overwritten); });
+}
+
+std::byte* locate_range(Warp& warp, const Site& site, int lane, Space space, std::uint64_t address, std::uint64_t bytes,
+                        std::uint64_t alignment) {
+  if (space == Space::generic) {
+    space = space_of(address);
+    address -= window_of(space);
+  }
+  return check(warp, site, lane, space, address, bytes, alignment).pointer;
+}
+
+}  // namespace bankshot::machine

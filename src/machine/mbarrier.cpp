@@ -1,0 +1,67 @@
+#include "machine/mbarrier.hpp"
+
+#include <bit>
+
+#include "machine/access.hpp"
+#include "machine/cluster.hpp"
+#include "machine/fault.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::machine {
+
+MBarrier::MBarrier(Warp& warp, const Site& site, int lane, Space space, std::uint64_t address)
+    : warp_(warp), site_(site), lane_(lane) {
+  if (space == Space::generic && space_of(address) != Space::shared)
+    fail_illegal(warp, site, lane, "uses an mbarrier that is not in shared memory");
+  std::byte* bytes = locate_range(warp, site, lane, space, address, sizeof(State), sizeof(State));
+  state_ = reinterpret_cast<State*>(bytes);
+  object_ = {SyncObject::Kind::mbarrier, warp.cluster().shared_offset(bytes)};
+}
+
+void MBarrier::initialise(std::uint32_t count) {
+  *state_ = {.expected = count, .pending = count, .bytes = 0, .parity = 0};
+}
+
+std::uint64_t MBarrier::arrive(std::uint32_t count, bool drop) {
+  const auto before = std::bit_cast<std::uint64_t>(*state_);
+  if (count > state_->pending)
+    fail_illegal(warp_, site_, lane_,
+                 format("arrives at an mbarrier that awaits {}", counted(state_->pending, "more arrival")));
+  if (SyncObserver* observer = warp_.sync_observer()) observer->on_arrive(warp_.index_in_cluster(), object_);
+  if (drop) state_->expected -= count;
+  state_->pending -= count;
+  complete_if_due();
+  return before;
+}
+
+void MBarrier::add_pending(std::uint32_t count) { state_->pending += count; }
+
+void MBarrier::expect_bytes(std::uint32_t bytes) {
+  state_->bytes += bytes;
+  complete_if_due();
+}
+
+void MBarrier::complete_bytes(std::uint32_t bytes) {
+  if (SyncObserver* observer = warp_.sync_observer()) observer->on_arrive(warp_.index_in_cluster(), object_);
+  state_->bytes -= bytes;
+  complete_if_due();
+}
+
+void MBarrier::complete_if_due() {
+  if (state_->pending != 0 || state_->bytes != 0) return;
+  state_->parity ^= 1;
+  state_->pending = state_->expected;
+  if (SyncObserver* observer = warp_.sync_observer()) observer->on_complete(object_);
+}
+
+bool MBarrier::try_pass(std::uint32_t parity) {
+  if (state_->parity == (parity & 1)) return false;
+  if (SyncObserver* observer = warp_.sync_observer()) observer->on_pass(warp_.index_in_cluster(), object_);
+  return true;
+}
+
+std::uint32_t MBarrier::parity_of(std::uint64_t state) { return std::bit_cast<State>(state).parity; }
+
+std::uint32_t MBarrier::pending_of(std::uint64_t state) { return std::bit_cast<State>(state).pending; }
+
+}  // namespace bankshot::machine

@@ -1,0 +1,143 @@
+#include "machine/patterns.hpp"
+
+#include <algorithm>
+
+#include "machine/block.hpp"
+
+namespace bankshot::machine {
+namespace {
+
+// Data-dependent accesses never repeat; these keep them from filling the memory.
+constexpr std::size_t max_patterns = 1 << 15;
+constexpr std::uint32_t max_patterns_per_site = 1 << 10;
+
+bool is_observed(Space space) { return space == Space::global || space == Space::shared || space == Space::local; }
+
+// False if a lane is misaligned, or too far from the others for a 32-bit offset.
+bool measure(Pattern& pattern, const PerLane<std::uint64_t>& addresses, std::uint32_t width) {
+  const std::uint64_t first = addresses[first_lane(pattern.lanes)];
+  constexpr std::uint64_t reach = 1 << 30;
+  std::uint64_t combined = 0, distance = 0;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    const std::uint64_t address = has_lane(pattern.lanes, lane) ? addresses[lane] : first;
+    combined |= address;
+    distance |= address - pattern.first_base + reach;
+    pattern.offsets[lane] = static_cast<std::int32_t>(address - pattern.first_base);
+  }
+  if ((combined & (width - 1)) != 0 || distance >= 2 * reach) return false;
+
+  std::int32_t low = pattern.offsets[0], high = low;
+  for (const std::int32_t offset : pattern.offsets) {
+    low = std::min(low, offset);
+    high = std::max(high, offset);
+  }
+  pattern.low = low;
+  pattern.span = static_cast<std::uint32_t>(high - low) + width;
+  return true;
+}
+
+void classify(Pattern& pattern, std::uint32_t width) {
+  bool consecutive = pattern.lanes == all_lanes;
+  for (int lane = 0; lane < warp_size; ++lane)
+    consecutive &= pattern.offsets[lane] == pattern.low + lane * static_cast<int>(width);
+  if (consecutive)
+    pattern.shape = Pattern::Shape::consecutive;
+  else if (pattern.span <= Pattern::window_bytes)
+    pattern.shape = pattern.span == width ? Pattern::Shape::uniform : Pattern::Shape::window;
+
+  pattern.may_overlap = false;
+  for (const int lane : each_lane(consecutive ? 0 : pattern.lanes))
+    for (const int earlier : each_lane(pattern.lanes & lanes_below(lane)))
+      pattern.may_overlap |= pattern.offsets[lane] == pattern.offsets[earlier];
+}
+
+std::uint64_t hash_of(const Pattern& pattern) {
+  std::uint64_t hash = (pattern.site->id + (std::uint64_t{pattern.lanes} << 32)) ^ pattern.region.begin;
+  for (int lane = 0; lane < warp_size; lane += 2) {
+    const std::uint64_t pair = std::uint64_t{to_lane(pattern.offsets[lane])} << 32 | to_lane(pattern.offsets[lane + 1]);
+    hash = std::rotl(hash * 0x9e3779b97f4a7c15, 23) ^ pair;
+  }
+  return hash;
+}
+
+bool are_same(const Pattern& one, const Pattern& other) {
+  return one.site == other.site && one.lanes == other.lanes && one.space == other.space &&
+         one.region.begin == other.region.begin && one.region.bytes == other.region.bytes &&
+         one.offsets == other.offsets;
+}
+
+WarpAccess first_access(const Pattern& pattern) {
+  WarpAccess access{.site = pattern.site,
+                    .space = pattern.space,
+                    .lanes = pattern.lanes,
+                    .region = pattern.region,
+                    .block = pattern.first_block,
+                    .warp = pattern.first_warp};
+  for (int lane = 0; lane < warp_size; ++lane) access.address[lane] = pattern.first_base + pattern.offsets[lane];
+  return access;
+}
+
+}  // namespace
+
+PatternCache::PatternCache(std::size_t sites, Observer& observer) : observer_(observer) {
+  none_.successor = &none_;
+  sites_.assign(sites, {.last = &none_});
+}
+
+Region PatternCache::region_at(const Warp& warp, const Site& site, Space space, std::uint64_t address) {
+  if (space == Space::shared) return warp.grid().shared_array_at(address);
+  if (space == Space::local) return warp.stack();
+  Region& last = sites_[site.id].allocation;
+  if (!last.holds(address, 1)) last = warp.grid().device.memory.region_at(address);
+  return last;
+}
+
+Pattern* PatternCache::intern(const Pattern& pattern, SiteHistory& history) {
+  const std::uint64_t hash = hash_of(pattern);
+  for (auto [candidate, end] = by_hash_.equal_range(hash); candidate != end; ++candidate)
+    if (are_same(*candidate->second, pattern)) return candidate->second;
+  if (patterns_.size() == max_patterns || history.patterns == max_patterns_per_site) return nullptr;
+
+  ++history.patterns;
+  Pattern& kept = patterns_.emplace_back(pattern);
+  classify(kept, pattern.site->width);
+  kept.lasting = true;
+  kept.successor = &kept;
+  by_hash_.emplace(hash, &kept);
+  return &kept;
+}
+
+const Pattern* PatternCache::count(const Warp& warp, const Site& site, Space space,
+                                   const PerLane<std::uint64_t>& addresses, LaneMask lanes) {
+  const std::uint64_t first = addresses[first_lane(lanes)];
+  SiteHistory& history = sites_[site.id];
+  Pattern& pattern = passing_[space == Space::shared ? 0 : 1];
+  pattern.site = &site;
+  pattern.space = space;
+  pattern.lanes = lanes;
+  pattern.first_base = pattern_base(first);
+  pattern.first_block = warp.block().work().block;
+  pattern.first_warp = warp.index();
+  if (!measure(pattern, addresses, site.width)) return nullptr;
+  pattern.region = region_at(warp, site, space, first);
+  if (!pattern.region.holds(pattern.first_base + pattern.low, pattern.span)) return nullptr;
+
+  if (warp.traced() && is_observed(space)) observer_.on_traced_access(first_access(pattern));
+  Pattern* kept = intern(pattern, history);
+  if (kept == nullptr) {
+    if (is_observed(space)) observer_.on_access(first_access(pattern), 1);
+    return &pattern;
+  }
+  ++kept->times;
+  if (history.last != &none_) history.last->successor = kept;
+  return history.last = kept;
+}
+
+void PatternCache::flush() {
+  for (Pattern& pattern : patterns_) {
+    if (pattern.times > 0 && is_observed(pattern.space)) observer_.on_access(first_access(pattern), pattern.times);
+    pattern.times = 0;
+  }
+}
+
+}  // namespace bankshot::machine

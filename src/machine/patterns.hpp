@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "machine/rows.hpp"
+#include "model/events.hpp"
+
+namespace bankshot::machine {
+
+class Warp;
+
+// The lanes' offsets in an access. Most instructions repeat a few patterns at a moving base, so a pattern is checked,
+// classified and costed once, and after that only counted.
+struct Pattern {
+  enum class Shape : std::uint8_t {
+    consecutive,  // all 32 lanes, one after the other
+    uniform,      // one address
+    window,       // all within `window_bytes`
+    scattered,
+  };
+  static constexpr std::int32_t window_bytes = 128;
+
+  // From the first active lane's address rounded down to Observer::fold_bytes. Inactive lanes repeat that lane's.
+  alignas(64) PerLane<std::int32_t> offsets{};
+
+  Pattern* successor = nullptr;  // what came next at this site the last time
+  std::uint64_t times = 0;
+  Region region{};
+  std::int32_t low = 0;    // the least offset
+  std::uint32_t span = 0;  // from there to the end of the highest lane's bytes
+  LaneMask lanes = 0;
+  Space space = Space::generic;
+  Shape shape = Shape::scattered;
+  bool lasting = false;     // it is in the cache, and does not change
+  bool may_overlap = true;  // two active lanes may have the same address
+
+  const Site* site = nullptr;
+  std::uint64_t first_base = 0;
+  std::uint64_t first_block = 0;
+  int first_warp = 0;
+};
+
+constexpr std::uint64_t pattern_base(std::uint64_t first_address) {
+  return first_address & ~std::uint64_t{Observer::fold_bytes - 1};
+}
+
+class PatternCache {
+ public:
+  PatternCache(std::size_t sites, Observer& observer);
+  PatternCache(const PatternCache&) = delete;
+  PatternCache& operator=(const PatternCache&) = delete;
+  ~PatternCache() = default;
+
+  // The fast way to count an access: succeeds if it has the pattern that the site's history predicts.
+  template <typename Address>
+  const Pattern* count_predicted(const Site& site, Space space, const PerLane<Address>& row, std::uint64_t offset,
+                                 std::uint64_t base, LaneMask lanes) {
+    Pattern*& last = sites_[site.id].last;
+    Pattern& predicted = *last->successor;
+    const auto shift = static_cast<Address>(offset - base);
+    Address difference = 0;
+    for (int lane = 0; lane < warp_size; ++lane)
+      difference |=
+          (row[lane] + shift - static_cast<Address>(predicted.offsets[lane])) & select_lane<Address>(lanes, lane);
+    if (difference != 0 || predicted.lanes != lanes || predicted.space != space ||
+        !predicted.region.holds(base + predicted.low, predicted.span))
+      return nullptr;
+    ++predicted.times;
+    return last = &predicted;
+  }
+
+  // Counts any access whose lanes are aligned and all in one region of `space`. For another, does nothing and gives
+  // null.
+  const Pattern* count(const Warp& warp, const Site& site, Space space, const PerLane<std::uint64_t>& addresses,
+                       LaneMask lanes);
+
+  // The array, stack or allocation that holds an address; empty if there is none.
+  Region region_at(const Warp& warp, const Site& site, Space space, std::uint64_t address);
+
+  // Tells the observer of everything counted.
+  void flush();
+
+ private:
+  struct SiteHistory {
+    Pattern* last = nullptr;
+    Region allocation{};  // the last one in global memory, since finding it takes a lock
+    std::uint32_t patterns = 0;
+  };
+
+  Pattern* intern(const Pattern& pattern, SiteHistory& history);
+
+  std::vector<SiteHistory> sites_;
+  Observer& observer_;
+  Pattern none_;                      // matches nothing
+  std::array<Pattern, 2> passing_{};  // for accesses that the cache has no room for: shared, and the rest
+  std::deque<Pattern> patterns_;
+  std::unordered_multimap<std::uint64_t, Pattern*> by_hash_;
+};
+
+}  // namespace bankshot::machine

@@ -1,0 +1,237 @@
+#include "machine/scheduler.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <limits>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "machine/stall_vote.hpp"
+#include "machine/whereabouts.hpp"
+
+namespace bankshot::machine {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr Seconds progress_interval{0.2};
+constexpr int turns_between_checks = 64;  // of the clock
+constexpr std::uint64_t no_cluster = std::numeric_limits<std::uint64_t>::max();
+
+// What the CPU threads of a launch share.
+class Dealer {
+ public:
+  Dealer(const Grid& grid, const Schedule& schedule)
+      : grid_(grid), schedule_(schedule), total_(grid.clusters().volume()) {}
+
+  // The positions of clusters to run next. Tiny clusters are dealt several at a time, or the threads would do little
+  // but fight over this counter; that cannot starve a waiting cluster, since a thread with one takes up its own first.
+  std::pair<std::uint64_t, std::uint64_t> deal() {
+    const std::uint64_t hand = std::clamp<std::uint64_t>(
+        schedule_.clusters / (schedule_.max_resident_clusters * schedule_.observers.size() * 8), 1, 16);
+    const std::uint64_t first = std::min(dealt_.fetch_add(hand), schedule_.clusters);
+    return {first, std::min(first + hand, schedule_.clusters)};
+  }
+
+  std::uint64_t position_of(std::uint64_t dealt) const {
+    __extension__ using Wide = unsigned __int128;
+    return schedule_.clusters == total_ ? dealt : static_cast<std::uint64_t>(Wide{dealt} * total_ / schedule_.clusters);
+  }
+
+  // Each thread may always hold one cluster; these count the rest.
+  bool reserve_room() {
+    if (extra_resident_.fetch_add(1) + 1 < schedule_.max_resident_clusters) return true;
+    free_room();
+    return false;
+  }
+  void free_room() { --extra_resident_; }
+
+  // After a fault, earlier clusters still run on: the one reported is then the earliest, whatever the timing.
+  bool is_abandoned(std::uint64_t position) const {
+    return position >= abandoned_from_.load(std::memory_order_relaxed);
+  }
+  bool has_failed() const { return is_abandoned(no_cluster - 1); }
+
+  void fail(std::uint64_t position, Fault fault) {
+    const std::scoped_lock lock(mutex_);
+    if (is_abandoned(position)) return;
+    const bool ends_all = fault.outcome == Outcome::timed_out || fault.outcome == Outcome::interrupted;
+    abandoned_from_ = ends_all ? 0 : position;
+    if (!ends_all || !result_.fault) result_.fault = std::move(fault);
+  }
+
+  void fail(std::exception_ptr error) {
+    const std::scoped_lock lock(mutex_);
+    abandoned_from_ = 0;
+    error_ = std::move(error);
+  }
+
+  void collect(Cluster& cluster) {
+    if (cluster.output().printed.empty() && cluster.output().complaints.empty()) return;
+    const std::scoped_lock lock(mutex_);
+    outputs_[cluster.position()] = std::exchange(cluster.output(), {});
+  }
+
+  void note_done(std::uint64_t clusters) { blocks_done_ += clusters * grid_.shape.blocks; }
+  std::uint64_t blocks_done() const { return blocks_done_; }
+  Seconds elapsed() const { return Clock::now() - start_; }
+
+  GridResult finish() {
+    if (error_) std::rethrow_exception(error_);
+    for (const auto& [position, output] : outputs_) {
+      result_.output.printed += output.printed;
+      result_.output.complaints += output.complaints;
+    }
+    result_.blocks_done = blocks_done_;
+    return std::move(result_);
+  }
+
+ private:
+  const Grid& grid_;
+  const Schedule& schedule_;
+  const std::uint64_t total_;
+  const Clock::time_point start_ = Clock::now();
+  std::atomic<std::uint64_t> abandoned_from_ = no_cluster;
+  alignas(64) std::atomic<std::uint64_t> dealt_ = 0;
+  std::atomic<std::uint64_t> extra_resident_ = 0;
+  std::atomic<std::uint64_t> blocks_done_ = 0;
+  std::mutex mutex_;
+  std::map<std::uint64_t, Output> outputs_;
+  GridResult result_;
+  std::exception_ptr error_;
+};
+
+// One CPU thread's part of a launch.
+class Runner {
+ public:
+  Runner(const Grid& grid, const Schedule& schedule, Dealer& dealer, StallVote& vote, std::size_t index)
+      : grid_(grid),
+        schedule_(schedule),
+        dealer_(dealer),
+        voter_(vote),
+        worker_(grid.program, *schedule.observers[index]),
+        reports_(index == 0) {}
+
+  void run() {
+    while (resident_ > 0 || admit()) {
+      bool progressed = false;
+      bool all_wait = true;
+      for (std::size_t slot = 0; slot < resident_;) {
+        if (run_until_it_waits(*clusters_[slot], progressed)) {
+          ++slot;
+        } else {
+          retire(slot);
+          all_wait = false;
+        }
+      }
+      if (all_wait) progressed |= admit();
+      if (progressed)
+        voter_.note_progress();
+      else if (all_wait)
+        stall();
+    }
+    dealer_.note_done(done_);
+    worker_.flush();
+  }
+
+ private:
+  bool admit() {
+    if (hand_.first == hand_.second) {
+      dealer_.note_done(std::exchange(done_, 0));
+      hand_ = dealer_.deal();
+    }
+    if (hand_.first == hand_.second || dealer_.is_abandoned(dealer_.position_of(hand_.first))) return false;
+    if (resident_ > 0 && !dealer_.reserve_room()) return false;
+    if (resident_ == clusters_.size())
+      clusters_.push_back(std::make_unique<Cluster>(grid_, worker_, schedule_.add_sync_observer()));
+    clusters_[resident_++]->start(dealer_.position_of(hand_.first++));
+    return true;
+  }
+
+  void retire(std::size_t slot) {
+    Cluster& cluster = *clusters_[slot];
+    for (const Block& block : cluster.blocks()) worker_.observer().on_block(block.work());
+    dealer_.collect(cluster);
+    done_ += cluster.finished() ? 1 : 0;
+    const auto retired = clusters_.begin() + static_cast<std::ptrdiff_t>(slot);
+    std::rotate(retired, retired + 1, clusters_.begin() + static_cast<std::ptrdiff_t>(resident_));
+    if (--resident_ > 0) dealer_.free_room();
+  }
+
+  // False when the cluster has ended, well or not.
+  bool run_until_it_waits(Cluster& cluster, bool& progressed) {
+    try {
+      while (!dealer_.is_abandoned(cluster.position())) {
+        if (--turns_until_check_ <= 0) check_clock(cluster);
+        const Turn turn = cluster.run();
+        progressed |= turn.progressed;
+        if (cluster.finished()) break;
+        if (!turn.progressed && !turn.spun) throw Fault{Outcome::deadlock, describe_deadlock(cluster)};
+        // It may be waiting for a block that has failed.
+        if (turn.awaits_other_blocks && dealer_.has_failed()) break;
+        if (turn.awaits_other_blocks || !turn.progressed) return true;
+      }
+    } catch (Fault& fault) {
+      dealer_.fail(cluster.position(), std::move(fault));
+    }
+    return false;
+  }
+
+  void stall() {
+    if (voter_.note_stall())
+      dealer_.fail(clusters_[0]->position(), {Outcome::deadlock, describe_deadlock(*clusters_[0])});
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+
+  void check_clock(const Cluster& cluster) {
+    turns_until_check_ = turns_between_checks;
+    if (schedule_.interrupted) throw Fault{Outcome::interrupted};
+    const Seconds elapsed = dealer_.elapsed();
+    if (schedule_.timeout_seconds > 0 && elapsed.count() > schedule_.timeout_seconds)
+      throw Fault{Outcome::timed_out, describe_timeout(cluster, schedule_.timeout_seconds)};
+    if (reports_ && elapsed - last_report_ > progress_interval) {
+      last_report_ = elapsed;
+      schedule_.report_progress(dealer_.blocks_done());
+    }
+  }
+
+  const Grid& grid_;
+  const Schedule& schedule_;
+  Dealer& dealer_;
+  StallVote::Voter voter_;
+  Worker worker_;
+  const bool reports_;
+  std::vector<std::unique_ptr<Cluster>> clusters_;  // the resident ones, oldest first, then spares
+  std::size_t resident_ = 0;
+  std::pair<std::uint64_t, std::uint64_t> hand_{};
+  std::uint64_t done_ = 0;
+  int turns_until_check_ = 0;
+  Seconds last_report_{};
+};
+
+}  // namespace
+
+GridResult run_grid(const Grid& grid, const Schedule& schedule) {
+  Dealer dealer(grid, schedule);
+  StallVote vote(static_cast<int>(schedule.observers.size()));
+  const auto work = [&](std::size_t index) {
+    try {
+      Runner(grid, schedule, dealer, vote, index).run();
+    } catch (...) {
+      dealer.fail(std::current_exception());
+    }
+  };
+  {
+    // Threads start with each launch: a pool would not survive the program's forks.
+    std::vector<std::jthread> threads;
+    for (std::size_t index = 1; index < schedule.observers.size(); ++index) threads.emplace_back(work, index);
+    work(0);
+  }
+  return dealer.finish();
+}
+
+}  // namespace bankshot::machine

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "machine/cluster.hpp"
+#include "machine/fault.hpp"
+#include "machine/grid.hpp"
+
+namespace bankshot::machine {
+
+struct Schedule {
+  std::span<Observer* const> observers;              // one for each CPU thread to use
+  std::function<SyncObserver*()> add_sync_observer;  // called on any thread; may give null
+  std::uint64_t clusters = 0;                        // how many to run, spread evenly over the grid
+  std::uint64_t max_resident_clusters = 0;           // how many the device holds at once
+  double timeout_seconds = 0;
+  const std::atomic<bool>& interrupted;
+  std::function<void(std::uint64_t blocks_done)> report_progress;  // called on the caller's thread
+};
+
+struct GridResult {
+  std::optional<Fault> fault{};  // of the earliest block that had one
+  Output output{};               // in the order of the blocks
+  std::uint64_t blocks_done = 0;
+};
+
+// Deals clusters to CPU threads. A thread runs one cluster at a time to its end, for the sake of its caches, but when a
+// cluster waits for other blocks it takes more, up to as many as the device would hold.
+GridResult run_grid(const Grid& grid, const Schedule& schedule);
+
+}  // namespace bankshot::machine

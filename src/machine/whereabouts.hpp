@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "machine/cluster.hpp"
+#include "model/finding.hpp"
+
+namespace bankshot::machine {
+
+// Who waits where in a cluster that cannot go on.
+Finding describe_deadlock(const Cluster& cluster);
+// Where the threads of a cluster were when its time ran out.
+Finding describe_timeout(const Cluster& cluster, double seconds);
+
+}  // namespace bankshot::machine
