@@ -20,14 +20,17 @@ using Words = std::vector<std::string>;
 void extend(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 // nvcc hands its arguments to a shell, between double quotes.
-const std::string& safe_for_nvcc(const std::string& word, const char* dangerous) {
+void check_safe_for_nvcc(const std::string& word, const char* dangerous) {
   if (const std::size_t at = word.find_first_of(dangerous); at != std::string::npos) {
     throw Error(format("nvcc cannot be given {}: it would pass the {} in it to a shell", word,
                        word[at] == '\n' ? "line break" : format("character {}", word[at])));
   }
-  return word;
 }
-std::string safe_path(const fs::path& path) { return safe_for_nvcc(path.string(), "\"$`\\\n"); }
+
+std::string safe_path(const fs::path& path) {
+  check_safe_for_nvcc(path, "\"$`\\\n");
+  return path;
+}
 
 // nvcc writes "target : first \", then a file to a line, with a backslash before each space.
 Words files_in_make_rule(const std::string& rule) {
@@ -103,7 +106,7 @@ std::string refusing_stubs(const std::set<std::string>& symbols) {
 Compiler::Compiler(NvccFlags flags, const std::string& architecture, Cache cache)
     : flags_(std::move(flags)), cache_(std::move(cache)), nvcc_(find_nvcc(cache_)) {
   safe_path(folder_.path());
-  for (const std::string& flag : flags_.others) safe_for_nvcc(flag, "$`\n");
+  for (const std::string& flag : flags_.others) check_safe_for_nvcc(flag, "$`\n");
 
   // Unlike -arch=sm_90a, this does not compile everything a second time for plain sm_90.
   const std::string number = architecture.substr(architecture.find('_') + 1);

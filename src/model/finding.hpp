@@ -49,7 +49,7 @@ struct Finding {
   std::string cause{};    // "lanes 0-31 read tile[0][0], tile[1][0], ... 128 bytes apart, so all land in bank 0"
   std::string advice{};
   std::vector<RelatedPlace> related{};
-  double cost = 0;  // an estimate of the SM cycles lost, for ranking performance findings
+  double cost = 0;         // an estimate of the SM cycles lost, for ranking performance findings
   std::string accepted{};  // the reason, when a comment in the source accepts the finding
 };
 
