@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/bank_picture.hpp"
 #include "model/source_location.hpp"
 
 namespace bankshot {
@@ -49,8 +50,9 @@ struct Finding {
   std::string cause{};    // "lanes 0-31 read tile[0][0], tile[1][0], ... 128 bytes apart, so all land in bank 0"
   std::string advice{};
   std::vector<RelatedPlace> related{};
-  double cost = 0;         // an estimate of the SM cycles lost, for ranking performance findings
-  std::string accepted{};  // the reason, when a comment in the source accepts the finding
+  double cost = 0;                      // an estimate of the SM cycles lost, for ranking performance findings
+  std::string accepted{};               // the reason, when a comment in the source accepts the finding
+  std::vector<BankPicture> pictures{};  // of a bank conflict: as it is, then under the advised layout
 };
 
 }  // namespace bankshot

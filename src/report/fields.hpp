@@ -20,6 +20,14 @@ void fields(auto& field, RelatedPlace& place) {
   field("message", place.message);
 }
 
+void fields(auto& field, BankPicture& picture) {
+  field("layout", picture.layout);
+  field("width", picture.width);
+  field("phases", picture.phases);
+  field("address", picture.address);
+  field("elements", picture.elements);
+}
+
 void fields(auto& field, Finding& finding) {
   field("kind", finding.kind);
   fields(field, finding.source);
@@ -29,6 +37,7 @@ void fields(auto& field, Finding& finding) {
   field("related", finding.related);
   field("cost", finding.cost);
   field("accepted", finding.accepted);
+  field.internal("pictures", finding.pictures);
 }
 
 void fields(auto& field, SharedCounts& counts) {
