@@ -17,6 +17,7 @@ Table make_table() {
            barrier_family(),
            control_family(),
            load_store_family(),
+           matrix_movement_family(),
            mbarrier_family(),
            movement_family(),
            warp_family(),

@@ -25,6 +25,7 @@ Family atomic_family();
 Family barrier_family();
 Family control_family();
 Family load_store_family();
+Family matrix_movement_family();
 Family mbarrier_family();
 Family movement_family();
 Family warp_family();
