@@ -1,0 +1,222 @@
+#include "binary/sass_map.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "binary/disassembler.hpp"
+#include "binary/elf.hpp"
+#include "binary/unrolling.hpp"
+
+namespace bankshot::binary {
+namespace {
+
+using Instructions = std::vector<const SassInstruction*>;
+
+std::string_view text_in(std::string_view cubin) {
+  if (cubin.empty()) return {};
+  const Elf elf(cubin);
+  for (const ElfSection& section : elf.sections())
+    if (section.name.starts_with(".nv_debug_ptx_txt")) return section.bytes;
+  return {};
+}
+
+AccessKind kind_of(const SassInstruction& instruction) {
+  static const std::map<std::string_view, AccessKind> kinds{
+      {"LD", AccessKind::load},      {"LDG", AccessKind::load},         {"LDS", AccessKind::load},
+      {"LDL", AccessKind::load},     {"ST", AccessKind::store},         {"STG", AccessKind::store},
+      {"STS", AccessKind::store},    {"STL", AccessKind::store},        {"ATOM", AccessKind::atomic},
+      {"ATOMG", AccessKind::atomic}, {"ATOMS", AccessKind::atomic},     {"RED", AccessKind::atomic},
+      {"REDG", AccessKind::atomic},  {"LDSM", AccessKind::matrix_load}, {"STSM", AccessKind::matrix_store}};
+  const auto found = kinds.find(instruction.mnemonic);
+  return found == kinds.end() ? AccessKind::none : found->second;
+}
+
+bool is_local(const SassInstruction* instruction) {
+  return instruction->mnemonic == "LDL" || instruction->mnemonic == "STL";
+}
+
+AtomicForm form_of(const SiteCode& atomic, const Instructions& line) {
+  const auto any_has = [&](std::string_view modifier) {
+    return std::ranges::any_of(atomic.instructions,
+                               [&](const SassInstruction* one) { return one->has_modifier(modifier); });
+  };
+  if (atomic.site->opcode.find(".cas") != std::string::npos) return AtomicForm::compare_and_swap;
+  if (any_has("CAST") || any_has("CAS")) return AtomicForm::retry_loop;
+  if (any_has("POPC")) return AtomicForm::counting;
+  const SassInstruction& first = *atomic.instructions.front();
+  const bool elects = std::ranges::find(line, "VOTEU", &SassInstruction::mnemonic) != line.end();
+  const bool uniform = !first.address().starts_with('R') || first.address().starts_with("RZ");
+  return first.predicated && (elects || uniform) ? AtomicForm::one_lane : AtomicForm::native;
+}
+
+// Maps the sites of one kernel.
+class Mapper {
+ public:
+  Mapper(const PtxOutline& outline, KernelInfo& kernel, std::span<const SassInstruction> code)
+      : outline_(outline), kernel_(kernel), code_(code) {
+    for (const SassInstruction& instruction : code) lines_[instruction.line].push_back(&instruction);
+  }
+
+  void add(Site& site) {
+    if (const int line = outline_.translate(site.ptx_line)) sites_[line].push_back(&site);
+  }
+
+  void map() {
+    for (const auto& [line, sites] : sites_) claim_instructions(line, sites);
+    for (const SassInstruction& instruction : code_) note_if_unclaimed(instruction);
+
+    std::map<int, std::vector<SiteCode>> blocks, loops;
+    for (const SiteCode& access : accesses_) {
+      const PtxOutline::Line& line = outline_.line(access.line);
+      blocks[line.block].push_back(access);
+      if (line.loop >= 0 && outline_.loop(line.loop).innermost) loops[line.loop].push_back(access);
+    }
+    for (const auto& [block, accesses] : blocks) lower_block(accesses);
+    for (const auto& [loop, accesses] : loops) lower_loop(loop, accesses);
+  }
+
+ private:
+  // Spills can turn up on any line, so a local instruction is an access's own only if it has no other.
+  Instructions candidates_for(const Site& site, int line) {
+    Instructions found;
+    for (const SassInstruction* instruction : lines_[line])
+      if (kind_of(*instruction) == site.kind) found.push_back(instruction);
+    const bool local =
+        site.space == Space::local || (site.space == Space::generic && std::ranges::all_of(found, is_local));
+    std::erase_if(found, [local](const SassInstruction* instruction) { return is_local(instruction) != local; });
+    return found;
+  }
+
+  void claim_instructions(int line, const std::vector<Site*>& sites) {
+    for (Site* site : sites) {
+      if (site->space == Space::constant || site->space == Space::param) continue;
+      const Instructions found = candidates_for(*site, line);
+      claimed_.insert(found.begin(), found.end());
+      const auto siblings = std::ranges::count(sites, site->kind, &Site::kind);
+      const bool plain = site->kind == AccessKind::load || site->kind == AccessKind::store;
+
+      if (site->kind == AccessKind::atomic && !found.empty()) {
+        site->lowering.atomic = form_of(accesses_.emplace_back(site, line, found), lines_[line]);
+      } else if (plain && siblings == 1 && !site->opcode.starts_with("wmma")) {
+        accesses_.emplace_back(site, line, found);
+      } else if (plain) {
+        // Several accesses on one line cannot be told apart, and the interpreter lowers wmma itself: those are only
+        // checked.
+        site->lowering.exact =
+            std::ssize(found) >= siblings &&
+            std::ranges::all_of(found, [site](const SassInstruction* one) { return one->width() == site->width; });
+      } else {
+        // ptxas keeps the other kinds as they are, if it keeps them at all.
+        site->lowering.exact = !found.empty() || site->kind != AccessKind::matrix_load;
+      }
+    }
+  }
+
+  void note_if_unclaimed(const SassInstruction& instruction) {
+    const AccessKind kind = kind_of(instruction);
+    if (kind == AccessKind::none || claimed_.contains(&instruction)) return;
+    if (is_local(&instruction))
+      (writes(kind) ? kernel_.spills.store_bytes : kernel_.spills.load_bytes) += instruction.width();
+    else if (!sites_.contains(instruction.line))
+      strays_.insert(kind);
+  }
+
+  // An access with no instruction was merged, repeated an earlier one or was of no use, unless something says
+  // otherwise.
+  bool is_surely_dropped(const SiteCode& access, const std::vector<SiteCode>& block) const {
+    const AccessKind kind = access.site->kind;
+    return !strays_.contains(kind) &&
+           (kind == AccessKind::load || std::ranges::any_of(block, [kind](const SiteCode& other) {
+              return other.site->kind == kind && !other.instructions.empty();
+            }));
+  }
+
+  void lower_block(const std::vector<SiteCode>& block) {
+    std::set<std::size_t> copies;
+    for (const SiteCode& access : block) {
+      Lowering& lowering = access.site->lowering;
+      const IssuedWidths widths = access.one_copy(access.instructions);
+      const auto is_among_them = [&](const SassInstruction* one) {
+        return std::ranges::count(widths, access.one_copy({&one, 1}).front()) != 0;
+      };
+      lowering.exact =
+          widths.empty() ? is_surely_dropped(access, block) : std::ranges::all_of(access.instructions, is_among_them);
+      if (lowering.exact) lowering.copies = {widths};
+      if (!widths.empty()) copies.insert(access.instructions.size() / widths.size());
+    }
+    // Some copies of this block lack an access that others have.
+    if (copies.size() > 1 && outline_.line(block.front().line).loop >= 0)
+      for (const SiteCode& access : block) access.site->lowering.exact = false;
+  }
+
+  void lower_loop(int index, const std::vector<SiteCode>& accesses) {
+    const std::optional<Unrolling> unrolling = find_unrolling(outline_, index, accesses, code_);
+    if (!unrolling) return;
+    const auto all_alike = [](const std::vector<IssuedWidths>& copies) {
+      return std::ranges::adjacent_find(copies, std::not_equal_to{}) == copies.end();
+    };
+    if (!unrolling->regroups_lanes && std::ranges::all_of(unrolling->copies, all_alike)) return;
+
+    const PtxOutline::Loop& loop = outline_.loop(index);
+    const auto closing = sites_.find(loop.last);
+    const bool replayable = loop.single_exit && closing != sites_.end();
+    const auto replay = [this](Site& site) {
+      site.ordered = true;
+      site.lowering.loop = static_cast<int>(kernel_.unrolled_loops.size());
+    };
+    for (std::size_t at = 0; at < accesses.size(); ++at) {
+      Site& site = *accesses[at].site;
+      if (accesses[at].instructions.empty()) continue;
+      site.lowering.exact = replayable;
+      if (!replayable) continue;
+      site.lowering.copies = unrolling->copies[at];
+      replay(site);
+    }
+    if (!replayable) return;
+    replay(*closing->second.front());
+    kernel_.unrolled_loops.push_back({closing->second.front()->id, unrolling->versions});
+  }
+
+  const PtxOutline& outline_;
+  KernelInfo& kernel_;
+  std::span<const SassInstruction> code_;
+  std::map<int, Instructions> lines_;
+  std::map<int, std::vector<Site*>> sites_;  // by line
+  std::vector<SiteCode> accesses_;
+  std::set<const SassInstruction*> claimed_;
+  std::set<AccessKind> strays_;  // some instruction of this kind is on a line that has no access
+};
+
+std::string listing_of(const DeviceCode& code, const RunOptions& options) {
+  if (options.nvdisasm.empty() || text_in(code.cubin).empty()) return {};
+  return disassemble(code.cubin, options.nvdisasm, options.cache_directory);
+}
+
+}  // namespace
+
+SassMap::SassMap(const DeviceCode& code, const RunOptions& options)
+    : SassMap(code.ptx, text_in(code.cubin), listing_of(code, options)) {}
+
+SassMap::SassMap(std::string_view ptx, std::string_view cubin_text, std::string listing)
+    : listing_(std::move(listing)), functions_(functions_in(listing_)), outline_(cubin_text, ptx) {}
+
+void SassMap::annotate(KernelInfo& kernel, int unit) const {
+  // A function that the kernel calls lies within the kernel's code, unless it was compiled to be linked.
+  std::set<std::string_view> symbols{kernel.symbol};
+  for (const Site& site : kernel.sites)
+    if (site.unit == unit) symbols.insert(site.function);
+  std::vector<SassInstruction> code;
+  for (const std::string_view symbol : symbols)
+    if (const auto function = functions_.find(symbol); function != functions_.end())
+      read_function(function->second, code);
+  if (code.empty()) return;
+
+  Mapper mapper(outline_, kernel, code);
+  for (Site& site : kernel.sites)
+    if (site.unit == unit) mapper.add(site);
+  mapper.map();
+}
+
+}  // namespace bankshot::binary

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "binary/ptx_outline.hpp"
+#include "binary/site_code.hpp"
+
+namespace bankshot::binary {
+
+// How ptxas unrolled an innermost loop of the PTX.
+struct Unrolling {
+  std::vector<int> versions{};                      // as in UnrolledLoop
+  std::vector<std::vector<IssuedWidths>> copies{};  // for each access, as in Lowering
+  bool regroups_lanes = false;  // lanes may make different numbers of turns, and then meet in the later versions
+};
+
+// `accesses` are those of the loop, by line. Empty unless the machine code is one unrolled loop and what finishes it
+// off, or the whole loop laid out straight.
+std::optional<Unrolling> find_unrolling(const PtxOutline& outline, int loop, std::span<const SiteCode> accesses,
+                                        std::span<const SassInstruction> code);
+
+}  // namespace bankshot::binary
