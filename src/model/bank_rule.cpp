@@ -36,6 +36,28 @@ Phase serve(LaneMask lanes, const PerLane<std::uint64_t>& address, std::uint32_t
   return phase;
 }
 
+// Each turn loads for all waiting lanes, and then swaps for the first in each bank of each phase.
+SharedCost retry_loop_cost(std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address) {
+  SharedCost cost;
+  std::uint32_t first_turn = 0;
+  for (LaneMask waiting = lanes; waiting != 0;) {
+    const SharedCost load = shared_cost(AccessKind::load, width, waiting, address);
+    const Phases phases = shared_phases(AccessKind::atomic, width, waiting, address);
+    cost.wavefronts += load.wavefronts + 2 * phases.size();
+    if (waiting == lanes) first_turn = cost.wavefronts - load.conflicts;
+    for (const Phase& phase : phases) {
+      std::uint32_t banks = 0;
+      for (const int lane : each_lane(phase.lanes)) {
+        const std::uint32_t bank = 1U << bank_of(address[lane]);
+        if ((banks & bank) == 0) waiting &= ~lane_bit(lane);
+        banks |= bank;
+      }
+    }
+  }
+  cost.conflicts = cost.wavefronts - first_turn;
+  return cost;
+}
+
 }  // namespace
 
 int lanes_per_phase(AccessKind kind, std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address) {
@@ -62,6 +84,14 @@ SharedCost shared_cost(AccessKind kind, std::uint32_t width, LaneMask lanes, con
     cost.conflicts += phase.wavefronts - 1;
   }
   return cost;
+}
+
+SharedCost atomic_cost(AtomicForm form, std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address) {
+  if (form == AtomicForm::retry_loop) return retry_loop_cost(width, lanes, address);
+  if (form == AtomicForm::one_lane) return {.wavefronts = 1};
+  const SharedCost cost =
+      shared_cost(form == AtomicForm::counting ? AccessKind::store : AccessKind::atomic, width, lanes, address);
+  return form == AtomicForm::compare_and_swap ? SharedCost{2 * cost.wavefronts, 2 * cost.conflicts} : cost;
 }
 
 }  // namespace bankshot

@@ -48,4 +48,7 @@ Phases shared_phases(AccessKind kind, std::uint32_t width, LaneMask lanes, const
 
 SharedCost shared_cost(AccessKind kind, std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address);
 
+// An atomic in each of its forms. A retry loop is costed as if no other warp were competing for its words.
+SharedCost atomic_cost(AtomicForm form, std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address);
+
 }  // namespace bankshot

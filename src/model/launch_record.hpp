@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "model/dim3.hpp"
 #include "model/finding.hpp"
+#include "model/lowering.hpp"
 
 namespace bankshot {
 
@@ -28,6 +30,39 @@ struct OccupancyRecord {
   int registers = 0;
   double percent = 0;
   std::string limiter{};
+  int resident_blocks = 0;  // on one multiprocessor
+  std::string next_step{};  // what would raise it: "at most 40 registers per thread would give 75%"
+};
+
+// Work is in warp instructions.
+struct BalanceRecord {
+  std::uint64_t least_block_work = 0;
+  std::uint64_t mean_block_work = 0;
+  std::uint64_t most_block_work = 0;
+  double waves = 0;  // the grid, over the blocks that the device holds at once
+  int idle_multiprocessors = 0;
+};
+
+// From the cache model, with both caches cold at the start: estimates, every one.
+struct CacheRecord {
+  double l1_hit_percent = 0;
+  std::uint64_t l2_bytes = 0;
+  std::uint64_t dram_read_bytes = 0;
+  std::uint64_t dram_write_bytes = 0;
+  double flops_per_dram_byte = 0;
+  double ridge_flops_per_byte = 0;  // where this mix of arithmetic would take as long as its DRAM traffic
+  std::string bound{};              // "memory" or "compute"; "unknown" when TMA or textures took a way past the model
+};
+
+struct MemoryRecord {
+  std::uint64_t shared_bytes = 0;  // asked for by lanes, TMA and wgmma
+  std::uint64_t l1_bytes = 0;      // the sectors of global accesses
+  std::uint64_t bulk_bytes = 0;    // of global memory, through TMA and textures
+  std::uint64_t local_bytes = 0;   // arrays in local memory; spills are not among them
+  Spills spills{};
+  std::uint64_t flops = 0;
+  std::uint64_t tensor_flops = 0;
+  std::optional<CacheRecord> cache_estimate{};  // under --cache-model
 };
 
 struct LineRecord {
@@ -55,6 +90,8 @@ struct LaunchRecord {
   SharedCounts shared{};
   GlobalCounts global{};
   OccupancyRecord occupancy{};
+  BalanceRecord balance{};
+  MemoryRecord memory{};
   std::vector<LineRecord> lines{};
   std::vector<Finding> findings{};
 };

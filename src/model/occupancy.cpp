@@ -105,4 +105,16 @@ std::optional<BlockDemand> next_occupancy_step(const DeviceProfile& device, cons
   return next;
 }
 
+std::string describe_next_step(const DeviceProfile& device, const BlockDemand& demand) {
+  const std::optional<BlockDemand> next = next_occupancy_step(device, demand);
+  if (!next) return {};
+  std::string change;
+  if (next->threads != demand.threads) change = format("{} threads per block", next->threads);
+  if (next->registers != demand.registers) change = format("at most {} registers per thread", next->registers);
+  if (next->shared_bytes != demand.shared_bytes)
+    change += format("{}at most {} bytes of shared memory per block", change.empty() ? "" : " and ",
+                     with_commas(next->shared_bytes));
+  return format("{} would give {:.3g}%", change, occupancy_of(device, *next).percent);
+}
+
 }  // namespace bankshot

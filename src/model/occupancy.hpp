@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "model/device.hpp"
@@ -45,5 +46,8 @@ Occupancy occupancy_of(const DeviceProfile& device, const BlockDemand& demand);
 // The nearest demand that gives a higher occupancy: fewer registers, less shared memory or both when they are the
 // limit, else a larger block. Empty at 100%, and when only a smaller or differently sized block could do better.
 std::optional<BlockDemand> next_occupancy_step(const DeviceProfile& device, const BlockDemand& demand);
+
+// That step in words: "at most 40 registers per thread would give 75%". Empty if there is none.
+std::string describe_next_step(const DeviceProfile& device, const BlockDemand& demand);
 
 }  // namespace bankshot

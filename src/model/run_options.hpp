@@ -14,6 +14,7 @@ struct RunOptions {
   std::uint64_t sample_blocks = 0;  // run only this many blocks of a larger grid; 0 for all
   double timeout_seconds = 0;       // for one launch; 0 for none
   int threads = 0;                  // 0 for every core that the process may use
+  bool cache_model = false;         // also estimate the traffic through L1, L2 and DRAM
 
   std::vector<std::string> library_roots{};  // headers below these folders are not the user's own files
   std::string nvdisasm{};                    // without it, counts come from the PTX and are estimates

@@ -4,19 +4,12 @@
 
 namespace bankshot {
 
-GlobalCost global_cost(std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address) {
-  PerLane<std::uint64_t> active;
-  auto end = active.begin();
-  for (const int lane : each_lane(lanes)) *end++ = address[lane];
-  if (end == active.begin()) return {};
-  if (!std::is_sorted(active.begin(), end)) std::sort(active.begin(), end);
-
-  GlobalCost cost{.sectors = 1, .bytes = width};
-  for (auto at = active.begin() + 1; at != end; ++at) {
-    cost.sectors += at[0] / sector_bytes != at[-1] / sector_bytes;
-    cost.bytes += at[0] != at[-1] ? width : 0;
-  }
-  return cost;
+std::uint32_t sectors_of(LaneMask lanes, const PerLane<std::uint64_t>& address) {
+  PerLane<std::uint64_t> sectors;
+  auto end = sectors.begin();
+  for (const int lane : each_lane(lanes)) *end++ = address[lane] / sector_bytes;
+  if (!std::is_sorted(sectors.begin(), end)) std::sort(sectors.begin(), end);
+  return static_cast<std::uint32_t>(std::unique(sectors.begin(), end) - sectors.begin());
 }
 
 }  // namespace bankshot

@@ -56,6 +56,42 @@ void fields(auto& field, OccupancyRecord& occupancy) {
   field("registers", occupancy.registers);
   field("percent", occupancy.percent);
   field("limiter", occupancy.limiter);
+  field("resident_blocks", occupancy.resident_blocks);
+  field("next_step", occupancy.next_step);
+}
+
+void fields(auto& field, BalanceRecord& balance) {
+  field("least_block_work", balance.least_block_work);
+  field("mean_block_work", balance.mean_block_work);
+  field("most_block_work", balance.most_block_work);
+  field("waves", balance.waves);
+  field("idle_multiprocessors", balance.idle_multiprocessors);
+}
+
+void fields(auto& field, Spills& spills) {
+  field("store_bytes", spills.store_bytes);
+  field("load_bytes", spills.load_bytes);
+}
+
+void fields(auto& field, CacheRecord& cache) {
+  field("l1_hit_percent", cache.l1_hit_percent);
+  field("l2_bytes", cache.l2_bytes);
+  field("dram_read_bytes", cache.dram_read_bytes);
+  field("dram_write_bytes", cache.dram_write_bytes);
+  field("flops_per_dram_byte", cache.flops_per_dram_byte);
+  field("ridge_flops_per_byte", cache.ridge_flops_per_byte);
+  field("bound", cache.bound);
+}
+
+void fields(auto& field, MemoryRecord& memory) {
+  field("shared_bytes", memory.shared_bytes);
+  field("l1_bytes", memory.l1_bytes);
+  field("bulk_bytes", memory.bulk_bytes);
+  field("local_bytes", memory.local_bytes);
+  field("spills", memory.spills);
+  field("flops", memory.flops);
+  field("tensor_flops", memory.tensor_flops);
+  field("cache_estimate", memory.cache_estimate);
 }
 
 void fields(auto& field, LineRecord& line) {
@@ -82,6 +118,8 @@ void fields(auto& field, LaunchRecord& launch) {
   field("shared", launch.shared);
   field("global", launch.global);
   field("occupancy", launch.occupancy);
+  field("balance", launch.balance);
+  field("memory", launch.memory);
   field("lines", launch.lines);
   field.internal("findings", launch.findings);
 }
@@ -93,6 +131,7 @@ void fields(auto& field, RunOptions& options) {
   field("sample_blocks", options.sample_blocks);
   field("timeout_seconds", options.timeout_seconds);
   field("threads", options.threads);
+  field("cache_model", options.cache_model);
   field("library_roots", options.library_roots);
   field("nvdisasm", options.nvdisasm);
   field("cache_directory", options.cache_directory);

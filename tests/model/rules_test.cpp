@@ -49,18 +49,9 @@ TEST(SectorRule, MatchesEveryRecordedPattern) {
   ASSERT_GT(rows.size(), 350U);
   for (const truth::Row& row : rows) {
     const truth::Pattern pattern = truth::pattern_of(row.at("offsets"));
-    EXPECT_EQ(global_cost(number_in(row.at("op")), pattern.lanes, pattern.address).sectors,
-              std::stoul(row.at("sectors")))
+    EXPECT_EQ(sectors_of(pattern.lanes, pattern.address), std::stoul(row.at("sectors")))
         << row.at("op") << " " << row.at("offsets");
   }
-}
-
-TEST(SectorRule, LanesOnOneAddressNeedItOnce) {
-  PerLane<std::uint64_t> address{};
-  for (int lane = 0; lane < warp_size; ++lane) address[lane] = 4096 * (lane % 3);
-  const GlobalCost cost = global_cost(16, all_lanes, address);
-  EXPECT_EQ(cost.bytes, 48U);
-  EXPECT_EQ(cost.needed_sectors(), 2U);
 }
 
 TEST(Occupancy, MatchesEveryRecordedLaunch) {

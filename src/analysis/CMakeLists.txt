@@ -1,0 +1,1 @@
+bankshot_layer(analysis USES model)

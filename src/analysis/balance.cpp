@@ -1,0 +1,114 @@
+#include "analysis/balance.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/text.hpp"
+
+namespace bankshot::analysis {
+namespace {
+
+// Warp instructions in a block. Below these, a block is over in a few microseconds, which is what a launch costs
+// anyway.
+constexpr std::uint64_t least_long_block = 2'000;
+constexpr std::uint64_t least_heavy_block = 40'000;
+
+constexpr double least_long_ratio = 4;         // of the longest block to the mean of the rest
+constexpr double most_wave_efficiency = 0.67;  // a last wave is named when the waves are no fuller than this
+
+}  // namespace
+
+void Balance::on_block(const BlockWork& work) {
+  Balance one;
+  one.blocks_ = 1;
+  one.total_ = one.longest_ = work;
+  one.least_work_ = work.warp_instructions;
+  merge(one);
+}
+
+void Balance::merge(const Balance& other) {
+  blocks_ += other.blocks_;
+  total_.warp_instructions += other.total_.warp_instructions;
+  total_.lane_instructions += other.total_.lane_instructions;
+  total_.flops += other.total_.flops;
+  total_.tensor_flops += other.total_.tensor_flops;
+  least_work_ = std::min(least_work_, other.least_work_);
+  if (std::pair(other.longest_.warp_instructions, longest_.block) >
+      std::pair(longest_.warp_instructions, other.longest_.block))
+    longest_ = other.longest_;
+}
+
+void Balance::report(Sheet& sheet) const {
+  if (total_.warp_instructions == 0) return;
+  LaunchRecord& record = sheet.record;
+  record.warp_instructions = sheet.scaled(total_.warp_instructions);
+  record.lanes_per_instruction =
+      static_cast<double>(total_.lane_instructions) / static_cast<double>(total_.warp_instructions);
+  record.memory.flops = sheet.scaled(total_.flops);
+  record.memory.tensor_flops = sheet.scaled(total_.tensor_flops);
+
+  const std::uint64_t blocks = sheet.launch.config.grid.volume(), multiprocessors = sheet.launch.device.multiprocessors;
+  record.balance = {
+      .least_block_work = least_work_,
+      .mean_block_work = total_.warp_instructions / blocks_,
+      .most_block_work = longest_.warp_instructions,
+      .waves = static_cast<double>(blocks) / static_cast<double>(multiprocessors * std::max(sheet.occupancy.blocks, 1)),
+      .idle_multiprocessors = static_cast<int>(multiprocessors - std::min(blocks, multiprocessors))};
+  if (record.completed && !report_long_block(sheet)) report_idle_multiprocessors(sheet);
+}
+
+bool Balance::report_long_block(Sheet& sheet) const {
+  const std::uint64_t longest = longest_.warp_instructions;
+  if (blocks_ < 2 || longest < least_long_block) return false;
+  const Dim3 grid = sheet.launch.config.grid;
+  const double others = static_cast<double>(total_.warp_instructions - longest) / static_cast<double>(blocks_ - 1);
+  const auto busy = static_cast<double>(std::min<std::uint64_t>(grid.volume(), sheet.launch.device.multiprocessors));
+  const double fair_share = static_cast<double>(sheet.record.warp_instructions) / busy;
+  // Among many blocks to each multiprocessor, a long one is absorbed.
+  if (longest < least_long_ratio * others || longest < 1.5 * fair_share) return false;
+
+  sheet.add(
+      {.kind = FindingKind::imbalance,
+       .source = sheet.launch.kernel.source,
+       .message = format("block {} does {:.0f}x the work of the others ({} warp instructions against {} on average)",
+                         to_string(grid.index_of(longest_.block)), longest / std::max(others, 1.0),
+                         with_commas(longest), with_commas(std::llround(others))),
+       .cause = "a block stays on one SM, so the launch lasts as long as its longest block while other SMs sit idle",
+       .advice = "split the long block's work among several blocks, or deal out equal pieces from an atomic counter",
+       .cost = (longest - fair_share) * busy / issues_per_cycle});
+  return true;
+}
+
+void Balance::report_idle_multiprocessors(Sheet& sheet) const {
+  const BalanceRecord& balance = sheet.record.balance;
+  if (balance.mean_block_work < least_heavy_block) return;
+  const DeviceProfile& device = sheet.launch.device;
+  const std::uint64_t blocks = sheet.launch.config.grid.volume();
+  const std::uint64_t wave = device.multiprocessors * std::max(sheet.occupancy.blocks, 1);
+  const double block_cycles = static_cast<double>(balance.mean_block_work) / issues_per_cycle;
+
+  if (2 * balance.idle_multiprocessors >= device.multiprocessors) {
+    sheet.add({.kind = FindingKind::imbalance,
+               .source = sheet.launch.kernel.source,
+               .message = format("{} of the {}'s {} SMs stay idle", balance.idle_multiprocessors, device.name,
+                                 device.multiprocessors),
+               .cause = format("the grid has {} of {} warp instructions, and a block runs on one SM",
+                               counted(blocks, "block"), with_commas(balance.mean_block_work)),
+               .advice = format("split the work into at least {} blocks", device.multiprocessors),
+               .cost = block_cycles * balance.idle_multiprocessors});
+  } else if (balance.waves > 1 && balance.waves / std::ceil(balance.waves) <= most_wave_efficiency) {
+    sheet.add({.kind = FindingKind::imbalance,
+               .source = sheet.launch.kernel.source,
+               .message = format("the last wave has {} where the {} holds {}", counted(blocks % wave, "block"),
+                                 device.name, with_commas(wave)),
+               .cause = format("{} make {:.2f} waves, and most SMs sit idle through the last", counted(blocks, "block"),
+                               balance.waves),
+               .advice = format("size the blocks' work so that the grid is a multiple of {}, or just below one",
+                                with_commas(wave)),
+               .cost = block_cycles *
+                       static_cast<double>(device.multiprocessors -
+                                           std::min<std::uint64_t>(blocks % wave, device.multiprocessors - 1))});
+  }
+}
+
+}  // namespace bankshot::analysis

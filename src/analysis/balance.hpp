@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "analysis/sheet.hpp"
+
+namespace bankshot::analysis {
+
+// Adds up the work of the blocks, and finds multiprocessors left without any.
+class Balance {
+ public:
+  void on_block(const BlockWork& work);
+  void merge(const Balance& other);
+  void report(Sheet& sheet) const;
+
+ private:
+  bool report_long_block(Sheet& sheet) const;
+  void report_idle_multiprocessors(Sheet& sheet) const;
+
+  std::uint64_t blocks_ = 0;
+  BlockWork total_{};
+  BlockWork longest_{};
+  std::uint64_t least_work_ = std::numeric_limits<std::uint64_t>::max();
+};
+
+}  // namespace bankshot::analysis

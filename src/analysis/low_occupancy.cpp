@@ -1,0 +1,68 @@
+#include "analysis/low_occupancy.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace bankshot::analysis {
+namespace {
+
+constexpr double most_low_percent = 25;
+
+// Tensor cores, asynchronous copies and register tiles keep a multiprocessor busy with few warps, and need the room.
+bool trades_occupancy_on_purpose(const Sheet& sheet) {
+  const LaunchRecord& record = sheet.record;
+  const bool copies = std::ranges::any_of(sheet.launch.kernel.sites, [](const Site& site) {
+    return site.kind == AccessKind::async_store || site.kind == AccessKind::bulk_load;
+  });
+  const bool mostly_fma = 2 * record.memory.flops >= record.warp_instructions * warp_size;
+  return record.memory.tensor_flops != 0 || copies ||
+         (mostly_fma && record.shared.wavefronts != 0 && sheet.occupancy.limiter == Limiter::registers);
+}
+
+std::string cause_of(const Sheet& sheet, const BlockDemand& demand) {
+  const std::string blocks = counted(sheet.occupancy.blocks, "block");
+  switch (sheet.occupancy.limiter) {
+    case Limiter::registers:
+      return format("{} threads with {} registers each leave room for {} on an SM", demand.threads, demand.registers,
+                    blocks);
+    case Limiter::shared_memory:
+      return format("{} bytes of shared memory per block leave room for {} on an SM", with_commas(demand.shared_bytes),
+                    blocks);
+    default: return format("an SM holds at most {}, and these have one or two warps each", blocks);
+  }
+}
+
+}  // namespace
+
+void report_occupancy(Sheet& sheet) {
+  const Occupancy& occupancy = sheet.occupancy;
+  const BlockDemand demand = demand_of(sheet.launch.kernel, sheet.launch.config);
+  LaunchRecord& record = sheet.record;
+  record.occupancy = {.registers = demand.registers,
+                      .percent = occupancy.percent,
+                      .limiter = std::string(name_of(occupancy.limiter)),
+                      .resident_blocks = occupancy.blocks,
+                      .next_step = describe_next_step(sheet.launch.device, demand)};
+
+  // Blocks of less than a warp are a matter of the launch's shape.
+  const bool starved_by_small_blocks =
+      occupancy.limiter == Limiter::blocks && demand.threads >= warp_size && record.balance.waves > 1;
+  const bool low =
+      occupancy.limiter == Limiter::blocks ? starved_by_small_blocks : occupancy.percent <= most_low_percent;
+  if (!record.completed || !low || trades_occupancy_on_purpose(sheet)) return;
+
+  std::string advice = record.occupancy.next_step.empty() ? "use smaller blocks" : record.occupancy.next_step;
+  if (occupancy.limiter == Limiter::registers) advice += "; __launch_bounds__ sets such a limit, at the risk of spills";
+  sheet.add(
+      {.kind = FindingKind::low_occupancy,
+       .source = sheet.launch.kernel.source,
+       .message = format("{:.3g}% occupancy: {} of an SM's {} warps, limited by {}", occupancy.percent, occupancy.warps,
+                         sheet.launch.device.max_threads_per_multiprocessor / warp_size,
+                         occupancy.limiter == Limiter::shared_memory ? "shared memory" : record.occupancy.limiter),
+       .cause = cause_of(sheet, demand) + ", too few to hide the wait for memory",
+       .advice = advice,
+       .cost = (1 - occupancy.percent / 100) * static_cast<double>(record.warp_instructions) / issues_per_cycle});
+}
+
+}  // namespace bankshot::analysis

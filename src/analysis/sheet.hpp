@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <utility>
+
+#include "analysis/launch_analysis.hpp"
+#include "model/occupancy.hpp"
+
+namespace bankshot::analysis {
+
+// A line of the user's source, for as long as its site lives.
+using LineKey = std::pair<std::string_view, int>;
+inline LineKey line_of(const Site& site) { return {site.source.file, site.source.line}; }
+
+// The record of a launch while the analyses fill it in.
+class Sheet {
+ public:
+  Sheet(const Launch& analysed, LaunchRecord& filled);
+
+  const Launch& launch;
+  LaunchRecord& record;
+  const Occupancy occupancy;
+
+  // A count over the blocks that ran, as one over the whole grid.
+  std::uint64_t scaled(std::uint64_t count) const;
+  std::uint64_t warps() const;  // in the whole grid
+
+  // The record of the line that `site` is on, which is no more accurate than `accuracy`, or than the site's lowering.
+  LineRecord& line(const Site& site, Accuracy accuracy = Accuracy::exact);
+  void add(Finding finding) { record.findings.push_back(std::move(finding)); }
+
+  // Puts the lines into the record, and its findings in the order of their cost.
+  void close();
+
+ private:
+  double scale_ = 1;
+  std::map<LineKey, LineRecord> lines_;
+};
+
+// A multiprocessor issues this many warp instructions in a cycle; costs are in its cycles.
+inline constexpr double issues_per_cycle = 4;
+
+}  // namespace bankshot::analysis
