@@ -3,9 +3,9 @@
 #include <iostream>
 
 #include "cli/command.hpp"
-#include "model/device.hpp"
 #include "model/text.hpp"
 #include "report/gate.hpp"
+#include "report/html.hpp"
 #include "report/sarif.hpp"
 #include "report/terminal.hpp"
 
@@ -26,6 +26,7 @@ class RunCommand : public Command {
                 {"--all", "", "Show every finding and launch, not one screenful", &everything_},
                 {"--lines", "", "Show the counts of each source line", &lines_},
                 {"--json", "FILE", "Write the report as JSON", &json_},
+                {"--html", "FILE", "Write the report as one self-contained page", &html_},
                 {"--sarif", "FILE", "Write the findings for code scanning", &sarif_},
                 {"--fail-on", "KIND,..", "Exit with 1 on these kinds of finding too, or on `all`", &fail_on_},
                 {"--baseline", "FILE", "Exit with 1 on what is worse than in this JSON report", &baseline_},
@@ -55,7 +56,7 @@ class RunCommand : public Command {
 
  private:
   void check_outputs() const {
-    for (const std::string& output : {json_, sarif_}) {
+    for (const std::string& output : {json_, html_, sarif_}) {
       if (output.empty()) continue;
       if (is_source(output))
         throw Error(format("will not write a report over {}: is the report's name missing?", output));
@@ -79,6 +80,7 @@ class RunCommand : public Command {
 
   void write_outputs(const report::Report& report, const report::Summary& summary) const {
     if (!json_.empty()) write_file(json_, [&](std::ostream& out) { report::write_json(out, report); });
+    if (!html_.empty()) write_file(html_, [&](std::ostream& out) { report::write_html(out, report, summary); });
     if (!sarif_.empty()) write_file(sarif_, [&](std::ostream& out) { report::write_sarif(out, report, summary); });
   }
 
@@ -86,6 +88,7 @@ class RunCommand : public Command {
   bool everything_ = false;
   bool lines_ = false;
   std::string json_;
+  std::string html_;
   std::string sarif_;
   std::vector<std::string> fail_on_;
   std::string baseline_;

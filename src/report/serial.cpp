@@ -112,8 +112,8 @@ Record unpack(std::string_view bytes) {
 }
 
 template <typename Record>
-std::string to_json(const Record& record) {
-  return Writer{false}.write(record).dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string to_json(const Record& record, Fields fields) {
+  return Writer{fields == Fields::all}.write(record).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string_view name_of(Accuracy accuracy) { return accuracy_names[static_cast<std::size_t>(accuracy)]; }
@@ -147,9 +147,8 @@ template std::string pack(const Finding&);
 template RunOptions unpack(std::string_view);
 template LaunchRecord unpack(std::string_view);
 template Finding unpack(std::string_view);
-template std::string to_json(const LaunchRecord&);
-template std::string to_json(const Finding&);
-template std::string to_json(const SourceLocation&);
-template std::string to_json(const std::string&);
+template std::string to_json(const LaunchRecord&, Fields);
+template std::string to_json(const Finding&, Fields);
+template std::string to_json(const std::string&, Fields);
 
 }  // namespace bankshot::report

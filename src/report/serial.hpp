@@ -17,9 +17,11 @@ std::string pack(const Record& record);
 template <typename Record>
 Record unpack(std::string_view bytes);
 
-// One line of JSON with the public fields. Bytes that are not UTF-8 become U+FFFD.
+enum class Fields : std::uint8_t { published, all };
+
+// One line of JSON. Bytes that are not UTF-8 become U+FFFD.
 template <typename Record>
-std::string to_json(const Record& record);
+std::string to_json(const Record& record, Fields fields = Fields::published);
 
 // `text` with the same replacement, for a terminal or a page.
 std::string valid_utf8(const std::string& text);

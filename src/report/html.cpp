@@ -1,0 +1,136 @@
+#include "report/html.hpp"
+
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "model/text.hpp"
+#include "report/layout.hpp"
+#include "report/serial.hpp"
+#include "report/sources.hpp"
+
+namespace bankshot::report {
+namespace {
+
+constexpr std::string_view page =
+#include "page.inc"
+    ;
+constexpr std::string_view data_marker = "{{report}}";
+
+// Past this, only a kernel's first launch keeps its lines and findings, so that the page stays quick to open.
+constexpr std::size_t detail_budget_bytes = 16 << 20;
+
+// JSON inside a script element, where "</script" or "<!--" in a user's text would be markup.
+class DataWriter {
+ public:
+  explicit DataWriter(std::ostream& out) : out_(out) {}
+
+  void write(std::string_view json) {
+    for (std::size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<')) {
+      out_ << json.substr(0, at) << "\\u003c";
+      json.remove_prefix(at + 1);
+    }
+    out_ << json;
+  }
+
+  // A member of the top-level object; `fill` calls add() for each element.
+  void array(std::string_view key, const std::function<void()>& fill) {
+    write(format(",\n\"{}\":[", key));
+    separator_ = "";
+    fill();
+    write("]");
+  }
+  void add(std::string_view element) {
+    write(std::exchange(separator_, ",\n"));
+    write(element);
+  }
+
+ private:
+  std::ostream& out_;
+  std::string_view separator_;
+};
+
+// Launches that differ only in their time share a record.
+void write_launches(DataWriter& data, const Report& report, std::set<std::string>& files) {
+  std::unordered_map<std::size_t, std::size_t> record_by_hash;
+  std::vector<std::pair<std::size_t, double>> launches;
+  std::set<std::string> kernels;
+  std::size_t bytes = 0;
+
+  const auto on_launch = [&](LaunchRecord&& launch) {
+    const double seconds = std::exchange(launch.seconds, 0);
+    for (Finding& finding : launch.findings) finding.pictures.clear();
+    const std::size_t hash = std::hash<std::string>()(pack(launch));
+    const auto [entry, is_new] = record_by_hash.try_emplace(hash, record_by_hash.size());
+    launches.emplace_back(entry->second, seconds);
+    if (!is_new) return;
+
+    const bool detailed = kernels.insert(launch.kernel).second || bytes < detail_budget_bytes;
+    if (!detailed) {
+      launch = {.kernel = launch.kernel,
+                .grid = launch.grid,
+                .block = launch.block,
+                .analysed = launch.analysed,
+                .completed = launch.completed,
+                .blocks_run = launch.blocks_run,
+                .warp_instructions = launch.warp_instructions,
+                .lanes_per_instruction = launch.lanes_per_instruction,
+                .shared = launch.shared,
+                .global = launch.global,
+                .occupancy = launch.occupancy};
+    }
+    for (const LineRecord& line : launch.lines) files.insert(line.file);
+    const std::string json = to_json(launch, Fields::all);
+    bytes += json.size();
+    data.add(format(R"({{"detailed":{},{})", detailed, json.substr(1)));
+  };
+  data.array("records", [&] { report.read({.on_launch = on_launch}); });
+  data.array("launches", [&] {
+    for (const auto& [record, seconds] : launches) data.add(format("[{},{:.3g}]", record, seconds));
+  });
+}
+
+void write_findings(DataWriter& data, const Summary& summary, std::set<std::string>& files) {
+  data.array("findings", [&] {
+    for (const auto* groups : {&summary.findings, &summary.accepted}) {
+      for (const auto& [finding, kernel, launch, count, cost] : *groups) {
+        data.add(format(R"({{"kernel":{},"launch":{},"count":{},"severe":{},{})", to_json(short_name(kernel)),
+                        launch ? std::to_string(*launch) : "null", count, !is_performance(finding.kind),
+                        to_json(finding, Fields::all).substr(1)));
+        files.insert(finding.source.file);
+        for (const RelatedPlace& related : finding.related) files.insert(related.source.file);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void write_html(std::ostream& out, const Report& report, const Summary& summary) {
+  const std::size_t marker = page.find(data_marker);
+  out << page.substr(0, marker);
+
+  DataWriter data(out);
+  data.write(format(R"({{"version":"{}","program":{},"device":{},"architecture":{},"seconds":{},"error":{})",
+                    BANKSHOT_VERSION, to_json(report.program), to_json(report.device), to_json(report.architecture),
+                    summary.seconds, to_json(report.error)));
+  std::set<std::string> files;
+  write_launches(data, report, files);
+  write_findings(data, summary, files);
+  data.array("remarks", [&] {
+    for (const std::string& remark : remarks(report, summary)) data.add(to_json(remark));
+  });
+  data.array("files", [&] {
+    Sources sources;
+    for (const std::string& file : files) {
+      std::string text;
+      for (const std::string& line : sources.lines(file)) text += line + '\n';
+      data.add(format(R"({{"path":{},"name":{},"text":{}}})", to_json(file), to_json(short_path(file)), to_json(text)));
+    }
+  });
+  data.write("}");
+
+  out << page.substr(marker + data_marker.size());
+}
+
+}  // namespace bankshot::report

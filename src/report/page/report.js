@@ -1,0 +1,63 @@
+// The page: the verdict, the findings in their order of importance, the notes, and the launches.
+const launches = report.launches.length ? launchesSection() : null;
+
+function findingBody(finding) {
+  const visit = () => {
+    launches.select(finding.launch);
+    launches.details.focus();
+  };
+  return [
+    excerpt(finding),
+    html("p", {}, prose(finding.cause)),
+    finding.related.map((related) => [html("p", {}, html("code", {}, place(related)), " ", prose(related.message)), excerpt(related)]),
+    finding.advice && html("p", {}, html("strong", { class: "good" }, "Fix: "), prose(finding.advice)),
+    finding.accepted && html("p", {}, html("strong", {}, "Accepted: "), finding.accepted),
+    finding.launch !== null && html("p", {}, html("button", { class: "link", onclick: visit }, `Launch ${finding.launch}`),
+      finding.count > 1 && ` and ${number(finding.count - 1)} more`),
+    finding.pictures.length > 0 && bankPictures(finding.pictures),
+  ];
+}
+
+// The body is built when the card is first opened.
+function findingCard(finding, open) {
+  const body = html("div");
+  const fill = () => body.hasChildNodes() || refill(body, findingBody(finding));
+  if (open) fill();
+  const style = finding.accepted ? "faint" : finding.severe ? "bad" : "slow";
+  return html("details", { class: "card", open: open && "", ontoggle: fill },
+    html("summary", {}, html("code", {}, place(finding)), html("span", { class: `kind ${style}` }, finding.kind.replaceAll("-", " ")),
+      prose(finding.message), finding.kernel && html("span", { class: "faint" }, " in ", html("code", {}, finding.kernel))),
+    body);
+}
+
+function verdict() {
+  if (report.error) return html("strong", { class: "bad" }, prose(report.error));
+  const open = report.findings.filter((finding) => !finding.accepted);
+  if (open.some((finding) => finding.kind === "unsupported")) return html("strong", { class: "bad" }, "Could not finish");
+  const bugs = open.filter((finding) => finding.severe).length;
+  const parts = [bugs && counted(bugs, "bug"), open.length - bugs && counted(open.length - bugs, "performance finding")];
+  if (open.length) return html("strong", { class: bugs ? "bad" : "slow" }, parts.filter(Boolean).join(", "));
+  const analysed = report.records.some((record) => record.analysed);
+  return html("strong", { class: analysed ? "good" : "slow" }, analysed ? "No findings" : "No kernel was analysed");
+}
+
+function switchTheme() {
+  const { style } = document.documentElement;
+  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  style.colorScheme = dark ? "light" : "dark";
+}
+
+const pictured = report.findings.find((finding) => finding.pictures.length);
+document.title = `${report.program} · Bankshot`;
+build(document.body, {}, [
+  html("header", {},
+    html("div", {}, html("h1", {}, report.program), html("p", {}, verdict(), html("span", { class: "faint" },
+      ` · ${counted(report.launches.length, "launch", "launches")} as ${report.device} ${report.architecture} · Bankshot ${report.version}`))),
+    html("button", { onclick: switchTheme }, "Light / dark")),
+  html("main", {},
+    report.findings.length > 0 && html("section", { id: "findings" }, html("h2", {}, "Findings"),
+      report.findings.map((finding, rank) => findingCard(finding, rank === 0 || finding === pictured))),
+    report.remarks.length > 0 && html("section", { class: "card" }, report.remarks.map((remark) => html("p", {}, prose(remark)))),
+    launches?.element),
+]);
+launches?.select(report.findings[0]?.launch ?? 0);
