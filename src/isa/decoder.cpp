@@ -96,6 +96,12 @@ void Decoder::read_constant(std::uint64_t bits, Type type) {
   bind(function_.program().constant(bits, lane_bytes_of(type)), true, false);
 }
 
+Operand Decoder::write_temporary(Type type) {
+  const Operand temporary = function_.temporary(lane_bytes_of(type));
+  bind(temporary, false, true);
+  return temporary;
+}
+
 void Decoder::write_with_predicate(const ptx::Operand& operand, Type type) {
   const bool both = operand.kind == Kind::pair;
   write(both ? operand.elements[0] : operand, type);

@@ -39,6 +39,8 @@ class Decoder : public Modifiers {
   int write(const ptx::Operand& operand, Type type);
   int update(const ptx::Operand& operand, Type type);  // both
   void read_constant(std::uint64_t bits, Type type);
+  // A new register, which a later instruction of the same statement reads with bind().
+  machine::Operand write_temporary(Type type);
   // `d|p`, or `d` alone with a sink for the predicate.
   void write_with_predicate(const ptx::Operand& operand, Type type);
   // Adds the base of `[base + offset]`, of either width, and returns the offset. Later elements are the caller's.

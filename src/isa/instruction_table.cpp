@@ -12,11 +12,20 @@ using Table = std::map<std::pair<std::string_view, Domain>, const Entry*>;
 Table make_table() {
   Table table;
   for (const Family family : {
+           approximate_family(),
            async_copy_family(),
            atomic_family(),
            barrier_family(),
+           bits_family(),
+           carry_family(),
+           comparison_family(),
            control_family(),
+           conversion_family(),
+           floating_family(),
+           half_family(),
+           integer_family(),
            load_store_family(),
+           logic_family(),
            matrix_movement_family(),
            mbarrier_family(),
            movement_family(),

@@ -20,11 +20,20 @@ struct Entry {
 using Family = std::span<const Entry>;
 
 // One for each file of families/.
+Family approximate_family();
 Family async_copy_family();
 Family atomic_family();
 Family barrier_family();
+Family bits_family();
+Family carry_family();
+Family comparison_family();
 Family control_family();
+Family conversion_family();
+Family floating_family();
+Family half_family();
+Family integer_family();
 Family load_store_family();
+Family logic_family();
 Family matrix_movement_family();
 Family mbarrier_family();
 Family movement_family();

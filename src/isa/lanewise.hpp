@@ -109,17 +109,30 @@ void apply_lanewise(Warp& warp, const Instruction& instruction, LaneMask lanes) 
   detail::Signature<Function>::run(warp, instruction, lanes);
 }
 
+template <auto Function>
+Handler hot_handler() {
+  return machine::vectorised<apply_lanewise<Function>>();
+}
+
+template <bool Hot, auto Function>
+Handler handler_hot_if() {
+  if constexpr (Hot)
+    return hot_handler<Function>();
+  else
+    return apply_lanewise<Function>;
+}
+
 template <auto Function, typename Modes = std::int64_t>
-void lanewise(Decoder& decoder, Modes modes = {}) {
+Instruction& lanewise(Decoder& decoder, Modes modes = {}) {
   detail::Signature<Function>::Bound::bind(decoder);
-  decoder.emit(apply_lanewise<Function>, pack_modes(modes));
+  return decoder.emit(apply_lanewise<Function>, pack_modes(modes));
 }
 
 // The same with SIMD, for what inner loops are made of: it takes three times as long to compile.
 template <auto Function, typename Modes = std::int64_t>
-void hot_lanewise(Decoder& decoder, Modes modes = {}) {
+Instruction& hot_lanewise(Decoder& decoder, Modes modes = {}) {
   detail::Signature<Function>::Bound::bind(decoder);
-  decoder.emit(machine::vectorised<apply_lanewise<Function>>(), pack_modes(modes));
+  return decoder.emit(hot_handler<Function>(), pack_modes(modes));
 }
 
 // Calls `decode.operator()<T>()` for the one of `Types` that `type` is; .b32 is taken for .u32, and so on.
