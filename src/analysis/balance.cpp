@@ -18,24 +18,30 @@ constexpr double most_wave_efficiency = 0.67;  // a last wave is named when the 
 
 }  // namespace
 
+Balance::Balance(const Launch& launch)
+    : multiprocessor_work_(std::min<std::uint64_t>(launch.config.grid.volume(), launch.device.multiprocessors)) {}
+
 void Balance::on_block(const BlockWork& work) {
-  Balance one;
-  one.blocks_ = 1;
-  one.total_ = one.longest_ = work;
-  one.least_work_ = work.warp_instructions;
-  merge(one);
+  ++blocks_;
+  add(work, work, work.warp_instructions);
+  multiprocessor_work_[work.block % multiprocessor_work_.size()] += work.warp_instructions;
 }
 
 void Balance::merge(const Balance& other) {
   blocks_ += other.blocks_;
-  total_.warp_instructions += other.total_.warp_instructions;
-  total_.lane_instructions += other.total_.lane_instructions;
-  total_.flops += other.total_.flops;
-  total_.tensor_flops += other.total_.tensor_flops;
-  least_work_ = std::min(least_work_, other.least_work_);
-  if (std::pair(other.longest_.warp_instructions, longest_.block) >
-      std::pair(longest_.warp_instructions, other.longest_.block))
-    longest_ = other.longest_;
+  add(other.total_, other.longest_, other.least_work_);
+  std::ranges::transform(multiprocessor_work_, other.multiprocessor_work_, multiprocessor_work_.begin(), std::plus{});
+}
+
+void Balance::add(const BlockWork& total, const BlockWork& longest, std::uint64_t least_work) {
+  total_.warp_instructions += total.warp_instructions;
+  total_.lane_instructions += total.lane_instructions;
+  total_.flops += total.flops;
+  total_.tensor_flops += total.tensor_flops;
+  least_work_ = std::min(least_work_, least_work);
+  // Of blocks that are equally long, the first.
+  if (std::pair(longest.warp_instructions, longest_.block) > std::pair(longest_.warp_instructions, longest.block))
+    longest_ = longest;
 }
 
 void Balance::report(Sheet& sheet) const {
@@ -53,7 +59,8 @@ void Balance::report(Sheet& sheet) const {
       .mean_block_work = total_.warp_instructions / blocks_,
       .most_block_work = longest_.warp_instructions,
       .waves = static_cast<double>(blocks) / static_cast<double>(multiprocessors * std::max(sheet.occupancy.blocks, 1)),
-      .idle_multiprocessors = static_cast<int>(multiprocessors - std::min(blocks, multiprocessors))};
+      .idle_multiprocessors = static_cast<int>(multiprocessors - multiprocessor_work_.size()),
+      .multiprocessor_work = multiprocessor_work_};
   if (record.completed && !report_long_block(sheet)) report_idle_multiprocessors(sheet);
 }
 
@@ -62,7 +69,7 @@ bool Balance::report_long_block(Sheet& sheet) const {
   if (blocks_ < 2 || longest < least_long_block) return false;
   const Dim3 grid = sheet.launch.config.grid;
   const double others = static_cast<double>(total_.warp_instructions - longest) / static_cast<double>(blocks_ - 1);
-  const auto busy = static_cast<double>(std::min<std::uint64_t>(grid.volume(), sheet.launch.device.multiprocessors));
+  const auto busy = static_cast<double>(multiprocessor_work_.size());
   const double fair_share = static_cast<double>(sheet.record.warp_instructions) / busy;
   // Among many blocks to each multiprocessor, a long one is absorbed.
   if (longest < least_long_ratio * others || longest < 1.5 * fair_share) return false;

@@ -69,6 +69,13 @@ void explain_banks(Finding& finding, const Example& example, const Phase& phase)
       "pad or swizzle the array so that these lanes reach different banks; `bankshot fix` searches for a layout";
 }
 
+BankPicture picture_of(const Example& example, const Phases& phases) {
+  BankPicture picture{.width = example.width, .address = std::vector<std::uint32_t>(warp_size)};
+  for (const Phase& phase : phases) picture.phases.push_back(phase.lanes);
+  for (const int lane : each_lane(example.access.lanes)) picture.address[lane] = example.access.address[lane];
+  return picture;
+}
+
 Finding finding_of(const Sheet& sheet, const BankConflicts::Tally& tally) {
   const Example& example = tally.worst;
   const Site& site = *example.access.site;
@@ -86,6 +93,7 @@ Finding finding_of(const Sheet& sheet, const BankConflicts::Tally& tally) {
              name_of_array(sheet.launch.kernel, example), tally.accuracy == Accuracy::exact ? "" : "about ",
              with_commas(wavefronts), with_commas(wavefronts - conflicts));
   copy_rule ? explain_copy(finding, example) : explain_banks(finding, example, phase);
+  if (!copy_rule) finding.pictures = {picture_of(example, phases)};
   return finding;
 }
 

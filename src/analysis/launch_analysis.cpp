@@ -19,7 +19,7 @@ namespace {
 class Analyses final : public Observer, IssueObserver {
  public:
   explicit Analyses(const Launch& launch)
-      : traced_(launch.options.cache_model), issuer_(launch.kernel, *this), caches_(launch) {}
+      : traced_(launch.options.cache_model), issuer_(launch.kernel, *this), balance_(launch), caches_(launch) {}
 
   void on_access(const WarpAccess& access, std::uint64_t times) override { issuer_.on_access(access, times); }
   void on_ordered_branch(const WarpBranch& branch) override { issuer_.on_branch(branch); }

@@ -148,18 +148,35 @@ fs::path Compiler::compile(const fs::path& source, const Words& mode) {
   });
 }
 
-fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& stand_in, const std::string& name) {
+Words Compiler::link_flags() const {
   Words arguments = target_;
-  extend(arguments, {"-cudart=none", "-L" + escape_commas(safe_path(nvcc_.toolkit / "lib"))});
+  arguments.push_back("-L" + escape_commas(safe_path(nvcc_.toolkit / "lib")));
   std::ranges::copy_if(flags_.others, std::back_inserter(arguments),
                        [](const std::string& flag) { return !flag.starts_with("-x="); });
-  Words inputs{stand_in};
-  for (const fs::path& folder : flags_.library_folders) {
+  for (const fs::path& folder : flags_.library_folders)
     extend(arguments, {"-L" + escape_commas(safe_path(folder)), "-Xlinker=-rpath=" + escape_commas(folder.string())});
+  for (const std::string& library : flags_.libraries) arguments.push_back("-l" + library);
+  return arguments;
+}
+
+fs::path Compiler::link_natively(const std::vector<fs::path>& objects) {
+  fs::path program = folder_ / "native";
+  Words arguments = link_flags();
+  for (const fs::path& object : objects) arguments.push_back(safe_path(full_path(object)));
+  ToolResult result = run_nvcc(arguments, {"-o", program});
+  // The libraries that the stand-in replaces need not be installed for a program that does not call them.
+  if (!result.succeeded) result = run_nvcc(arguments, {"-o", program, "-lcublas", "-lcuda"});
+  if (!result.succeeded) throw CompileError("nvcc could not link the program for the GPU", result.output);
+  return program;
+}
+
+fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& stand_in, const std::string& name) {
+  Words arguments = link_flags();
+  arguments.emplace_back("-cudart=none");
+  Words inputs{stand_in};
+  for (const fs::path& folder : flags_.library_folders)
     for (const std::string& library : flags_.libraries)
       extend(inputs, {folder / format("lib{}.a", library), folder / format("lib{}.so", library)});
-  }
-  for (const std::string& library : flags_.libraries) arguments.push_back("-l" + library);
 
   // Objects of ours lie in a new folder each time, so it is their contents that name them.
   std::string recipe = recipe_for(arguments) + stand_in.string();

@@ -35,8 +35,11 @@ class Compiler {
   // A program that needs nothing of CUDA but the stand-in. A CUDA function that the stand-in lacks is refused when
   // called.
   fs::path link(const std::vector<fs::path>& objects, const fs::path& stand_in, const std::string& name);
+  // The same program for a GPU.
+  fs::path link_natively(const std::vector<fs::path>& objects);
 
  private:
+  std::vector<std::string> link_flags() const;
   fs::path product(const std::string& recipe, const fs::path& name,
                    const std::function<std::vector<std::string>(const fs::path&)>& make);
   std::string recipe_for(const std::vector<std::string>& arguments) const;

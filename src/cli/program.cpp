@@ -133,11 +133,17 @@ const fs::path& Program::executable() {
     check_interceptable(first);
     return executable_ = fs::absolute(first);
   }
-  std::vector<fs::path> objects;
-  objects.reserve(options_.inputs.size());
+  return executable_ = compiler().link(objects(), required_stand_in(), first.stem());
+}
+
+fs::path Program::native_executable() { return prebuilt_ ? executable() : compiler().link_natively(objects()); }
+
+std::vector<fs::path> Program::objects() {
+  std::vector<fs::path> paths;
+  paths.reserve(options_.inputs.size());
   for (const std::string& input : options_.inputs)
-    objects.push_back(is_source(input) ? compiler().compile(input) : fs::path(input));
-  return executable_ = compiler().link(objects, required_stand_in(), first.stem());
+    paths.push_back(is_source(input) ? compiler().compile(input) : fs::path(input));
+  return paths;
 }
 
 report::Report Program::run(const Streams& streams) {

@@ -33,11 +33,14 @@ class Program {
   // Has the user's flags, for a side compile.
   Compiler& compiler();
   const fs::path& executable();
+  // Linked with NVIDIA's own runtime, to run on a GPU.
+  fs::path native_executable();
 
   // The report reads a journal that lasts as long as this object.
   report::Report run(const Streams& streams = {});
 
  private:
+  std::vector<fs::path> objects();
   std::vector<std::string> library_roots() const;
 
   ProgramOptions options_;

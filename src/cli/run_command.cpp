@@ -3,8 +3,10 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "cli/hardware.hpp"
 #include "model/text.hpp"
 #include "report/gate.hpp"
+#include "report/hierarchy.hpp"
 #include "report/html.hpp"
 #include "report/sarif.hpp"
 #include "report/terminal.hpp"
@@ -25,6 +27,8 @@ class RunCommand : public Command {
                 {"FILE", "", "Source files, or one program built with -cudart shared -lineinfo", &program_.inputs},
                 {"--all", "", "Show every finding and launch, not one screenful", &everything_},
                 {"--lines", "", "Show the counts of each source line", &lines_},
+                {"--cache-model", "", "Also estimate L1, L2 and DRAM traffic; slower", &program_.run.cache_model},
+                {"--hardware", "", "Also run on a GPU under Nsight Compute, and show both counts", &hardware_},
                 {"--json", "FILE", "Write the report as JSON", &json_},
                 {"--html", "FILE", "Write the report as one self-contained page", &html_},
                 {"--sarif", "FILE", "Write the findings for code scanning", &sarif_},
@@ -40,6 +44,7 @@ class RunCommand : public Command {
     if (!baseline_.empty()) baseline = report::summarise_json(baseline_);
     const report::Gate gate{parse_kinds(fail_on_), baseline ? &*baseline : nullptr};
 
+    const fs::path profiler = hardware_ ? find_profiler() : fs::path();
     Program program(program_);
     report::Report report = run_or_record_failure(program);
     const report::Summary summary = report::summarise(report);
@@ -49,8 +54,10 @@ class RunCommand : public Command {
     const auto terminal = report::Terminal::at(STDERR_FILENO);
     std::cerr << '\n'
               << (lines_ ? report::line_tables(report, terminal) : "")
+              << (program_.run.cache_model ? report::hierarchy_table(report, terminal) : "")
               << report::terminal_report(report, summary, terminal, everything_) << verdict.reasons;
     write_outputs(report, summary);
+    if (hardware_) std::cerr << compare_with_hardware(program, report, profiler, terminal);
     return verdict.status;
   }
 
@@ -87,6 +94,7 @@ class RunCommand : public Command {
   ProgramOptions program_;
   bool everything_ = false;
   bool lines_ = false;
+  bool hardware_ = false;
   std::string json_;
   std::string html_;
   std::string sarif_;

@@ -41,6 +41,7 @@ struct BalanceRecord {
   std::uint64_t most_block_work = 0;
   double waves = 0;  // the grid, over the blocks that the device holds at once
   int idle_multiprocessors = 0;
+  std::vector<std::uint64_t> multiprocessor_work{};  // of those that are not idle, with the blocks dealt out in turn
 };
 
 // From the cache model, with both caches cold at the start: estimates, every one.

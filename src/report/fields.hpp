@@ -66,6 +66,7 @@ void fields(auto& field, BalanceRecord& balance) {
   field("most_block_work", balance.most_block_work);
   field("waves", balance.waves);
   field("idle_multiprocessors", balance.idle_multiprocessors);
+  field.internal("multiprocessor_work", balance.multiprocessor_work);
 }
 
 void fields(auto& field, Spills& spills) {
