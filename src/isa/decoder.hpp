@@ -71,6 +71,7 @@ class Decoder : public Modifiers {
   machine::Program& program() const;
   const ptx::Statement& statement() const { return statement_; }
   const ptx::Variable* find_variable(const ptx::Operand& operand) const;
+  std::span<const machine::Operand> bound() const { return bound_; }
   void bind(machine::Operand operand, bool is_read, bool is_written);
 
   // Throws if the entry left something alone.

@@ -120,8 +120,9 @@ Located locate(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addre
   const std::uint64_t base = pattern_base(first - window);
 
   PatternCache& patterns = warp.worker().patterns();
-  // A pattern remembers the stack as deep as it once was, so a prediction alone does not put a local access in bounds.
-  const bool predictable = !warp.traced() && (space != Space::local || warp.grid().program.functions.size() == 1);
+  // Stacks differ in depth, so being within the one that a pattern was made in does not put an access in bounds.
+  const bool predictable =
+      !warp.traced() && (space != Space::local || patterns.predicted(site).region.bytes == warp.stack().bytes);
   const Pattern* pattern =
       predictable ? patterns.count_predicted(site, space, addresses, 0 - window, base, lanes) : nullptr;
   if (pattern == nullptr) {

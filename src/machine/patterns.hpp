@@ -55,6 +55,8 @@ class PatternCache {
   PatternCache& operator=(const PatternCache&) = delete;
   ~PatternCache() = default;
 
+  const Pattern& predicted(const Site& site) const { return *sites_[site.id].last->successor; }
+
   // The fast way to count an access: succeeds if it has the pattern that the site's history predicts.
   template <typename Address>
   const Pattern* count_predicted(const Site& site, Space space, const PerLane<Address>& row, std::uint64_t offset,

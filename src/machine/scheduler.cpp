@@ -86,7 +86,6 @@ class Dealer {
       result_.output.printed += output.printed;
       result_.output.complaints += output.complaints;
     }
-    result_.blocks_done = blocks_done_;
     return std::move(result_);
   }
 

@@ -25,7 +25,6 @@ struct Schedule {
 struct GridResult {
   std::optional<Fault> fault{};  // of the earliest block that had one
   Output output{};               // in the order of the blocks
-  std::uint64_t blocks_done = 0;
 };
 
 // Deals clusters to CPU threads. A thread runs one cluster at a time to its end, for the sake of its caches, but when a

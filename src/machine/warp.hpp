@@ -111,6 +111,10 @@ class Warp {
     return stacks_.data() + lane * stack_stride_ + (address - stack_origin);
   }
 
+  // For alloca. Returns the address of the new bytes.
+  std::uint32_t extend_stack(const Site& site, LaneMask lanes, std::uint64_t bytes, std::uint32_t alignment);
+  void cut_stack(LaneMask lanes, std::uint32_t end);
+
   // Control. An instruction that uses these must end a run.
   LaneMask live() const { return live_; }
   void jump(LaneMask lanes, const Instruction* target) {

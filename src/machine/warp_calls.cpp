@@ -42,6 +42,23 @@ Frame& Warp::take_frame(const Function& function, LaneMask lanes, Frame* caller)
   return frame;
 }
 
+std::uint32_t Warp::extend_stack(const Site& site, LaneMask lanes, std::uint64_t bytes, std::uint32_t alignment) {
+  Frame& frame = *running_.frame;
+  const std::uint32_t start = round_up(frame.stack_end, alignment);
+  if (bytes > max_stack_bytes || start - stack_origin + bytes > max_stack_bytes)
+    fail_illegal(*this, site, first_lane(lanes), "overflows its stack");
+  frame.stack_end = start + bytes;
+  grow_stacks(frame.stack_end - stack_origin);
+  return start;
+}
+
+// The lanes of a frame share one stack pointer, so it can go back only when all of them say so.
+void Warp::cut_stack(LaneMask lanes, std::uint32_t end) {
+  Frame& frame = *running_.frame;
+  if (lanes == (frame.lanes & live_))
+    frame.stack_end = std::clamp(end, frame.stack_begin + frame.function->stack_bytes, frame.stack_end);
+}
+
 const Frame& Warp::call(LaneMask lanes, const Instruction& instruction, const Function& callee) {
   if (frame().depth == max_call_depth || stack().bytes + callee.stack_bytes > max_stack_bytes)
     fail_illegal(*this, *instruction.site, first_lane(lanes),

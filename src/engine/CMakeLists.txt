@@ -1,0 +1,1 @@
+bankshot_layer(engine USES isa binary analysis)

@@ -1,0 +1,111 @@
+#include "engine/module.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "binary/cubin.hpp"
+#include "isa/decode.hpp"
+#include "isa/names.hpp"
+#include "machine/addresses.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "ptx/parser.hpp"
+
+namespace bankshot::engine {
+namespace {
+
+std::vector<ptx::Unit> parse(const std::vector<DeviceCode>& units) {
+  std::vector<ptx::Unit> parsed;
+  parsed.reserve(units.size());
+  for (const DeviceCode& unit : units) parsed.push_back(ptx::parse_unit(unit.ptx));
+  return parsed;
+}
+
+std::byte* allocate(machine::DeviceState& device, std::uint64_t bytes, machine::MemoryKind kind,
+                    const std::string& name) {
+  void* memory = device.memory.allocate(bytes, kind, name);
+  if (memory == nullptr) throw Error(format("there is no memory for {}, of {}", name, counted(bytes, "byte")));
+  return static_cast<std::byte*>(memory);
+}
+
+}  // namespace
+
+Module::Module(std::vector<DeviceCode> units, machine::DeviceState& device, const RunOptions& options)
+    : units_(std::move(units)), device_(device), options_(options), linkage_(parse(units_)) {
+  allocate_variables();
+  initialise_variables();
+}
+
+void Module::allocate_variables() {
+  for (const ptx::Unit& unit : linkage_.units())
+    for (const ptx::Variable& variable : unit.variables) {
+      if (variable.external || (variable.space != Space::global && variable.space != Space::constant)) continue;
+      const std::byte* memory = allocate(device_, variable.bytes, machine::MemoryKind::variable,
+                                         format("`{}`", isa::variable_name(variable.name)));
+      addresses_[&variable] = reinterpret_cast<std::uint64_t>(memory);
+      if (variable.space == Space::constant) device_.constants.insert(addresses_[&variable]);
+    }
+}
+
+// 0 for what is not defined here, such as a virtual table's __cxa_pure_virtual: using it is then a fault with a place.
+std::uint64_t Module::address_of_symbol(std::string_view symbol, int unit) const {
+  if (const auto found = addresses_.find(linkage_.find_variable(symbol, unit)); found != addresses_.end())
+    return found->second;
+  const ptx::LinkedFunction* function = linkage_.find_function(symbol, unit);
+  return function == nullptr ? 0 : machine::function_window + function->index;
+}
+
+void Module::initialise_variables() const {
+  for (int unit = 0; unit < std::ssize(linkage_.units()); ++unit)
+    for (const ptx::Variable& variable : linkage_.units()[unit].variables) {
+      const auto found = addresses_.find(&variable);
+      if (found == addresses_.end()) continue;
+      auto* memory = reinterpret_cast<std::uint8_t*>(found->second);
+      std::fill(std::ranges::copy(variable.initial, memory).out, memory + variable.bytes, 0);
+      for (const ptx::Relocation& relocation : variable.relocations) {
+        const std::uint64_t bits =
+            (address_of_symbol(relocation.symbol, unit) + relocation.addend) >> 8 * relocation.first_byte;
+        std::memcpy(memory + relocation.offset, &bits, relocation.bytes);
+      }
+    }
+}
+
+std::vector<std::string> Module::kernel_symbols() const {
+  std::vector<std::string> symbols;
+  for (const ptx::LinkedFunction& function : linkage_.functions())
+    if (function.syntax->kernel) symbols.emplace_back(function.syntax->name);
+  return symbols;
+}
+
+std::optional<Region> Module::find_variable(std::string_view symbol) const {
+  const auto found = addresses_.find(linkage_.find_variable(symbol, ptx::Linkage::any_unit));
+  if (found == addresses_.end()) return std::nullopt;
+  return Region{found->second, found->first->bytes};
+}
+
+Kernel* Module::find_kernel(std::string_view symbol) {
+  const ptx::LinkedFunction* function = linkage_.find_function(symbol, ptx::Linkage::any_unit);
+  if (function == nullptr || !function->syntax->kernel) return nullptr;
+  auto found = kernels_.find(function);
+  if (found == kernels_.end()) found = kernels_.emplace(function, decode(*function)).first;
+  return &found->second;
+}
+
+Kernel Module::decode(const ptx::LinkedFunction& function) {
+  const std::vector<Parameter> layout = isa::lay_out_parameters(function.syntax->parameters);
+  const std::size_t bytes = layout.empty() ? 0 : layout.back().offset + layout.back().bytes;
+  std::byte* parameters = allocate(device_, bytes, machine::MemoryKind::internal, "the kernel's parameters");
+  auto program = isa::decode_kernel(
+      {linkage_, addresses_, reinterpret_cast<std::uint64_t>(parameters), options_.library_roots}, function);
+
+  KernelInfo& info = program->info;
+  if (const auto resources = binary::kernel_resources(units_[function.unit].cubin, info.symbol))
+    info.resources = *resources;
+  std::set<int> units;
+  for (const Site& site : info.sites) units.insert(site.unit);
+  for (const int unit : units) sass_maps_.try_emplace(unit, units_[unit], options_).first->second.annotate(info, unit);
+  return {std::move(program), {parameters, bytes}};
+}
+
+}  // namespace bankshot::engine

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "isa/decoder.hpp"
+
+namespace bankshot::isa {
+
+// The read-modify-write of atom and red, on one element.
+struct AtomicOperation {
+  // Takes the operation's name from the modifiers.
+  AtomicOperation(Decoder& decoder, Type type);
+
+  // Returns the old bits. `swap` is for cas only.
+  std::uint64_t apply(std::byte* element, bool global, std::uint64_t value, std::uint64_t swap = 0) const;
+
+  enum class Name : std::uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exch, cas };
+  using Combine = std::uint64_t (*)(Name name, std::uint64_t old, std::uint64_t value, bool global);
+
+  Name name;
+  int bytes;
+  Combine combine = nullptr;
+};
+
+}  // namespace bankshot::isa

@@ -1,0 +1,247 @@
+// Branches, calls, and the ends of threads.
+#include <algorithm>
+#include <cstring>
+
+#include "isa/device_library.hpp"
+#include "isa/function_builder.hpp"
+#include "isa/lanewise.hpp"
+#include "isa/names.hpp"
+#include "machine/cluster.hpp"
+#include "machine/fault.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::isa {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+using std::uint32_t;
+using std::uint64_t;
+
+struct Successors {
+  int taken;
+  int otherwise;
+};
+
+const Instruction* start_of(const Instruction& instruction, int block) {
+  return static_cast<const Instruction* const*>(instruction.detail)[block];
+}
+
+void jump(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.jump(lanes, start_of(instruction, modes_of<Successors>(instruction).taken));
+}
+
+template <bool Negated>
+void branch(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const auto [taken, otherwise] = modes_of<Successors>(instruction);
+  const LaneMask condition = warp.predicate(instruction.operands[0]);
+  warp.branch(*instruction.site, lanes & (Negated ? ~condition : condition), start_of(instruction, taken),
+              start_of(instruction, otherwise));
+}
+
+void decode_bra(Decoder& decoder) {
+  decoder.ignore({"uni"});
+  decoder.operand(0);
+  FunctionBuilder& function = decoder.function();
+  const ptx::BasicBlock& block = function.current_block();
+  const Successors successors{block.targets.front(), block.next};
+  Handler run = jump;
+  if (const auto& guard = decoder.statement().guard) {
+    decoder.read({.kind = Kind::name, .name = guard->name}, Type::pred);
+    const auto depth = [&](int index) { return function.blocks()[index].loop_depth; };
+    const bool closes_loop = std::min(depth(successors.taken), depth(successors.otherwise)) < block.loop_depth ||
+                             &function.blocks()[std::min(successors.taken, successors.otherwise)] <= &block;
+    decoder.program().branches.push_back({&decoder.add_site(), closes_loop});
+    run = guard->negated ? branch<true> : branch<false>;
+  }
+  decoder.emit_control(run, pack_modes(successors)).detail = static_cast<const void*>(function.entry_points());
+}
+
+// Calls `visit(value, lanes)` for each distinct value of a row.
+template <typename T>
+void for_each_distinct(const Warp& warp, const machine::Operand& operand, LaneMask lanes, const auto& visit) {
+  const auto value_of = reader<T>(warp, operand);
+  while (lanes != 0) {
+    const T value = value_of(first_lane(lanes));
+    const LaneMask alike = lanes & lanes_where([&](int lane) { return value_of(lane) == value; });
+    lanes &= ~alike;
+    visit(value, alike);
+  }
+}
+
+struct JumpTable {
+  const Instruction* const* entry_points;
+  std::vector<int> blocks;
+};
+
+void jump_by_index(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const auto& table = instruction.detail_as<JumpTable>();
+  for_each_distinct<uint32_t>(warp, instruction.operands[0], lanes, [&](uint32_t index, LaneMask alike) {
+    if (index >= table.blocks.size())
+      machine::fail_illegal(warp, *instruction.site, first_lane(alike),
+                            format("takes entry {} of a jump table of {}", index, table.blocks.size()));
+    warp.jump(alike, table.entry_points[table.blocks[index]]);
+  });
+}
+
+void decode_brx(Decoder& decoder) {
+  decoder.ignore({"uni"});
+  decoder.read(decoder.operand(0), Type::u32);
+  decoder.operand(1);
+  decoder.emit_control(jump_by_index).detail =
+      decoder.keep(JumpTable{decoder.function().entry_points(), decoder.function().current_block().targets});
+}
+
+// Arguments and results are places in the caller's stack frame.
+struct Call {
+  std::vector<Parameter> arguments;
+  std::vector<Parameter> results;
+  const std::vector<const machine::Function*>* callable = nullptr;
+  LibraryFunction library = nullptr;
+};
+
+void pass(Warp& warp, LaneMask lanes, const machine::Frame& from_frame, std::span<const Parameter> from,
+          const machine::Frame& to_frame, std::span<const Parameter> to) {
+  for (std::size_t index = 0; index < std::min(from.size(), to.size()); ++index)
+    for (const int lane : each_lane(lanes))
+      std::memcpy(warp.local_memory(lane, to_frame.stack_begin + to[index].offset),
+                  warp.local_memory(lane, from_frame.stack_begin + from[index].offset),
+                  std::min(from[index].bytes, to[index].bytes));
+}
+
+void call(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Call& site = instruction.detail_as<Call>();
+  const machine::Frame& caller = warp.frame();
+  for_each_distinct<uint64_t>(warp, instruction.operands[0], lanes, [&](uint64_t address, LaneMask alike) {
+    const uint64_t index = address - machine::function_window;
+    const machine::Function* callee = index < site.callable->size() ? (*site.callable)[index] : nullptr;
+    if (callee == nullptr)
+      machine::fail_illegal(warp, *instruction.site, first_lane(alike),
+                            format("calls 0x{:x}, which is not a device function", address));
+    pass(warp, alike, caller, site.arguments, warp.call(alike, instruction, *callee), callee->parameters);
+  });
+}
+
+void call_library(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Call& site = instruction.detail_as<Call>();
+  const auto bytes_at = [&](int lane, const Parameter& parameter) {
+    return warp.local_memory(lane, warp.frame().stack_begin + parameter.offset);
+  };
+  const auto size_of = [](const Parameter& parameter) {
+    return std::min<std::size_t>(parameter.bytes, sizeof(uint64_t));
+  };
+  for (const int lane : each_lane(lanes)) {
+    LibraryCall request{warp, *instruction.site, lane, lanes >> lane == 1};
+    for (std::size_t index = 0; index < std::min(site.arguments.size(), request.arguments.size()); ++index)
+      std::memcpy(&request.arguments[index], bytes_at(lane, site.arguments[index]), size_of(site.arguments[index]));
+    const uint64_t result = site.library(request);
+    if (!site.results.empty()) std::memcpy(bytes_at(lane, site.results[0]), &result, size_of(site.results[0]));
+  }
+}
+
+std::vector<Parameter> take_list(Decoder& decoder, std::size_t& next) {
+  std::vector<Parameter> places;
+  if (next == decoder.operand_count() || decoder.statement().operands[next].kind != Kind::list) return places;
+  for (const ptx::Operand& element : decoder.operand(next++).elements) {
+    const ptx::Variable* variable = decoder.find_variable(element);
+    const auto offset = variable == nullptr ? std::nullopt : decoder.function().stack_offset(*variable);
+    if (!offset) Decoder::unsupported("arguments and results must be .param variables");
+    places.push_back({*offset, static_cast<uint32_t>(variable->bytes)});
+  }
+  return places;
+}
+
+void decode_call(Decoder& decoder) {
+  decoder.ignore({"uni"});
+  Call site;
+  std::size_t next = 0;
+  site.results = take_list(decoder, next);
+  const ptx::Operand& target = decoder.operand(next++);
+  site.arguments = take_list(decoder, next);
+  if (next < decoder.operand_count()) decoder.operand(next);  // the prototype of an indirect call
+
+  const FunctionBuilder& function = decoder.function();
+  if (function.source().scopes.find_register(target.name, decoder.statement().scope) ||
+      function.program().linkage().find_function(target.name, function.source().function.unit) != nullptr) {
+    site.callable = &function.program().callable();
+    decoder.read(target, Type::u64);
+    decoder.emit_control(call).detail = decoder.keep(std::move(site));
+    return;
+  }
+  site.library = find_library_function(target.name);
+  if (site.library == nullptr)
+    Decoder::unsupported(format("`{}` is not defined in the program's PTX", function_name(target.name)));
+  decoder.add_site();
+  decoder.emit(call_library).detail = decoder.keep(std::move(site));
+}
+
+void exit_thread(Warp& warp, const Instruction& /*instruction*/, LaneMask lanes) { warp.exit(lanes); }
+
+void return_to_caller(Warp& warp, const Instruction& /*instruction*/, LaneMask lanes) {
+  const machine::Frame& left = warp.return_from_call(lanes);
+  pass(warp, lanes, left, left.function->results, *left.caller, left.call->detail_as<Call>().results);
+}
+
+void decode_ret(Decoder& decoder) {
+  decoder.ignore({"uni"});
+  decoder.emit_control(decoder.function().source().function.syntax->kernel ? exit_thread : return_to_caller);
+}
+
+void trap(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const SourceLocation& place = instruction.site->source;
+  warp.cluster().output().complaints += format("{}:{}: {} ran `{}`\n", place.file, place.line,
+                                               describe_thread(warp, first_lane(lanes)), instruction.site->opcode);
+  throw machine::Fault{Outcome::trap};
+}
+
+void allocate_on_stack(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  uint64_t bytes = 0;
+  for (const int lane : each_lane(lanes)) bytes = std::max(bytes, warp.row<uint64_t>(instruction.operands[1])[lane]);
+  const uint64_t address = warp.extend_stack(*instruction.site, lanes, bytes, instruction.immediate);
+  warp.write<uint64_t>(instruction.operands[0], lanes, [address](int) { return address; });
+}
+
+void decode_alloca(Decoder& decoder) {
+  constexpr uint64_t least_alignment = 16, greatest_alignment = 1 << 23;
+  decoder.require_choice({"u64"});
+  decoder.write(decoder.operand(0), Type::u64);
+  decoder.read(decoder.operand(1), Type::u64);
+  const uint64_t alignment = decoder.operand_count() > 2 ? Decoder::literal(decoder.operand(2)) : 0;
+  decoder.add_site();
+  decoder.emit(allocate_on_stack,
+               static_cast<std::int64_t>(std::clamp(alignment, least_alignment, greatest_alignment)));
+}
+
+void decode_stacksave(Decoder& decoder) {
+  decoder.take_type();
+  decoder.write(decoder.operand(0), Type::u32);
+  decoder.emit([](Warp& warp, const Instruction& instruction, LaneMask lanes) {
+    warp.write<uint32_t>(instruction.operands[0], lanes, [end = warp.frame().stack_end](int) { return end; });
+  });
+}
+
+void decode_stackrestore(Decoder& decoder) {
+  decoder.take_type();
+  decoder.read(decoder.operand(0), Type::u32);
+  decoder.emit([](Warp& warp, const Instruction& instruction, LaneMask lanes) {
+    warp.cut_stack(lanes, warp.row<uint32_t>(instruction.operands[0])[first_lane(lanes)]);
+  });
+}
+
+constexpr auto entries = std::to_array<Entry>({
+    {"bra", decode_bra},
+    {"brx.idx", decode_brx},
+    {"call", decode_call},
+    {"ret", decode_ret},
+    {"exit", [](Decoder& decoder) { decoder.emit_control(exit_thread); }},
+    {"trap", [](Decoder& decoder) { decoder.emit_control(trap); }},
+    {"brkpt", [](Decoder& decoder) { decoder.emit_control(trap); }},
+    {"alloca", decode_alloca},
+    {"stacksave", decode_stacksave},
+    {"stackrestore", decode_stackrestore},
+});
+
+}  // namespace
+
+Family control_family() { return entries; }
+
+}  // namespace bankshot::isa

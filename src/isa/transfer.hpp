@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "machine/patterns.hpp"
+#include "machine/simd.hpp"
+#include "machine/warp.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+// Moves `Count` elements of type T per lane between rows and memory, as directly as the pattern's shape allows.
+namespace bankshot::isa {
+
+template <typename T>
+T read_bytes(const std::byte* from) {
+  T value;
+  std::memcpy(&value, from, sizeof(T));
+  return value;
+}
+
+#ifdef __x86_64__
+// A gather from 32 words is one permutation per vector.
+[[BANKSHOT_AVX512]] inline void permute_window(PerLane<std::uint32_t>& row, LaneMask lanes, const std::byte* origin,
+                                               const machine::Pattern& pattern) {
+  const __m512i first = _mm512_loadu_si512(origin + pattern.low),
+                second = _mm512_loadu_si512(origin + pattern.low + 64);
+  for (const int lane : {0, 16}) {
+    const __m512i offsets = _mm512_sub_epi32(_mm512_load_si512(&pattern.offsets[lane]), _mm512_set1_epi32(pattern.low));
+    const __m512i words = _mm512_permutex2var_epi32(first, _mm512_maskz_srli_epi32(0xffff, offsets, 2), second);
+    if (lanes == all_lanes)
+      _mm512_store_si512(&row[lane], words);
+    else
+      _mm512_mask_store_epi32(&row[lane], static_cast<__mmask16>(lanes >> lane), words);
+  }
+}
+#endif
+
+template <typename T, int Count>
+void load_rows(machine::Warp& warp, const machine::Operand* rows, LaneMask lanes, const std::byte* origin,
+               const machine::Pattern& pattern) {
+  using Shape = machine::Pattern::Shape;
+  const std::byte* packed = origin + pattern.low;
+  if (pattern.shape == Shape::uniform) {
+    for (int element = 0; element < Count; ++element)
+      warp.write<T>(rows[element], lanes, [value = read_bytes<T>(packed + element * sizeof(T))](int) { return value; });
+    return;
+  }
+
+  constexpr std::size_t width = Count * sizeof(T);
+  alignas(64) std::array<std::byte, warp_size * width> gathered;
+  if (pattern.shape != Shape::consecutive) {
+    for (int lane = 0; lane < warp_size; ++lane)
+      std::memcpy(&gathered[lane * width], origin + pattern.offsets[lane], width);
+    packed = gathered.data();
+  }
+  const auto* values = reinterpret_cast<const T*>(packed);
+  alignas(64) std::array<PerLane<T>, Count> split;
+  for (int lane = 0; lane < warp_size; ++lane)
+    for (int element = 0; element < Count; ++element) split[element][lane] = values[lane * Count + element];
+  for (int element = 0; element < Count; ++element)
+    warp.write<T>(rows[element], lanes, [&](int lane) { return split[element][lane]; });
+}
+
+// Returns the lanes whose value another lane overwrote with a different one.
+template <typename T, int Count>
+LaneMask store_rows(machine::Warp& warp, const machine::Operand* rows, LaneMask lanes, std::byte* origin,
+                    const machine::Pattern& pattern) {
+  constexpr std::size_t width = Count * sizeof(T);
+  std::array<const machine::Lane<T>*, Count> sources;
+  for (int element = 0; element < Count; ++element) sources[element] = warp.row<T>(rows[element]).data();
+  alignas(64) std::array<T, warp_size * Count> joined;
+  for (int lane = 0; lane < warp_size; ++lane)
+    for (int element = 0; element < Count; ++element)
+      joined[lane * Count + element] = static_cast<T>(sources[element][lane]);
+
+  if (pattern.shape == machine::Pattern::Shape::consecutive) {
+    std::memcpy(origin + pattern.low, joined.data(), sizeof(joined));
+    return 0;
+  }
+  for (const int lane : each_lane(lanes)) std::memcpy(origin + pattern.offsets[lane], &joined[lane * Count], width);
+  LaneMask overwritten = 0;
+  for (const int lane : each_lane(pattern.may_overlap && pattern.space == Space::shared ? lanes : 0))
+    if (std::memcmp(origin + pattern.offsets[lane], &joined[lane * Count], width) != 0) overwritten |= lane_bit(lane);
+  return overwritten;
+}
+
+}  // namespace bankshot::isa
