@@ -1,0 +1,14 @@
+// NVIDIA's side of a GEMM comparison. All of it accumulates in fp32 (no TF32), the reductions of split-K included.
+#pragma once
+
+#include "gemm_case.hpp"
+#include "timing.hpp"
+
+namespace bankshot::bench {
+
+void cublas_gemm(const GemmShape& shape, const Array& a, const Array& b, const Array& d);
+
+// The fastest, by measurement, of the candidates that cuBLASLt's heuristic offers.
+Contender best_cublaslt(const GemmCase& gemm);
+
+}  // namespace bankshot::bench

@@ -1,0 +1,86 @@
+// The three element types, and short runs of them that move in one instruction.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <type_traits>
+
+#include "bankshot/bankshot.h"
+#include "common/arithmetic.hpp"
+
+namespace bankshot::kernels {
+
+// Calls `body` with a value of the type that `dtype` names.
+template <class Body>
+void with_16_bit_type(int dtype, const Body& body) {
+  dtype == BANKSHOT_F16 ? body(__half{}) : body(__nv_bfloat16{});
+}
+
+template <class Body>
+void with_type(int dtype, const Body& body) {
+  dtype == BANKSHOT_F32 ? body(float{}) : with_16_bit_type(dtype, body);
+}
+
+template <class T>
+constexpr int vector_elements = vector_bytes / sizeof(T);
+
+template <class T, int count = vector_elements<T>>
+struct alignas(sizeof(T) * count) Vector {
+  T at[count];
+};
+
+// Rounds two floats in one instruction; `low` goes to the lower address.
+template <class T>
+BANKSHOT_DEVICE uint32_t round_pair(float low, float high) {
+  uint32_t bits;
+  if constexpr (std::is_same_v<T, __half>) {
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  } else {
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  }
+  return bits;
+}
+
+// A struct of 16-bit members is copied member by member; the built-in word types stay whole.
+template <int bytes>
+using Word = std::conditional_t<bytes == 16, uint4, std::conditional_t<bytes == 8, uint2, uint32_t>>;
+
+template <int count, class T>
+BANKSHOT_DEVICE Vector<T, count> load_aligned(const T* source) {
+  const auto word = *reinterpret_cast<const Word<sizeof(T) * count>*>(source);
+  Vector<T, count> vector;
+  memcpy(static_cast<void*>(&vector), &word, sizeof word);
+  return vector;
+}
+
+template <class T, int count>
+BANKSHOT_DEVICE void store_aligned(T* target, const Vector<T, count>& vector) {
+  Word<sizeof(T) * count> word;
+  memcpy(&word, &vector, sizeof word);
+  *reinterpret_cast<decltype(word)*>(target) = word;
+}
+
+// Elements [begin, end) of the vector at `source`, which may have any alignment; the others are 0 and are not read.
+template <class T>
+BANKSHOT_DEVICE Vector<T> load_clipped(const T* source, int64_t begin, int64_t end) {
+  constexpr int count = vector_elements<T>;
+  if (begin <= 0 && end >= count && misalignment(source, vector_bytes) == 0) return load_aligned<count>(source);
+  const int first = max(begin, int64_t{0}), last = max(min(end, int64_t{count}), int64_t{0});
+  Vector<T> vector;
+#pragma unroll
+  for (int i = 0; i < count; ++i) vector.at[i] = i >= first && i < last ? source[i] : T{};
+  return vector;
+}
+
+// Writes elements [begin, end) of `vector` at `target`, which is aligned.
+template <class T>
+BANKSHOT_DEVICE void store_clipped(T* target, const Vector<T>& vector, int64_t begin, int64_t end) {
+  if (begin <= 0 && end >= vector_elements<T>) return store_aligned(target, vector);
+#pragma unroll
+  for (int i = 0; i < vector_elements<T>; ++i) {
+    if (i >= begin && i < end) target[i] = vector.at[i];
+  }
+}
+
+}  // namespace bankshot::kernels

@@ -1,0 +1,39 @@
+// The memory that a matrix argument covers: the checks that every operation makes before it launches anything.
+#pragma once
+
+#include "bankshot/bankshot.h"
+#include "common/arithmetic.hpp"
+#include "common/status.hpp"
+
+namespace bankshot::kernels {
+
+inline int element_bytes(int dtype) { return dtype == BANKSHOT_F32 ? 4 : 2; }
+
+// `batch` times `runs` contiguous runs, in bytes. The stride of a dimension with a single entry is 0.
+struct Region {
+  int64_t address = 0, run_bytes = 0;
+  int64_t runs = 1, pitch = 0;
+  int64_t batch = 1, batch_pitch = 0;
+
+  bool operator==(const Region&) const = default;
+  // Whether every run starts on a multiple of `bytes`.
+  bool aligned_to(int bytes) const { return (address | pitch | batch_pitch) % bytes == 0; }
+};
+
+// These refuse what no operation accepts. The sizes are positive.
+Region input_region(const bankshot_matrix& matrix, int dtype, int64_t rows, int64_t cols, int64_t batch);
+Region output_region(const bankshot_matrix& matrix, int dtype, int64_t rows, int64_t cols, int64_t batch);
+
+// False only if the two share no byte. Blocks of one larger matrix or batch are told apart exactly; interleavings
+// with unrelated strides count as overlapping.
+bool may_overlap(const Region& x, const Region& y);
+
+template <class Args>
+const Args& checked_header(const Args* args) {
+  require(args != nullptr, BANKSHOT_NULL_POINTER);
+  require(args->struct_size == sizeof(Args), BANKSHOT_BAD_STRUCT_SIZE);
+  require(args->dtype >= BANKSHOT_F16 && args->dtype <= BANKSHOT_F32, BANKSHOT_BAD_DTYPE);
+  return *args;
+}
+
+}  // namespace bankshot::kernels

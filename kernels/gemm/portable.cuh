@@ -1,0 +1,44 @@
+// What the mma and FFMA kernels share. They run one block per work item.
+#pragma once
+
+#include "common/launch.hpp"
+#include "gemm/launchers.hpp"
+
+namespace bankshot::kernels {
+
+struct PortableParams {
+  Operand a, b;
+  int k;
+  Schedule schedule;
+  Output d;
+};
+
+// Opaque to the compiler, which would rather keep a pointer for every copy of a step, and spill.
+template <class T>
+BANKSHOT_DEVICE void advance(const T*& pointer, int64_t bytes) {
+  asm volatile("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes));
+}
+
+// The part of an operand that a block has yet to load.
+template <class T>
+struct Panel {
+  const T* first;
+  int64_t ld;
+  int rows, k;  // up to the edge of the matrix, and to the end of the slice
+
+  BANKSHOT_DEVICE Panel(const Operand& x, int all_rows, int all_k, int row, const Work& work, int tile_k)
+      : ld(x.ld), rows(all_rows - row), k(min(all_k - work.first_step * tile_k, work.steps * tile_k)) {
+    const int first_k = work.first_step * tile_k;
+    first = static_cast<const T*>(x.data) + work.tile.batch * x.batch_stride +
+            (x.k_major ? row * ld + first_k : first_k * ld + row);
+  }
+};
+
+inline void launch_portable(void (*kernel)(PortableParams), int threads, int shared_bytes, const GemmLaunch& gemm) {
+  const Problem& problem = gemm.problem;
+  enqueue(kernel,
+          {.blocks = gemm.schedule.items, .threads = threads, .shared_bytes = shared_bytes, .stream = gemm.stream},
+          PortableParams{problem.a, problem.b, problem.k, gemm.schedule, problem.d});
+}
+
+}  // namespace bankshot::kernels

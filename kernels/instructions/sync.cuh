@@ -1,0 +1,78 @@
+// Synchronisation between warps, the blocks of a cluster, and kernels. Shared memory goes by 32-bit address.
+#pragma once
+
+#include "common/arithmetic.hpp"
+
+namespace bankshot::kernels {
+
+BANKSHOT_DEVICE uint32_t shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
+// The shuffle tells the compiler that the warp agrees, so that what follows from it stays in uniform registers.
+BANKSHOT_DEVICE int warp_index() { return __shfl_sync(~0U, threadIdx.x / warp_lanes, 0); }
+BANKSHOT_DEVICE int lane_index() { return threadIdx.x % warp_lanes; }
+
+// True in one lane of a converged warp, the same one each time.
+BANKSHOT_DEVICE bool elect_one() {
+  uint32_t elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p; }" : "=r"(elected));
+  return elected != 0;
+}
+
+BANKSHOT_DEVICE void mbarrier_init(uint32_t barrier, int arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
+BANKSHOT_DEVICE void fence_mbarrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+
+BANKSHOT_DEVICE void mbarrier_arrive_expecting(uint32_t barrier, int bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
+}
+
+// Arrives on the barrier at the same place in block `rank` of the cluster.
+BANKSHOT_DEVICE void mbarrier_arrive_at(uint32_t barrier, int rank) {
+  asm volatile(
+      "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;\n"
+      "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+      "r"(rank)
+      : "memory");
+}
+
+// Returns once the phase of this parity is complete.
+BANKSHOT_DEVICE void mbarrier_wait(uint32_t barrier, int parity) {
+  asm volatile(
+      "{ .reg .pred done;\n"
+      "retry: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+      "@!done bra retry; }" ::"r"(barrier),
+      "r"(parity)
+      : "memory");
+}
+
+// Orders only what a fence before it has released.
+BANKSHOT_DEVICE void cluster_sync_relaxed() {
+  asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+}
+
+template <int registers>
+BANKSHOT_DEVICE void shrink_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(registers));
+}
+
+template <int registers>
+BANKSHOT_DEVICE void grow_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(registers));
+}
+
+// The two halves of Launch::starts_early. Before sm_90 kernels do not overlap, and there is nothing to do.
+BANKSHOT_DEVICE void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+BANKSHOT_DEVICE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+}  // namespace bankshot::kernels

@@ -1,0 +1,63 @@
+// Hopper's tensor memory accelerator: one thread moves a box between global and shared memory.
+#pragma once
+
+#include <cuda.h>
+
+#include "common/arithmetic.hpp"
+
+namespace bankshot::kernels {
+
+// What createpolicy.fractional.L2::evict_normal and ::evict_first return for a fraction of 1.
+enum class L2Policy : uint64_t {
+  normal = 0x1000000000000000,
+  evict_first = 0x12F0000000000000,
+  evict_last = 0x14F0000000000000
+};
+
+struct BoxOrigin {
+  int inner, outer, batch;
+};
+
+BANKSHOT_DEVICE void tma_prefetch_map(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+BANKSHOT_DEVICE void tma_load(uint32_t target, const CUtensorMap& map, BoxOrigin at, uint32_t barrier,
+                              L2Policy policy) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(barrier), "l"(static_cast<uint64_t>(policy))
+      : "memory");
+}
+
+// One read of L2 fills the same place, and signals the same barrier, in every block whose bit is set in `blocks`.
+BANKSHOT_DEVICE void tma_multicast(uint32_t target, const CUtensorMap& map, BoxOrigin at, uint32_t barrier,
+                                   L2Policy policy, uint16_t blocks) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(target),
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(barrier), "h"(blocks),
+      "l"(static_cast<uint64_t>(policy))
+      : "memory");
+}
+
+// Each store is a group of its own.
+BANKSHOT_DEVICE void tma_store(const CUtensorMap& map, BoxOrigin at, uint32_t source, L2Policy policy) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;\n"
+      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(source), "l"(static_cast<uint64_t>(policy))
+      : "memory");
+}
+
+// Waits until all but this thread's last `pending` stores have read their shared memory.
+template <int pending>
+BANKSHOT_DEVICE void tma_wait_for_reads() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(pending) : "memory");
+}
+
+// Makes this thread's writes to shared memory visible to TMA.
+BANKSHOT_DEVICE void fence_for_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+}  // namespace bankshot::kernels

@@ -1,0 +1,185 @@
+// Transposition at the speed of memory. Both kernels read and write whole sectors, in runs of a few hundred bytes.
+#include <algorithm>
+#include <cstdlib>
+
+#include "common/device.hpp"
+#include "common/elements.cuh"
+#include "common/launch.hpp"
+#include "common/region.hpp"
+#include "gemm/schedule.hpp"
+
+namespace bankshot::kernels {
+namespace {
+
+constexpr int threads = 256;
+
+// The input is `rows` runs of `cols`.
+struct Params {
+  const void* in;
+  void* out;
+  int64_t in_ld, out_ld, in_batch_stride, out_batch_stride;
+  int64_t rows, cols;
+  Schedule schedule;  // of 1 x 1 tiles, whose origins are tile numbers
+};
+
+// A block's tile, and what is left of the matrix from its corner on.
+template <class T, int tile_rows, int tile_cols>
+struct Tile {
+  const T* in;
+  T* out;
+  int rows, cols;
+  bool at_top;
+
+  BANKSHOT_DEVICE explicit Tile(const Params& params) {
+    const TileOrigin tile = params.schedule.origin(blockIdx.x);
+    const int64_t row = int64_t{tile.row} * tile_rows, col = int64_t{tile.col} * tile_cols;
+    in = static_cast<const T*>(params.in) + tile.batch * params.in_batch_stride + row * params.in_ld + col;
+    out = static_cast<T*>(params.out) + tile.batch * params.out_batch_stride + col * params.out_ld + row;
+    rows = min(params.rows - row, int64_t{tile_rows});
+    cols = min(params.cols - col, int64_t{tile_cols});
+    at_top = row == 0;
+  }
+};
+
+// For matrices made of whole aligned vectors. A thread turns one square of vectors over in registers; shared memory
+// then only regroups vectors, so that a warp writes long runs.
+template <class T, int squares_down, int squares_across>
+__global__ void __launch_bounds__(squares_down* squares_across)
+    transpose_vectors(const __grid_constant__ Params params) {
+  constexpr int side = vector_elements<T>;
+  __shared__ uint4 turned[squares_across * side][squares_down];
+  const Tile<T, squares_down * side, squares_across * side> tile(params);
+
+  const int down = threadIdx.x / squares_across, across = threadIdx.x % squares_across;
+  if (down * side < tile.rows && across * side < tile.cols) {
+    Vector<T> square[side];
+#pragma unroll
+    for (int i = 0; i < side; ++i)
+      square[i] = load_aligned<side>(tile.in + (down * side + i) * params.in_ld + across * side);
+#pragma unroll
+    for (int j = 0; j < side; ++j) {
+      Vector<T> column;
+#pragma unroll
+      for (int i = 0; i < side; ++i) column.at[i] = square[i].at[j];
+      store_aligned(reinterpret_cast<T*>(&turned[across * side + j][down ^ across % 8]), column);
+    }
+  }
+  __syncthreads();
+  const int vector = threadIdx.x % squares_down;
+#pragma unroll
+  for (int i = 0; i < side; ++i) {
+    const int col = i * squares_across + threadIdx.x / squares_down;
+    if (col < tile.cols && vector * side < tile.rows) {
+      *reinterpret_cast<uint4*>(tile.out + col * params.out_ld + vector * side) = turned[col][vector ^ col / side % 8];
+    }
+  }
+}
+
+constexpr int sector_bytes = 32;
+
+// For any alignment. A store that covers part of a sector is slow, so each output run of the tile is slid back to the
+// sector boundary before it, and the tile reads the few extra rows above it that this takes.
+template <class T, int tile_rows, int tile_cols>
+__global__ void __launch_bounds__(threads) transpose_elements(const __grid_constant__ Params params) {
+  constexpr int halo = sector_bytes / sizeof(T), per_word = 4 / sizeof(T), warps = threads / warp_lanes;
+  constexpr int passes = (halo + tile_rows) / warps, per_row = tile_cols / warp_lanes;
+  __shared__ T staged[halo + tile_rows][tile_cols + 1];  // an odd pitch: the words of a column fall in distinct banks
+  const Tile<T, tile_rows, tile_cols> tile(params);
+  const int warp = threadIdx.x / warp_lanes, lane = threadIdx.x % warp_lanes;
+  const int first_row = tile.at_top ? 0 : -halo;
+
+  T values[passes][per_row];
+  const T* source = tile.in + (warp - halo) * params.in_ld + lane;
+#pragma unroll
+  for (int pass = 0; pass < passes; ++pass, source += warps * params.in_ld) {
+    const int row = pass * warps + warp - halo;
+    const int cols = row >= first_row && row < tile.rows ? tile.cols - lane : 0;
+#pragma unroll
+    for (int i = 0; i < per_row; ++i) values[pass][i] = i * warp_lanes < cols ? __ldg(source + i * warp_lanes) : T{};
+  }
+#pragma unroll
+  for (int pass = 0; pass < passes; ++pass) {
+#pragma unroll
+    for (int i = 0; i < per_row; ++i) staged[pass * warps + warp][i * warp_lanes + lane] = values[pass][i];
+  }
+  __syncthreads();
+
+  const bool interior = !tile.at_top && tile.rows == tile_rows;
+  T* run = tile.out + warp * params.out_ld;
+#pragma unroll 4
+  for (int col = warp; col < tile.cols; col += warps, run += warps * params.out_ld) {
+    const int first = lane * per_word - misalignment(run, sector_bytes) / static_cast<int>(sizeof(T));
+#pragma unroll
+    for (int step = 0; step < tile_rows; step += warp_lanes * per_word) {
+      const int row = first + step;
+      Vector<T, per_word> word;
+#pragma unroll
+      for (int i = 0; i < per_word; ++i) word.at[i] = staged[halo + row + i][col];
+      if (interior) {
+        store_aligned(run + row, word);
+        continue;
+      }
+#pragma unroll
+      for (int i = 0; i < per_word; ++i) {
+        if (row + i >= first_row && row + i < tile.rows) run[row + i] = word.at[i];
+      }
+    }
+  }
+}
+
+int knob(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
+
+void launch_tiles(void (*kernel)(Params), int block_threads, int tile_rows, int tile_cols, int extra_rows,
+                  Params params, int64_t batch, cudaStream_t stream) {
+  const int64_t down = ceil_div(params.rows + extra_rows, tile_rows), across = ceil_div(params.cols, tile_cols);
+  require(down * across * batch <= INT_MAX, BANKSHOT_TOO_LARGE);
+  const int band = std::min<int64_t>(knob("TB", 32), down);
+  Schedule& schedule = params.schedule;
+  schedule.tile_m = schedule.tile_n = 1;
+  schedule.tiles_n = across;
+  schedule.full_bands = down / band;
+  schedule.tiles_per_matrix = Divisor(down * across);
+  schedule.tiles_per_band = Divisor(band * across);
+  schedule.band_rows = Divisor(band);
+  schedule.last_band_rows = Divisor(std::max<int>(down % band, 1));
+  enqueue(kernel, {.blocks = down * across * batch, .threads = block_threads, .stream = stream}, params);
+}
+
+template <class T>
+void launch(const Params& params, int64_t batch, bool whole_vectors, cudaStream_t stream) {
+  constexpr int side = vector_elements<T>, halo = sector_bytes / sizeof(T);
+  int v = knob("TV", 0);
+  if (!whole_vectors && v < 10) v = 10;
+#define VEC(id, d, a) \
+  if (v == id) return launch_tiles(transpose_vectors<T, d, a>, d * a, d * side, a * side, 0, params, batch, stream);
+#define ELE(id, r, c) \
+  if (v == id) return launch_tiles(transpose_elements<T, r, c>, threads, r, c, halo - 1, params, batch, stream);
+  VEC(0, 16, 16)
+  VEC(1, 32, 8) VEC(2, 8, 32) VEC(3, 16, 8) VEC(4, 8, 8) VEC(5, 8, 16) ELE(10, 128, 64) ELE(11, 64, 64) ELE(12, 128, 32)
+      ELE(13, 64, 128) ELE(14, 256, 32)
+}
+
+void transpose(const bankshot_transpose_args& args, cudaStream_t stream) {
+  require(args.rows >= 0 && args.cols >= 0 && args.batch >= 0, BANKSHOT_NEGATIVE_SIZE);
+  if (args.rows == 0 || args.cols == 0 || args.batch == 0) return;
+  require(args.in.layout == args.out.layout, BANKSHOT_BAD_LAYOUT);
+  const Region in = input_region(args.in, args.dtype, args.rows, args.cols, args.batch);
+  const Region out = output_region(args.out, args.dtype, args.cols, args.rows, args.batch);
+  require(!may_overlap(in, out), BANKSHOT_OVERLAP);
+  current_device();
+
+  const int bytes = element_bytes(args.dtype);
+  const Params params{args.in.data,           const_cast<void*>(args.out.data), in.pitch / bytes, out.pitch / bytes,
+                      in.batch_pitch / bytes, out.batch_pitch / bytes,          in.runs,          out.runs};
+  const bool whole_vectors =
+      in.aligned_to(vector_bytes) && out.aligned_to(vector_bytes) && (in.run_bytes | out.run_bytes) % vector_bytes == 0;
+  (bytes == 2 ? launch<uint16_t> : launch<uint32_t>)(params, args.batch, whole_vectors, stream);
+}
+
+}  // namespace
+}  // namespace bankshot::kernels
+
+bankshot_status bankshot_transpose(const bankshot_transpose_args* args, bankshot_stream stream) {
+  using namespace bankshot::kernels;
+  return guarded([&] { transpose(checked_header(args), stream); });
+}
