@@ -28,8 +28,10 @@ Table make_table() {
            logic_family(),
            matrix_movement_family(),
            mbarrier_family(),
+           mma_family(),
            movement_family(),
            warp_family(),
+           wgmma_family(),
        })
     for (const Entry& entry : family) table[{entry.name, entry.domain}] = &entry;
   return table;

@@ -36,8 +36,10 @@ Family load_store_family();
 Family logic_family();
 Family matrix_movement_family();
 Family mbarrier_family();
+Family mma_family();
 Family movement_family();
 Family warp_family();
+Family wgmma_family();
 
 // Null if there is no such instruction.
 const Entry* find_instruction(std::string_view opcode);

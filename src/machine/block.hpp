@@ -10,6 +10,8 @@
 
 namespace bankshot::machine {
 
+inline constexpr int warps_per_warpgroup = 4;
+
 // What a warp says when it comes to a barrier.
 struct BarrierArrival {
   static constexpr std::uint32_t whole_block = 0;
@@ -23,6 +25,8 @@ struct BarrierArrival {
 class Block {
  public:
   static constexpr std::uint32_t barrier_count = 16;
+  // After the barriers that a program can name comes one for each warpgroup.
+  static constexpr std::uint32_t all_barriers = barrier_count + 8;
 
   struct Barrier {
     std::uint32_t threads = BarrierArrival::whole_block;
@@ -53,11 +57,14 @@ class Block {
 
   // A warp arrives once all its live lanes have come, and counts as 32 threads however many they are.
   void arrive(Warp& warp, LaneMask lanes, const BarrierArrival& arrival);
+  void meet_warpgroup(Warp& warp, LaneMask lanes) {
+    arrive(warp, lanes, {barrier_count + warp.index() / warps_per_warpgroup, warps_per_warpgroup * warp_size});
+  }
   void note_exit(Warp& warp, LaneMask lanes);
 
  private:
   SyncObject sync_object(std::uint32_t number) const {
-    return {SyncObject::Kind::barrier, rank_ * barrier_count + number};
+    return {SyncObject::Kind::barrier, rank_ * all_barriers + number};
   }
   void arrive_if_gathered(Warp& warp, std::uint32_t number);
   void release_if_complete(std::uint32_t number);
@@ -69,7 +76,7 @@ class Block {
   std::uint32_t live_warps_ = 0;
   std::uint32_t busy_barriers_ = 0;
   std::vector<Warp> warps_;
-  std::array<Barrier, barrier_count> barriers_{};
+  std::array<Barrier, all_barriers> barriers_{};
   BlockWork work_{};
 };
 

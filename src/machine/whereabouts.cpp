@@ -41,6 +41,7 @@ std::string describe_activity(const Block& block, const Warp& warp, const Path& 
     case Path::State::at_cluster_barrier: return "waiting for the whole cluster";
     default: break;
   }
+  if (path.awaited >= Block::barrier_count) return "waiting for the other warps of their warpgroup";
   const Block::Barrier& barrier = block.barrier(path.awaited);
   if (barrier.threads == BarrierArrival::whole_block)
     return format("waiting at barrier {} for the whole block", path.awaited);

@@ -42,7 +42,7 @@ struct SyncObject {
   enum class Kind : std::uint8_t { barrier, cluster_barrier, mbarrier, flags };
 
   Kind kind = Kind::flags;  // `flags` stands for every atomic or volatile variable at once
-  std::uint32_t id = 0;     // of a barrier, 16 * block + its number; of an mbarrier, its address
+  std::uint32_t id = 0;     // of a barrier, 24 * block + its number; of an mbarrier, its address
 
   auto operator<=>(const SyncObject&) const = default;
 };

@@ -1,0 +1,217 @@
+// wgmma: four warps multiply matrices that lie in shared memory. Each computes its own 16 rows when it issues the
+// instruction, and they meet when they wait for it, since any of them may then hand the memory back.
+#include <algorithm>
+
+#include "isa/lanewise.hpp"
+#include "isa/matrix_operands.hpp"
+#include "machine/access.hpp"
+#include "machine/block.hpp"
+
+namespace bankshot::isa {
+namespace {
+
+using std::uint32_t;
+
+constexpr int max_tiles = 256 / tile_columns;
+constexpr int max_fragments = 4 + 4 * max_tiles;  // of A, and of a B that is twice as deep
+
+// A matrix in shared memory, as a descriptor gives it. Fragment (line, step) is 8 rows of A or columns of B by 16 bytes
+// of k. In memory it has rows of 16 bytes: along k, or along m or n if it is transposed.
+class SharedMatrix {
+ public:
+  SharedMatrix(std::uint64_t descriptor, bool transposed) : transposed_(transposed) {
+    const auto field = [&](int first_bit) { return static_cast<uint32_t>(descriptor >> first_bit & 0x3fff) << 4; };
+    constexpr std::array log_chunks{0, 3, 2, 1};
+    log_chunks_ = log_chunks[descriptor >> 62];
+    start_ = field(0);
+    base_offset_ = descriptor >> 49 & 7;
+    along_rows_ = field(16);
+    across_rows_ = field(32);
+    if (transposed && log_chunks_ == 0) std::swap(along_rows_, across_rows_);
+  }
+
+  bool transposed() const { return transposed_; }
+
+  std::array<uint32_t, fragment_rows> rows_of(uint32_t line, uint32_t step) const {
+    const uint32_t along = transposed_ ? line : step, across = transposed_ ? step : line;
+    const uint32_t mask = (1 << log_chunks_) - 1;
+    const uint32_t first =
+        start_ + across * across_rows_ + (along >> log_chunks_) * along_rows_ + (along & mask) * fragment_row_bytes;
+    std::array<uint32_t, fragment_rows> rows;
+    for (uint32_t row = 0; row < fragment_rows; ++row) {
+      const uint32_t address = first + (row * fragment_row_bytes << log_chunks_);
+      rows[row] = address ^ (((address >> 7) - base_offset_) & mask) << 4;
+    }
+    return rows;
+  }
+
+ private:
+  bool transposed_;
+  int log_chunks_;  // a swizzled row has 2, 4 or 8 chunks of 16 bytes
+  uint32_t start_, base_offset_;
+  uint32_t along_rows_, across_rows_;  // from a block of 8 rows to the next
+};
+
+// The fragments that one warp reads from shared memory for one instruction.
+class SharedOperands {
+ public:
+  SharedOperands(Warp& warp, const Site& site, LaneMask lanes) : warp_(warp), site_(site), lanes_(lanes) {}
+
+  const Fragment* load(const SharedMatrix& matrix, int line, int step) {
+    const auto rows = matrix.rows_of(line, step);
+    const auto [low, high] = std::ranges::minmax(rows);
+    if (!array_.holds(low, high - low + fragment_row_bytes)) {
+      for (const uint32_t row : rows)
+        machine::locate_range(warp_, site_, first_lane(lanes_), Space::shared, row, fragment_row_bytes, 1);
+      array_ = warp_.grid().shared_array_at(low);
+    }
+    Fragment& fragment = fragments_[count_];
+    for (int row = 0; row < fragment_rows; ++row) {
+      load_row(fragment, row, warp_.shared_memory() + rows[row]);
+      ranges_[count_ * fragment_rows + row] = {warp_.shared_origin() + rows[row], fragment_row_bytes};
+    }
+    if (matrix.transposed()) transpose(fragment);
+    ++count_;
+    return &fragment;
+  }
+
+  void note_read() const {
+    if (SyncObserver* observer = warp_.sync_observer())
+      observer->on_bulk_read(
+          {&site_, warp_.index_in_cluster(), lanes_, std::span(ranges_).first(count_ * fragment_rows)},
+          AsyncQueue::wgmma);
+  }
+
+ private:
+  alignas(64) std::array<Fragment, max_fragments> fragments_;
+  std::array<ByteRange, max_fragments * fragment_rows> ranges_;
+  int count_ = 0;
+  Region array_{};
+  Warp& warp_;
+  const Site& site_;
+  LaneMask lanes_;
+};
+
+// The operands are D, A or its descriptor, the descriptor of B, the metadata if it is sparse, and whether to add to D.
+struct Wgmma {
+  MatrixShape shape;
+  Product product;
+  bool sparse = false;
+  int selector = 0;
+  bool a_in_registers = false;
+  bool a_transposed = false, b_transposed = false;
+
+  int tiles() const { return shape.n / tile_columns; }
+  int sum_registers() const { return tiles() * product.sum_registers(); }
+  int b_depth() const { return sparse ? 2 * product.depth : product.depth; }
+  std::uint64_t shared_bytes() const {
+    return fragment_row_bytes * (shape.n * b_depth() + (a_in_registers ? 0 : shape.m * product.depth));
+  }
+};
+
+void multiply_rows(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Wgmma& wgmma = instruction.detail_as<Wgmma>();
+  const auto d = fragments_of<4 * max_tiles>(warp, instruction, 0, wgmma.sum_registers());
+  const machine::Operand* next = instruction.operands + wgmma.sum_registers();
+  const auto next_matrix = [&](bool transposed) {
+    return SharedMatrix(warp.row<std::uint64_t>(*next++)[first_lane(lanes)], transposed);
+  };
+  const int place = warp.index() % machine::warps_per_warpgroup;
+  SharedOperands shared(warp, *instruction.site, lanes);
+
+  std::array<const Fragment*, 4> a;
+  if (wgmma.a_in_registers) {
+    for (const Fragment*& fragment : a) fragment = &warp.row<uint32_t>(*next++);
+  } else {
+    const SharedMatrix matrix = next_matrix(wgmma.a_transposed);
+    for (int index = 0; index < 4; ++index) a[index] = shared.load(matrix, 2 * place + index % 2, index / 2);
+  }
+  std::array<const Fragment*, 4 * max_tiles> b, zeros;
+  const SharedMatrix matrix = next_matrix(wgmma.b_transposed);
+  for (int tile = 0; tile < wgmma.tiles(); ++tile)
+    for (int step = 0; step < wgmma.b_depth(); ++step)
+      b[tile * wgmma.b_depth() + step] = shared.load(matrix, tile, step);
+  shared.note_read();
+
+  Tiles tiles{a.data(), b.data(), d.data(), d.data(), wgmma.tiles()};
+  if (!has_lane(warp.predicate(next[wgmma.sparse ? 1 : 0]), first_lane(lanes))) {
+    zeros.fill(&zero_fragment);
+    tiles.c = zeros.data();
+  }
+  if (wgmma.sparse)
+    multiply_sparse(wgmma.product, tiles, warp.row<uint32_t>(*next), wgmma.selector);
+  else
+    multiply(wgmma.product, tiles);
+
+  warp.block().work().tensor_flops += wgmma.shape.flops() / machine::warps_per_warpgroup;
+  if (place == 0) warp.worker().observer().on_bulk_access({instruction.site, Space::shared, wgmma.shared_bytes()});
+}
+
+void decode_multiply(Decoder& decoder) {
+  decoder.ignore({"sync", "aligned"});
+  const bool sparse = decoder.take("sp");
+  const MatrixShape shape = take_shape(decoder);
+  const Type d = decoder.take_type(), a = decoder.take_type(), b = decoder.take_type();
+  Wgmma wgmma{shape, take_product(decoder, a, b, d, sparse ? shape.k / 2 : shape.k), sparse};
+  if (shape.m != machine::warps_per_warpgroup * tile_rows || shape.n % tile_columns != 0 || wgmma.product.depth != 2)
+    Decoder::unsupported("its shape is not implemented");
+
+  expect_registers(decoder.update(decoder.operand(0), Type::b32), wgmma.sum_registers());
+  wgmma.a_in_registers = decoder.operand(1).kind == ptx::Operand::Kind::vector;
+  expect_registers(decoder.read(decoder.operand(1), wgmma.a_in_registers ? Type::b32 : Type::b64),
+                   wgmma.a_in_registers ? 4 : 1);
+  expect_registers(decoder.read(decoder.operand(2), Type::b64), 1);
+  if (sparse) wgmma.selector = bind_sparsity(decoder, wgmma.product, 3);
+  std::size_t next = sparse ? 5 : 3;
+  expect_registers(decoder.read(decoder.operand(next++), Type::pred), 1);
+
+  const auto next_is_one = [&] { return Decoder::literal(decoder.operand(next++)) == 1; };
+  if (d != Type::s32) {
+    const bool keeps_a = next_is_one(), keeps_b = next_is_one();
+    wgmma.product.negates = keeps_a != keeps_b;
+  }
+  if (ptx::bits_of(a) == 16) {
+    wgmma.a_transposed = !wgmma.a_in_registers && next_is_one();
+    wgmma.b_transposed = next_is_one();
+  }
+  decoder.add_site(AccessKind::bulk_load, Space::shared);
+  decoder.emit_collective(machine::vectorised<multiply_rows>(), nullptr).detail = decoder.keep(wgmma);
+}
+
+// Registers are always up to date here.
+void fence(Warp& /*warp*/, const Instruction& /*instruction*/, LaneMask /*lanes*/) {}
+
+void commit(Warp& warp, const Instruction& /*instruction*/, LaneMask lanes) {
+  if (SyncObserver* observer = warp.sync_observer())
+    observer->on_commit(warp.index_in_cluster(), lanes, AsyncQueue::wgmma);
+}
+
+void wait(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  if (SyncObserver* observer = warp.sync_observer())
+    observer->on_wait(warp.index_in_cluster(), lanes, AsyncQueue::wgmma, static_cast<int>(instruction.immediate));
+  warp.block().meet_warpgroup(warp, lanes);
+}
+
+template <Handler Run>
+void decode_plain(Decoder& decoder) {
+  decoder.ignore({"sync", "aligned"});
+  decoder.emit(Run);
+}
+
+void decode_wait(Decoder& decoder) {
+  decoder.ignore({"sync", "aligned"});
+  decoder.emit_control(wait, static_cast<std::uint16_t>(Decoder::literal(decoder.operand(0))));
+}
+
+constexpr auto entries = std::to_array<Entry>({
+    {"wgmma.mma_async", decode_multiply},
+    {"wgmma.fence", decode_plain<fence>},
+    {"wgmma.commit_group", decode_plain<commit>},
+    {"wgmma.wait_group", decode_wait},
+});
+
+}  // namespace
+
+Family wgmma_family() { return entries; }
+
+}  // namespace bankshot::isa
