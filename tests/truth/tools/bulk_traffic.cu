@@ -16,8 +16,8 @@ __global__ void product(std::uint64_t swizzle, std::uint64_t stride_bytes, long 
   asm volatile("wgmma.fence.sync.aligned;");
 #pragma unroll 16
   for (int repeat = 0; repeat < repeats; ++repeat) {
-#define WGMMA(shape, results, left, flags)                                                                     \
-  asm volatile("wgmma.mma_async.sync.aligned." shape ".f16.f16.f16 " results ", " left ", %9, 1, 1, 1, " flags \
+#define WGMMA(shape, results, left, flags)                                                                      \
+  asm volatile("wgmma.mma_async.sync.aligned." shape ".f16.f16.f16 " results ", " left ", %9, 1, 1, 1, " flags  \
                : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3]), "+r"(d[4]), "+r"(d[5]), "+r"(d[6]), "+r"(d[7]) \
                : "l"(a), "l"(b), "r"(threadIdx.x))
     if (N == 8) WGMMA("m64n8k16", "{%0,%1}", "%8", "0, 0;");

@@ -15,29 +15,29 @@ struct Lanes {
 // Each repeat reads from a window of its own, too many for L1 to hold and few enough for L2.
 constexpr int window_bytes = 32 << 10, windows = 512;
 
-#define PROBE(name, text, ...)                                                                             \
-  __global__ void name(Lanes lanes, const char* source, int repeats, long long* cycles) {                  \
-    __shared__ __align__(1024) char tile[32768];                                                           \
-    const int lane = threadIdx.x % 32, offset = lanes.shared[lane];                                        \
-    const unsigned at = static_cast<unsigned>(__cvta_generic_to_shared(tile)) + offset;                    \
-    source += lanes.global[lane];                                                                          \
-    unsigned long long wide = 0;                                                                           \
-    __syncthreads();                                                                                       \
-    const long long start = clock64();                                                                     \
-    if (offset >= 0) {                                                                                     \
-      _Pragma("unroll 4") for (int repeat = 0; repeat < repeats; ++repeat) {                               \
-        const char* from = source + (repeat * 32 + threadIdx.x / 32) % windows * window_bytes;             \
-        unsigned word = lane + 1;                                                                          \
-        unsigned long long pair = lane + 1;                                                                \
-        asm volatile(text : "+r"(word), "+l"(pair) : "r"(at), "l"(from), "r"(lane % 2 * 16) : "memory");   \
-        wide += word + pair;                                                                               \
-      }                                                                                                    \
-    }                                                                                                      \
-    __VA_ARGS__;                                                                                           \
-    __syncthreads();                                                                                       \
-    if (repeats > 1 || wide == 0xdeadbeef) *cycles = clock64() - start;                                    \
+#define PROBE(name, text, ...)                                                                           \
+  __global__ void name(Lanes lanes, const char* source, int repeats, long long* cycles) {                \
+    __shared__ __align__(1024) char tile[32768];                                                         \
+    const int lane = threadIdx.x % 32, offset = lanes.shared[lane];                                      \
+    const unsigned at = static_cast<unsigned>(__cvta_generic_to_shared(tile)) + offset;                  \
+    source += lanes.global[lane];                                                                        \
+    unsigned long long wide = 0;                                                                         \
+    __syncthreads();                                                                                     \
+    const long long start = clock64();                                                                   \
+    if (offset >= 0) {                                                                                   \
+      _Pragma("unroll 4") for (int repeat = 0; repeat < repeats; ++repeat) {                             \
+        const char* from = source + (repeat * 32 + threadIdx.x / 32) % windows * window_bytes;           \
+        unsigned word = lane + 1;                                                                        \
+        unsigned long long pair = lane + 1;                                                              \
+        asm volatile(text : "+r"(word), "+l"(pair) : "r"(at), "l"(from), "r"(lane % 2 * 16) : "memory"); \
+        wide += word + pair;                                                                             \
+      }                                                                                                  \
+    }                                                                                                    \
+    __VA_ARGS__;                                                                                         \
+    __syncthreads();                                                                                     \
+    if (repeats > 1 || wide == 0xdeadbeef) *cycles = clock64() - start;                                  \
   }
-#define COPY(name, text) PROBE(name, text, asm volatile("cp.async.wait_all;" ::: "memory"))
+#define COPY(name, text) PROBE(name, text, asm volatile("cp.async.wait_all;" :: : "memory"))
 
 COPY(ca4, "cp.async.ca.shared.global [%2], [%3], 4;")
 COPY(ca8, "cp.async.ca.shared.global [%2], [%3], 8;")
@@ -59,9 +59,9 @@ PROBE(addf8, "{ .reg .f64 v; atom.shared.add.f64 v, [%2], 1.0; mov.b64 %1, v; }"
 int main(int argc, char** argv) {
 #define ENTRY(name) {#name, name}
   const std::map<std::string, void (*)(Lanes, const char*, int, long long*)> probes = {
-      ENTRY(ca4),     ENTRY(ca8),  ENTRY(ca16),  ENTRY(cg16), ENTRY(cg16_odd_lanes), ENTRY(add4), ENTRY(count4),
-      ENTRY(ticket4), ENTRY(max4), ENTRY(exch4), ENTRY(cas4), ENTRY(exch8),          ENTRY(cas8), ENTRY(add8),
-      ENTRY(addf4),   ENTRY(addf8)};
+      ENTRY(ca4),    ENTRY(ca8),     ENTRY(ca16),  ENTRY(cg16),  ENTRY(cg16_odd_lanes), ENTRY(add4),
+      ENTRY(count4), ENTRY(ticket4), ENTRY(max4),  ENTRY(exch4), ENTRY(cas4),           ENTRY(exch8),
+      ENTRY(cas8),   ENTRY(add8),    ENTRY(addf4), ENTRY(addf8)};
   const bool timed = argc > 1 && std::string(argv[1]) == "time";
   constexpr int warps = 32, repeats = 256;
   char* source = nullptr;

@@ -1,0 +1,1 @@
+bankshot_tests(analysis bankshot_analysis end_to_end)
