@@ -109,8 +109,8 @@ class Kernel:
 
     def predicate(self, counters: list[Term]) -> str:
         rng = self.rng
-        choices = [f"t < {rng.randint(1, self.threads)}", f"t % {rng.randint(2, 5)} == 1", f"t & {1 << rng.randint(0, 5)}"]
-        choices += [f"g < {rng.randint(5, 55)}", f"t >= n + {rng.randint(0, 20)}"]
+        choices = [f"t < {rng.randint(1, self.threads)}", f"t % {rng.randint(2, 5)} == 1"]
+        choices += [f"t & {1 << rng.randint(0, 5)}", f"g < {rng.randint(5, 55)}", f"t >= n + {rng.randint(0, 20)}"]
         return rng.choice(choices + [f"(t + {counter.text}) % 3" for counter in counters])
 
     def loop(self, counter: str) -> tuple[list[str], Term]:
@@ -130,7 +130,8 @@ class Kernel:
         rng = self.rng
 
         def body(inner: list[Term]) -> list[str]:
-            return ["  " + line for _ in range(rng.choice([1, 1, 2])) for line in self.statement(targets, inner, depth + 1)]
+            count = rng.choice([1, 1, 2])
+            return ["  " + line for _ in range(count) for line in self.statement(targets, inner, depth + 1)]
 
         shape = rng.random() if depth < 2 else 1
         if shape < 0.35:
