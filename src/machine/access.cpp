@@ -132,6 +132,7 @@ Located locate(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addre
   }
   const Located located =
       pattern != nullptr ? locate_together(warp, *pattern, base) : locate_each(warp, site, addresses, lanes);
+  warp.block().work().touched_global |= located.global_lanes != 0;
   if (!writes(site.kind))
     notify_shared(warp, site, located, [&](const SharedAccess& access) { warp.sync_observer()->on_read(access); });
   return located;
@@ -148,6 +149,7 @@ std::byte* locate_range(Warp& warp, const Site& site, int lane, Space space, std
     space = space_of(address);
     address -= window_of(space);
   }
+  warp.block().work().touched_global |= space == Space::global;
   return check(warp, site, lane, space, address, bytes, alignment).pointer;
 }
 

@@ -13,8 +13,11 @@ class DivergenceMeter {
  public:
   void clear() { splits_.clear(); }
 
-  void note_split(BranchCounts& branch, LaneMask taken, LaneMask not_taken) {
-    ++branch.divergent;
+  void note_split(BranchCounts& branch, std::uint64_t block, LaneMask taken, LaneMask not_taken) {
+    if (branch.divergent++ == 0 || block < branch.first_block) {
+      branch.first_block = block;
+      branch.first_split = {taken, not_taken};
+    }
     splits_.push_back({&branch, {taken, not_taken}});
   }
 

@@ -124,9 +124,9 @@ const Pattern* PatternCache::count(const Warp& warp, const Site& site, Space spa
 
   if (warp.traced() && is_observed(space)) observer_.on_traced_access(first_access(pattern));
   Pattern* kept = intern(pattern, history);
-  if (kept == nullptr) {
+  if (kept == nullptr || site.ordered) {
     if (is_observed(space)) observer_.on_access(first_access(pattern), 1);
-    return &pattern;
+    return kept != nullptr ? kept : &pattern;
   }
   ++kept->times;
   if (history.last != &none_) history.last->successor = kept;

@@ -153,11 +153,12 @@ void Warp::branch(const Site& site, LaneMask taken, const Instruction* target, c
   BranchCounts& counts = worker_->branch(site);
   ++counts.executions;
   const LaneMask rest = running_.lanes & ~taken;
+  if (site.ordered) worker_->observer().on_ordered_branch({&site, taken, rest, block_->work().block, index_});
   if (taken == 0 || rest == 0) {
     running_.next = taken != 0 ? target : otherwise;
     return;
   }
-  divergence_.note_split(counts, taken, rest);
+  divergence_.note_split(counts, block_->work().block, taken, rest);
   // The earlier side stays the running path, since a back edge must pass through close_loop().
   const bool taken_first = target < otherwise;
   running_.next = taken_first ? target : otherwise;

@@ -6,6 +6,7 @@
 #include "isa/memory_order.hpp"
 #include "isa/transfer.hpp"
 #include "machine/access.hpp"
+#include "machine/block.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -80,6 +81,7 @@ struct Direct {
     const auto& row = warp.row<Address>(instruction.operands[Count]);
     base = machine::pattern_base(static_cast<Address>(row[first_lane(lanes)] + instruction.immediate));
     origin = Where == Space::shared ? warp.shared_memory() + base : reinterpret_cast<std::byte*>(base);
+    if constexpr (Where == Space::global) warp.block().work().touched_global = true;
     if (!warp.traced())
       pattern =
           warp.worker().patterns().count_predicted(*instruction.site, Where, row, instruction.immediate, base, lanes);
