@@ -1,0 +1,163 @@
+// Arrays and texture objects, in one and two dimensions.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "model/error.hpp"
+#include "runtime/context.hpp"
+#include "runtime/properties.hpp"
+
+using namespace bankshot;
+using namespace bankshot::runtime;
+
+namespace {
+
+// CUDA 12's cudaResourceDesc ends here.
+constexpr std::size_t resource_bytes = offsetof(cudaResourceDesc, res) + sizeof(cudaResourceDesc{}.res.pitch2D);
+
+// The fields of a texture that describe one texel.
+Texture texel_of(const cudaChannelFormatDesc& format) {
+  if (format.f > cudaChannelFormatKindNone)
+    throw Error("textures in packed, planar or block-compressed formats are not supported");
+  const int bits = format.x;
+  const int channels = format.y == 0 ? 1 : format.z == 0 ? 2 : 4;
+  const bool uniform =
+      format.y == (channels > 1 ? bits : 0) && format.z == (channels > 2 ? bits : 0) && format.w == format.z;
+  const bool known_width = bits == 32 || bits == 16 || (bits == 8 && format.f != cudaChannelFormatKindFloat);
+  require(uniform && known_width && format.f != cudaChannelFormatKindNone, cudaErrorInvalidChannelDescriptor);
+  return {.channel = static_cast<Texture::Channel>(format.f), .channel_bits = bits, .channels = channels};
+}
+
+std::size_t bytes_of(const Texture& texel) { return texel.channels * texel.channel_bits / 8; }
+
+Texture texture_over(const cudaChannelFormatDesc& format, const cudaPitchedPtr& rows) {
+  Texture texture = texel_of(format);
+  texture.address = address_of(rows.ptr);
+  texture.width = rows.xsize / bytes_of(texture);
+  texture.height = rows.ysize;
+  texture.pitch_bytes = rows.pitch;
+  return texture;
+}
+
+Texture texture_over(Context& context, const cudaResourceDesc& resource) {
+  const auto limit = [&](cudaDeviceAttr id) { return std::size_t(device_attribute(context.device.profile(), id)); };
+  if (resource.resType == cudaResourceTypeArray) {
+    const Array& array = context.allocations.arrays[resource.res.array.array];
+    return texture_over(array.format, array.rows);
+  }
+
+  Texture texture;
+  if (resource.resType == cudaResourceTypeLinear) {
+    const auto& [start, format, bytes] = resource.res.linear;
+    texture = texture_over(format, {start, bytes, bytes, 1});
+    texture.linear_memory = true;
+  } else {
+    require(resource.resType == cudaResourceTypePitch2D);
+    const auto& [start, format, width, height, pitch] = resource.res.pitch2D;
+    const std::size_t row_bytes = width * bytes_of(texel_of(format));
+    require(row_bytes <= pitch && pitch % limit(cudaDevAttrTexturePitchAlignment) == 0);
+    texture = texture_over(format, {start, pitch, row_bytes, height});
+  }
+  require(texture.address != 0 && texture.address % limit(cudaDevAttrTextureAlignment) == 0);
+  return texture;
+}
+
+void set_sampling(Texture& texture, const cudaTextureDesc& sampling) {
+  if (sampling.sRGB != 0) throw Error("sRGB textures are not supported");
+  const bool integers = texture.channel != Texture::Channel::floating;
+  texture.normalized_read = sampling.readMode == cudaReadModeNormalizedFloat && integers;
+  require(sampling.readMode != cudaReadModeNormalizedFloat || texture.channel_bits < 32, cudaErrorInvalidNormSetting);
+  texture.linear_filter = sampling.filterMode == cudaFilterModeLinear;
+  require(!texture.linear_filter || !integers || texture.normalized_read, cudaErrorInvalidFilterSetting);
+  texture.normalized_coordinates = sampling.normalizedCoords != 0;
+  std::ranges::copy(sampling.borderColor, texture.border.begin());
+  for (int axis = 0; axis < 2; ++axis) {
+    // Wrapping and mirroring need normalised coordinates, and clamp without them.
+    const cudaTextureAddressMode mode = sampling.addressMode[axis];
+    require(mode <= cudaAddressModeBorder);
+    if (texture.normalized_coordinates || mode == cudaAddressModeBorder)
+      texture.addressing[axis] = static_cast<Texture::Addressing>(mode);
+  }
+}
+
+const TextureObject& texture_object(Context& context, cudaTextureObject_t handle) {
+  require(context.textures.contains(handle));
+  return context.textures.at(handle);
+}
+
+}  // namespace
+
+cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) {
+  return {x, y, z, w, kind};
+}
+
+cudaError_t cudaMalloc3DArray(cudaArray_t* result, const cudaChannelFormatDesc* format, cudaExtent extent,
+                              unsigned flags) {
+  return call([&](Context& context) {
+    if (extent.depth != 0) throw Error("3D, layered and cubemap arrays are not supported, only 1D and 2D ones");
+    const auto limit = [&](cudaDeviceAttr id) { return std::size_t(device_attribute(context.device.profile(), id)); };
+    const std::size_t row_bytes = extent.width * bytes_of(texel_of(pointee(format)));
+    const std::size_t rows = std::max<std::size_t>(extent.height, 1);
+    require(result != nullptr && extent.width != 0 && extent.width <= limit(cudaDevAttrMaxTexture2DWidth) &&
+            rows <= limit(cudaDevAttrMaxTexture2DHeight));
+    void* memory = context.allocations.allocate(row_bytes * rows, machine::MemoryKind::device, "cudaMallocArray");
+    *result = const_cast<cudaArray_t>(
+        context.allocations.arrays.add({*format, extent, flags, {memory, row_bytes, row_bytes, rows}}));
+  });
+}
+
+cudaError_t cudaMallocArray(cudaArray_t* result, const cudaChannelFormatDesc* format, size_t width, size_t height,
+                            unsigned flags) {
+  return cudaMalloc3DArray(result, format, {width, height, 0}, flags);
+}
+
+cudaError_t cudaFreeArray(cudaArray_t array) {
+  return call([&](Context& context) {
+    if (array == nullptr) return;
+    context.allocations.free_device(context.allocations.arrays[array].rows.ptr);
+    context.allocations.arrays.remove(array);
+  });
+}
+
+cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags, cudaArray_t handle) {
+  return call([&](Context& context) {
+    const Array& array = context.allocations.arrays[handle];
+    if (format != nullptr) *format = array.format;
+    if (extent != nullptr) *extent = array.extent;
+    if (flags != nullptr) *flags = array.flags;
+  });
+}
+
+cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* format, cudaArray_const_t array) {
+  return call([&](Context& context) { pointee(format) = context.allocations.arrays[array].format; });
+}
+
+cudaError_t cudaCreateTextureObject(cudaTextureObject_t* result, const cudaResourceDesc* resource,
+                                    const cudaTextureDesc* sampling, const cudaResourceViewDesc* view) {
+  return call([&](Context& context) {
+    if (view != nullptr) throw Error("textures with a cudaResourceViewDesc are not supported");
+    require(result != nullptr);
+    Texture texture = texture_over(context, pointee(resource));
+    set_sampling(texture, pointee(sampling));
+    *result = context.device.create_texture(texture);
+    TextureObject& object = context.textures[*result] = {{}, *sampling};
+    std::memcpy(&object.resource, resource, resource_bytes);
+  });
+}
+
+cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
+  return call([&](Context& context) {
+    if (context.textures.erase(texture) == 1) context.device.destroy_texture(texture);
+  });
+}
+
+cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTextureObject_t texture) {
+  return call([&](Context& context) {
+    std::memcpy(&pointee(resource), &texture_object(context, texture).resource, resource_bytes);
+  });
+}
+
+cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampling, cudaTextureObject_t texture) {
+  return call([&](Context& context) { pointee(sampling) = texture_object(context, texture).sampling; });
+}

@@ -1,0 +1,94 @@
+#include "runtime/call_site.hpp"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <map>
+#include <sstream>
+#include <vector>
+
+#include "binary/tool.hpp"
+#include "model/library_paths.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::runtime {
+namespace {
+
+struct Frame {
+  std::string file;      // the program or library
+  std::string function;  // if it is exported
+  std::uint64_t offset;  // of the call instruction, as the file's debug information counts
+};
+
+// The callers outside the stand-in, innermost first.
+std::vector<Frame> callers(const void* first = nullptr) {
+  constexpr int max_depth = 32;
+  std::vector<void*> addresses(max_depth);
+  addresses.resize(backtrace(addresses.data(), max_depth));
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(callers), &own);
+  addresses.insert(addresses.begin(), const_cast<void*>(first));
+
+  std::vector<Frame> frames;
+  for (const void* address : addresses) {
+    Dl_info info{};
+    link_map* object = nullptr;
+    if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) continue;
+    if (info.dli_fbase == own.dli_fbase) continue;
+    frames.push_back({*object->l_name != '\0' ? object->l_name : format("/proc/{}/exe", getpid()),
+                      info.dli_sname != nullptr ? info.dli_sname : "",
+                      reinterpret_cast<std::uint64_t>(address) - 1 - object->l_addr});
+  }
+  return frames;
+}
+
+// Innermost first, through inlined calls.
+std::vector<SourceLocation> look_up(const Frame& frame) {
+  std::istringstream output(binary::output_of({"addr2line", "-i", "-e", frame.file, format("{:#x}", frame.offset)}));
+  std::vector<SourceLocation> places;
+  for (std::string line; std::getline(output, line);) {
+    const std::size_t colon = line.rfind(':');
+    SourceLocation place{std::filesystem::path(line.substr(0, colon)).lexically_normal()};
+    std::from_chars(line.data() + colon + 1, line.data() + line.size(), place.line);
+    if (place.line > 0) places.push_back(std::move(place));
+  }
+  return places;
+}
+
+const std::vector<SourceLocation>& places_of(const Frame& frame) {
+  static auto& known = *new std::map<std::pair<std::string, std::uint64_t>, std::vector<SourceLocation>>;
+  const auto [entry, fresh] = known.try_emplace({frame.file, frame.offset});
+  if (fresh) entry->second = look_up(frame);
+  return entry->second;
+}
+
+bool is_users(const SourceLocation& place, const RunOptions& options) {
+  return !place.file.ends_with(".stub.c") && !is_library(place.file, options.library_roots);
+}
+
+}  // namespace
+
+SourceLocation call_site(const RunOptions& options, const void* return_address) {
+  for (const Frame& frame : callers(return_address))
+    for (const SourceLocation& place : places_of(frame))
+      if (is_users(place, options)) return place;
+  return {};
+}
+
+VendorCall vendor_call() {
+  VendorCall call;
+  for (const Frame& frame : callers()) {
+    const std::string name = std::filesystem::path(frame.file).filename();
+    const auto is_prefix = [&](const char* prefix) { return name.starts_with(prefix); };
+    if (std::ranges::none_of(std::array{"libcu", "libnv", "libnpp", "libnccl"}, is_prefix)) continue;
+    call = {frame.function, name};
+  }
+  return call;
+}
+
+}  // namespace bankshot::runtime

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "runtime/launch.hpp"
+
+// What the device lets a kernel ask for.
+namespace bankshot::runtime {
+
+constexpr int max_block_threads = 1024;
+
+// Given its registers and __launch_bounds__.
+int max_threads_of(const DeviceProfile& device, const Function& function);
+int max_dynamic_shared_of(const Function& function);
+int max_cluster_blocks_of(const Function& function);
+std::optional<Dim3> required_cluster_of(const Function& function);
+// On one multiprocessor.
+int resident_blocks(const DeviceProfile& device, const Function& function, int threads, std::size_t dynamic_shared);
+
+struct LaunchProblem {
+  cudaError_t error;
+  std::string message;  // follows "`kernel` did not run: "
+  std::string advice;
+};
+
+std::optional<LaunchProblem> find_problem(const DeviceProfile& device, const Function& function,
+                                          const LaunchRequest& request);
+
+inline Dim3 extent_of(dim3 extent) { return {extent.x, extent.y, extent.z}; }
+
+}  // namespace bankshot::runtime

@@ -1,0 +1,111 @@
+#include "runtime/modules.hpp"
+
+#include <algorithm>
+
+#include "binary/fatbin.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::runtime {
+namespace {
+
+// What nvcc passes to __cudaRegisterFatBinary.
+struct FatbinWrapper {
+  static constexpr int valid_magic = 0x466243b1;
+  static constexpr int linked_version = 2;
+
+  int magic;
+  int version;
+  const void* fatbin;
+  const void* const* units;  // in the linked version: the fatbins that nvlink joined, then a null
+};
+
+DeviceCode code_with_ptx(const void* address, const DeviceProfile& device) {
+  const std::string_view fatbin = binary::fatbin_at(address);
+  DeviceCode code = binary::device_code(fatbin, device.compute_capability);
+  if (!code.ptx.empty()) return code;
+  for (const binary::FatbinEntry& entry : binary::fatbin_entries(fatbin))
+    if (entry.kind == binary::FatbinEntry::Kind::ptx)
+      throw Error(format("the program's PTX is for sm_{}{}, which the {} cannot run; compile it with -arch={}",
+                         entry.architecture, entry.specific ? "a" : "", device.name, device.architecture));
+  throw Error(format("the program holds no PTX for this code; compile it with -arch={}", device.architecture));
+}
+
+std::vector<DeviceCode> units_of(const FatbinWrapper& wrapper, const DeviceProfile& device) {
+  if (wrapper.magic != FatbinWrapper::valid_magic) throw Error("the program's device code is not in nvcc's format");
+  if (wrapper.version != FatbinWrapper::linked_version) return {code_with_ptx(wrapper.fatbin, device)};
+
+  // Each unit has a cubin too, but registers and shared memory are settled only in the linked one.
+  const std::string linked = binary::device_code(binary::fatbin_at(wrapper.fatbin), device.compute_capability).cubin;
+  std::vector<DeviceCode> units;
+  for (const void* const* unit = wrapper.units; *unit != nullptr; ++unit)
+    units.push_back({.ptx = code_with_ptx(*unit, device).ptx, .cubin = linked});
+  return units;
+}
+
+// A template instantiated in several units is registered by each, at one address.
+template <typename Entry>
+void add_first(Entry& slot, Entry entry) {
+  if (slot.module == nullptr || slot.module->unregistered) slot = std::move(entry);
+}
+
+Region region_of(const Module& module, const std::string& symbol) {
+  const std::optional<Region> region = engine::Device::find_variable(*module.loaded, symbol);
+  require(region.has_value(), cudaErrorInvalidSymbol);
+  return *region;
+}
+
+}  // namespace
+
+Module& Modules::add_module(const void* wrapper, bool cuda12) {
+  return modules_.emplace_back(Module{.wrapper = wrapper, .cuda12 = cuda12});
+}
+
+void Modules::add_function(Module& module, const void* host_stub, const char* symbol) {
+  add_first(functions_[host_stub], Function{.module = &module, .symbol = symbol});
+}
+
+void Modules::add_variable(Module& module, const void* host_shadow, const char* symbol) {
+  add_first(variables_[host_shadow], Variable{&module, symbol});
+}
+
+void Modules::load(engine::Device& device, Module& module) {
+  if (module.loaded != nullptr) return;
+  module.loaded = &device.load(units_of(*static_cast<const FatbinWrapper*>(module.wrapper), device.profile()));
+  for (const auto& [pointer, symbol] : module.managed) {
+    *pointer = reinterpret_cast<void*>(region_of(module, symbol).begin);
+    add_variable(module, *pointer, symbol.c_str());
+  }
+}
+
+Function& Modules::function(engine::Device& device, const void* host_stub) {
+  require(host_stub != nullptr, cudaErrorInvalidDeviceFunction);
+  require(has_function(host_stub), cudaErrorInvalidResourceHandle);
+  Function& function = functions_.at(host_stub);
+  if (function.kernel == nullptr) {
+    load(device, *function.module);
+    function.kernel = engine::Device::find_kernel(*function.module->loaded, function.symbol);
+    require(function.kernel != nullptr, cudaErrorInvalidDeviceFunction);
+  }
+  return function;
+}
+
+Region Modules::variable(engine::Device& device, const void* host_shadow) {
+  require(variables_.contains(host_shadow), cudaErrorInvalidSymbol);
+  const Variable& variable = variables_.at(host_shadow);
+  load(device, *variable.module);
+  return region_of(*variable.module, variable.symbol);
+}
+
+bool Modules::is_managed(Region variable) const {
+  // Only a __managed__ variable is registered at its own device address.
+  return variables_.contains(reinterpret_cast<const void*>(variable.begin));
+}
+
+void Modules::reset() {
+  for (auto& [stub, function] : functions_) function.settings = {};
+  for (const Module& module : modules_)
+    if (module.loaded != nullptr) engine::Device::reset_variables(*module.loaded);
+}
+
+}  // namespace bankshot::runtime
