@@ -1,0 +1,1 @@
+bankshot_tests(report end_to_end)

@@ -1,0 +1,239 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "model/error.hpp"
+#include "report/gate.hpp"
+#include "report/made_up.hpp"
+#include "report/sarif.hpp"
+#include "report/terminal.hpp"
+
+namespace bankshot::report {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+using ::testing::StartsWith;
+using ::testing::ThrowsMessage;
+
+std::string text_of(const MadeUpRun& run, bool everything = false) {
+  return terminal_report(run.report, run.summary(), {}, everything);
+}
+
+std::string json_of(const MadeUpRun& run) {
+  std::ostringstream out;
+  write_json(out, run.report);
+  return out.str();
+}
+
+Summary summary_of(std::initializer_list<std::tuple<std::string, int, int>> launches) {
+  const MadeUpRun run;
+  for (const auto& [kernel, ways, line] : launches) run.journal().add_launch(run.launch(kernel, ways, line));
+  return summarise_json(run.scratch.write("report.json", json_of(run)));
+}
+
+TEST(Journal, CarriesOptionsByteForByte) {
+  const end_to_end::Scratch scratch;
+  start_journal(scratch / "journal", {.kernel_pattern = "gemm.*", .library_roots = {"/\xd6\xd0\xce\xc4"}});
+  const JournalWriter writer(scratch / "journal");
+  EXPECT_EQ(writer.options().kernel_pattern, "gemm.*");
+  EXPECT_EQ(writer.options().library_roots.at(0), "/\xd6\xd0\xce\xc4");
+}
+
+TEST(Journal, KeepsEveryEntryOfProcessesThatWriteAtOnce) {
+  const MadeUpRun run;
+  for (int child = 0; child < 4; ++child) {
+    if (fork() != 0) continue;
+    for (int i = 0; i < 200; ++i) run.journal().add_launch(run.launch("k", 32));
+    _exit(0);
+  }
+  while (wait(nullptr) > 0) continue;
+  EXPECT_EQ(run.summary().launches, 800);
+}
+
+TEST(Journal, LeavesOutALastEntryThatWasCutShort) {
+  const MadeUpRun run;
+  run.journal().add_launch(run.launch("whole", 1));
+  run.journal().add_launch(run.launch("torn", 1));
+  cli::fs::resize_file(run.report.journal, cli::fs::file_size(run.report.journal) - 5);
+  ASSERT_EQ(run.report.launches().size(), 1);
+  EXPECT_EQ(run.report.launches()[0].kernel, "whole");
+}
+
+TEST(Journal, EndsTheProgramWhenItCannotBeWritten) {
+  EXPECT_EXIT(JournalWriter("/no/such/journal").add_note("x"), ::testing::ExitedWithCode(2), "cannot write /no/such");
+}
+
+TEST(Terminal, ShowsAFindingLikeACompiler) {
+  const MadeUpRun run;
+  for (const int ways : {2, 32, 32}) run.journal().add_launch(run.launch("transpose", ways));
+  EXPECT_THAT(text_of(run), StartsWith(run.source + ":2: bank conflict: 32-way reading `tile`\n"
+                                                    "    2 |   out[i] = tile[x][y];\n"
+                                                    "      all land in bank 0\n"
+                                                    "      in `transpose`, launch 1 and 2 more\n"
+                                                    " fix: declare `tile[32][33]`\n\n"));
+  EXPECT_THAT(text_of(run), AllOf(HasSubstr("1 performance finding (3 launches"), Not(HasSubstr("\33"))));
+}
+
+TEST(Terminal, LeadsWithBugsThenWithWhatCostsMost) {
+  const MadeUpRun run;
+  run.journal().add_launch(run.launch("mild", 2));
+  run.journal().add_launch(run.launch("severe", 32));
+  run.journal().add_finding({.kind = FindingKind::invalid_launch, .message = "2,048 threads"});
+  const std::string text = text_of(run);
+  EXPECT_LT(text.find("2,048 threads"), text.find("32-way"));
+  EXPECT_LT(text.find("32-way"), text.find(" 2-way"));
+}
+
+TEST(Terminal, FitsAScreenHoweverMuchThereIs) {
+  const MadeUpRun run;
+  for (int i = 0; i < 300; ++i) run.journal().add_launch(run.launch("k" + std::to_string(i % 100), 2, i % 100 + 1));
+  EXPECT_LE(std::ranges::count(text_of(run), '\n'), 45);
+  EXPECT_THAT(text_of(run), HasSubstr("and 92 more"));
+  EXPECT_THAT(text_of(run, true), HasSubstr("in `k99`"));
+}
+
+TEST(Terminal, SaysThatAConflictFreeLayoutIsRight) {
+  const MadeUpRun run;
+  run.journal().add_launch(run.launch("swizzled", 1));
+  EXPECT_THAT(text_of(run), AllOf(HasSubstr("in `swizzled`: the layout is right"), HasSubstr("arbitration"),
+                                  HasSubstr("no findings")));
+}
+
+TEST(Terminal, ClaimsNothingOfWhatWasNotCounted) {
+  const MadeUpRun partial;
+  LaunchRecord record = partial.launch("k", 1);
+  record.lines[0].accuracy = Accuracy::not_counted;
+  partial.journal().add_launch(record);
+  EXPECT_THAT(text_of(partial), AllOf(HasSubstr("in what was counted of `k`"), HasSubstr("is not counted")));
+
+  const MadeUpRun faulted;
+  record.completed = false;
+  faulted.journal().add_launch(record);
+  EXPECT_THAT(text_of(faulted), AllOf(Not(HasSubstr("layout is right")), HasSubstr("cut short")));
+}
+
+TEST(Terminal, MarksSampledCountsAsEstimates) {
+  const MadeUpRun run;
+  LaunchRecord record = run.launch("k", 1);
+  record.blocks_run = 4;
+  run.journal().add_launch(record);
+  EXPECT_THAT(text_of(run), AllOf(HasSubstr("~2,048"), HasSubstr("results are incomplete")));
+}
+
+TEST(Sources, GiveCleanLinesWhateverTheFileWasSavedAs) {
+  const end_to_end::Scratch scratch;
+  const std::string file = scratch.write("k.cu", "\xef\xbb\xbfint a;\r\nint b;  // \xd6\xd0\33[2J\r\n");
+  Sources sources;
+  EXPECT_EQ(sources.line(file, 1), "int a;");
+  EXPECT_EQ(sources.line(file, 2), "int b;  // \uFFFD\uFFFD[2J");
+  EXPECT_EQ(sources.line(file, 3), "");
+  EXPECT_EQ(sources.line("/dev/zero", 1), "");
+}
+
+TEST(Sources, ACommentAcceptsOneKindOnOneLineWithAReason) {
+  const end_to_end::Scratch scratch;
+  const std::string file = scratch.write("k.cu",
+                                         "a = b;  // bankshot: accept race: both write 1\r\n"
+                                         "c = d;\n"
+                                         "/* bankshot: accept race: measured */\n"
+                                         "// bankshot: accept bank-conflict: runs once\n"
+                                         "e = f;\n"
+                                         "g = h;  // bankshot: accept race:\n");
+  Sources sources;
+  const auto reason = [&](FindingKind kind, int line) { return sources.reason_to_accept({kind, {file, line}}); };
+  EXPECT_EQ(reason(FindingKind::race, 1), "both write 1");
+  EXPECT_EQ(reason(FindingKind::bank_conflict, 1), "");
+  EXPECT_EQ(reason(FindingKind::race, 2), "");
+  EXPECT_EQ(reason(FindingKind::race, 5), "measured");
+  EXPECT_EQ(reason(FindingKind::bank_conflict, 5), "runs once");
+  EXPECT_EQ(reason(FindingKind::race, 6), "");
+}
+
+TEST(Json, TiesEachFindingToItsLaunch) {
+  const MadeUpRun run;
+  run.journal().add_launch(run.launch("a\"</script>\xff", 1));
+  run.journal().add_finding({.kind = FindingKind::invalid_launch});
+  run.journal().add_launch(run.launch("b", 32));
+  const auto json = nlohmann::json::parse(json_of(run));
+  EXPECT_EQ(json["launches"][0]["kernel"], "a\"</script>\uFFFD");
+  EXPECT_EQ(json["launches"][1]["lines"][0]["accuracy"], "exact");
+  EXPECT_EQ(json["findings"][0]["launch"], nullptr);
+  EXPECT_EQ(json["findings"][1]["launch"], 1);
+  EXPECT_EQ(json["findings"][1]["kind"], "bank-conflict");
+}
+
+TEST(Json, EveryVersionReadsTheFirstSchema) {
+  const Summary summary = summarise_json(end_to_end::source_path("tests/report/fixtures/schema1.json"));
+  ASSERT_EQ(summary.kernels.size(), 2);
+  EXPECT_EQ(summary.kernel_named("tiled")->totals.conflicts, 63488);
+  ASSERT_EQ(summary.findings.size(), 2);
+  EXPECT_EQ(summary.findings[1].kernel, "tiled");
+}
+
+TEST(Json, WhatIsNotAReportIsRefusedByName) {
+  const end_to_end::Scratch scratch;
+  for (const std::string& text : {std::string(), std::string("[1]"), std::string(100000, '['),
+                                  std::string(R"({"schema": 2, "launches": [], "findings": []})"),
+                                  std::string(R"({"schema": 1, "launches": [{"grid": 3}], "findings": []})"),
+                                  std::string(R"({"schema": 1, "launches": [], "findings": [{"launch": 0}]})")}) {
+    EXPECT_THAT([&] { summarise_json(scratch.write("bad.json", text)); }, ThrowsMessage<Error>(HasSubstr("bad.json")));
+  }
+}
+
+TEST(Sarif, HasAResultForEachProblemAtItsPlace) {
+  const MadeUpRun run;
+  LaunchRecord record = run.launch("k", 32);
+  record.findings[0].source.file = cli::fs::current_path() / "my dir/k.cu";
+  run.journal().add_launch(record);
+  run.journal().add_launch(record);
+  std::ostringstream out;
+  write_sarif(out, run.report, run.summary());
+  const auto results = nlohmann::json::parse(out.str())["runs"][0]["results"];
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(results[0]["ruleId"], "bank-conflict");
+  EXPECT_EQ(results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "my%20dir/k.cu");
+}
+
+TEST(Gate, FailureOutranksBugsWhichOutrankTheProgramsStatus) {
+  const MadeUpRun run;
+  run.journal().add_launch(run.launch("k", 32));
+  EXPECT_EQ(judge({}, run.summary(), {7}).status, 7);
+  EXPECT_EQ(judge({{FindingKind::uncoalesced}}, run.summary(), {7}).status, 7);
+  EXPECT_EQ(judge({{FindingKind::bank_conflict}}, run.summary(), {7}).status, 1);
+  run.journal().add_finding({.kind = FindingKind::race, .source = {"k.cu", 1}, .accepted = "benign"});
+  EXPECT_EQ(judge({}, run.summary(), {7}).status, 7);
+  run.journal().add_finding({.kind = FindingKind::race, .source = {"k.cu", 2}});
+  EXPECT_EQ(judge({}, run.summary(), {7}).status, 1);
+  run.journal().add_finding({.kind = FindingKind::unsupported});
+  EXPECT_EQ(judge({}, run.summary(), {7}).status, 2);
+}
+
+TEST(Gate, ABaselineSurvivesMovedLinesRepeatsAndImprovements) {
+  const Summary baseline = summary_of({{"k", 4, 2}});
+  EXPECT_THAT(regressions(baseline, summary_of({{"k", 4, 30}, {"k", 4, 30}})), IsEmpty());
+  EXPECT_THAT(regressions(baseline, summary_of({{"k", 2, 2}, {"clean", 1, 9}})), IsEmpty());
+}
+
+TEST(Gate, ABaselineCatchesWhatGrewAndWhatIsNew) {
+  const Summary baseline = summary_of({{"k", 4, 2}, {"clean", 1, 9}});
+  const Summary grown = summary_of({{"k", 8, 2}});
+  EXPECT_THAT(judge({{}, &baseline}, grown, {}).reasons, HasSubstr("conflicts went from 6,144 to 14,336"));
+  EXPECT_EQ(judge({{FindingKind::uncoalesced}, &baseline}, grown, {}).status, 0);
+  EXPECT_THAT(judge({{}, &baseline}, summary_of({{"clean", 2, 9}}), {}).reasons, HasSubstr(":9: `clean` is worse"));
+  EXPECT_EQ(judge({{}, &baseline}, summary_of({{"added", 2, 2}}), {}).status, 1);
+}
+
+TEST(Gate, AComparisonListsOnlyChanges) {
+  const std::string text = comparison(summary_of({{"k", 2, 2}, {"same", 1, 5}, {"gone", 1, 7}}),
+                                      summary_of({{"k", 1, 2}, {"same", 1, 6}}), {});
+  EXPECT_THAT(text, AllOf(HasSubstr("-50.0%"), HasSubstr("removed"), HasSubstr("no change in 1 kernel"),
+                          Not(HasSubstr("same"))));
+}
+
+}  // namespace
+}  // namespace bankshot::report
