@@ -74,11 +74,13 @@ uint64_t update(const AtomicOperation& operation, std::byte* element, bool globa
 
 }  // namespace
 
-AtomicOperation::AtomicOperation(Decoder& decoder, Type type)
-    : name(static_cast<Name>(
-          decoder.require_choice({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"}))),
-      bytes(ptx::bytes_of(type)) {
+Name AtomicOperation::take_name(Decoder& decoder) {
   decoder.ignore({"noftz"});
+  return static_cast<Name>(
+      decoder.require_choice({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"}));
+}
+
+AtomicOperation::AtomicOperation(Name operation, Type type) : name(operation), bytes(ptx::bytes_of(type)) {
   if (type == Type::f32 || type == Type::f64) {
     if (name != Name::add) Decoder::unsupported("floating-point numbers can only be added");
     combine = type == Type::f32 ? add_floats : add_doubles;
@@ -96,6 +98,14 @@ uint64_t AtomicOperation::apply(std::byte* element, bool global, uint64_t value,
   if (bytes == 4) return update<std::uint32_t>(*this, element, global, value, swap);
   return bytes == 8 ? update<uint64_t>(*this, element, global, value, swap)
                     : update<std::uint16_t>(*this, element, global, value, swap);
+}
+
+void AtomicOperation::apply_to_each(std::byte* elements, bool global, std::span<const std::byte> values) const {
+  for (std::size_t offset = 0; offset < values.size(); offset += bytes) {
+    uint64_t value = 0;
+    std::memcpy(&value, &values[offset], bytes);
+    apply(elements + offset, global, value);
+  }
 }
 
 }  // namespace bankshot::isa

@@ -17,6 +17,7 @@ Table make_table() {
            atomic_family(),
            barrier_family(),
            bits_family(),
+           bulk_copy_family(),
            carry_family(),
            comparison_family(),
            control_family(),
@@ -30,6 +31,7 @@ Table make_table() {
            mbarrier_family(),
            mma_family(),
            movement_family(),
+           tensor_copy_family(),
            warp_family(),
            wgmma_family(),
        })

@@ -25,6 +25,7 @@ Family async_copy_family();
 Family atomic_family();
 Family barrier_family();
 Family bits_family();
+Family bulk_copy_family();
 Family carry_family();
 Family comparison_family();
 Family control_family();
@@ -38,6 +39,7 @@ Family matrix_movement_family();
 Family mbarrier_family();
 Family mma_family();
 Family movement_family();
+Family tensor_copy_family();
 Family warp_family();
 Family wgmma_family();
 

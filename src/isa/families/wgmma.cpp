@@ -2,10 +2,11 @@
 // instruction, and they meet when they wait for it, since any of them may then hand the memory back.
 #include <algorithm>
 
-#include "isa/lanewise.hpp"
+#include "isa/async_groups.hpp"
 #include "isa/matrix_operands.hpp"
 #include "machine/access.hpp"
 #include "machine/block.hpp"
+#include "machine/simd.hpp"
 
 namespace bankshot::isa {
 namespace {
@@ -181,14 +182,8 @@ void decode_multiply(Decoder& decoder) {
 // Registers are always up to date here.
 void fence(Warp& /*warp*/, const Instruction& /*instruction*/, LaneMask /*lanes*/) {}
 
-void commit(Warp& warp, const Instruction& /*instruction*/, LaneMask lanes) {
-  if (SyncObserver* observer = warp.sync_observer())
-    observer->on_commit(warp.index_in_cluster(), lanes, AsyncQueue::wgmma);
-}
-
 void wait(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  if (SyncObserver* observer = warp.sync_observer())
-    observer->on_wait(warp.index_in_cluster(), lanes, AsyncQueue::wgmma, static_cast<int>(instruction.immediate));
+  wait_group<AsyncQueue::wgmma>(warp, instruction, lanes);
   warp.block().meet_warpgroup(warp, lanes);
 }
 
@@ -200,13 +195,13 @@ void decode_plain(Decoder& decoder) {
 
 void decode_wait(Decoder& decoder) {
   decoder.ignore({"sync", "aligned"});
-  decoder.emit_control(wait, static_cast<std::uint16_t>(Decoder::literal(decoder.operand(0))));
+  decoder.emit_control(wait, read_pending_groups(decoder));
 }
 
 constexpr auto entries = std::to_array<Entry>({
     {"wgmma.mma_async", decode_multiply},
     {"wgmma.fence", decode_plain<fence>},
-    {"wgmma.commit_group", decode_plain<commit>},
+    {"wgmma.commit_group", decode_plain<commit_group<AsyncQueue::wgmma>>},
     {"wgmma.wait_group", decode_wait},
 });
 

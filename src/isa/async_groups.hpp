@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+#include "isa/decoder.hpp"
+#include "machine/warp.hpp"
+
+// commit_group and wait_group. The operations themselves are over at once, so these only inform the race checker.
+namespace bankshot::isa {
+
+template <AsyncQueue Queue>
+void commit_group(Warp& warp, const Instruction& /*instruction*/, LaneMask lanes) {
+  if (SyncObserver* observer = warp.sync_observer()) observer->on_commit(warp.index_in_cluster(), lanes, Queue);
+}
+
+// The immediate is how many groups may stay pending.
+template <AsyncQueue Queue>
+void wait_group(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  if (SyncObserver* observer = warp.sync_observer())
+    observer->on_wait(warp.index_in_cluster(), lanes, Queue, static_cast<int>(instruction.immediate));
+}
+
+inline std::int64_t read_pending_groups(Decoder& decoder) {
+  return static_cast<std::uint16_t>(Decoder::literal(decoder.operand(0)));
+}
+
+}  // namespace bankshot::isa

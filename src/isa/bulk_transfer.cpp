@@ -1,0 +1,71 @@
+#include "isa/bulk_transfer.hpp"
+
+#include "machine/fault.hpp"
+#include "machine/mbarrier.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::isa {
+namespace {
+
+std::uint64_t bytes_in(std::span<const ByteRange> ranges) {
+  std::uint64_t bytes = 0;
+  for (const ByteRange& range : ranges) bytes += range.bytes;
+  return bytes;
+}
+
+}  // namespace
+
+std::uint64_t BoundAddress::in(const Warp& warp, const Instruction& instruction, int lane) const {
+  const machine::Operand& base = instruction.operands[operand];
+  if (base.lane_bytes == 8) return warp.row<std::uint64_t>(base)[lane] + offset;
+  return static_cast<std::uint32_t>(warp.row<std::uint32_t>(base)[lane] + offset);
+}
+
+std::size_t bind_delivery(Decoder& decoder, Delivery& delivery, std::size_t index, int bound) {
+  decoder.require_choice({"mbarrier::complete_tx::bytes"});
+  delivery.mbarrier = {bound, decoder.read_address(decoder.operand(index++))};
+  delivery.multicast = decoder.take("multicast::cluster");
+  if (delivery.multicast) decoder.read(decoder.operand(index++), Type::b16);
+  return index;
+}
+
+std::span<const Recipient> find_recipients(const Warp& warp, const Instruction& instruction, int lane,
+                                           const Delivery& delivery, Recipients& storage) {
+  const Recipient written{delivery.target.in(warp, instruction, lane), delivery.mbarrier.in(warp, instruction, lane)};
+  storage[0] = written;
+  if (!delivery.multicast) return std::span(storage).first(1);
+
+  const std::uint32_t mask =
+      warp.row<std::uint16_t>(instruction.operands[delivery.mbarrier.operand + 1])[lane] & 0xffff;
+  const int blocks = warp.cluster().shape().blocks;
+  if (mask >> blocks != 0)
+    machine::fail_illegal(warp, *instruction.site, lane,
+                          format("multicasts with mask {:#x} in a cluster of {}", mask, counted(blocks, "block")));
+  std::size_t count = 0;
+  for (const int rank : each_lane(mask))
+    storage[count++] = {machine::in_rank(written.target, rank, warp.block().rank()),
+                        machine::in_rank(written.mbarrier, rank, warp.block().rank())};
+  return std::span(storage).first(count);
+}
+
+void complete_write(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges, std::uint64_t mbarrier) {
+  machine::MBarrier barrier(warp, site, lane, site.space, mbarrier);
+  if (SyncObserver* observer = warp.sync_observer())
+    observer->on_bulk_write({&site, warp.index_in_cluster(), lane_bit(lane), ranges}, barrier.sync_object());
+  const std::uint64_t bytes = bytes_in(ranges);
+  count_bulk_bytes(warp, site, Space::shared, bytes);
+  barrier.complete_bytes(bytes);
+}
+
+void note_bulk_read(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges) {
+  if (SyncObserver* observer = warp.sync_observer())
+    observer->on_bulk_read({&site, warp.index_in_cluster(), lane_bit(lane), ranges}, AsyncQueue::bulk);
+  count_bulk_bytes(warp, site, Space::shared, bytes_in(ranges));
+}
+
+void count_bulk_bytes(Warp& warp, const Site& site, Space space, std::uint64_t bytes) {
+  warp.block().work().touched_global |= space == Space::global;
+  warp.worker().observer().on_bulk_access({&site, space, bytes});
+}
+
+}  // namespace bankshot::isa

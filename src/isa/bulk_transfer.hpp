@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "isa/decoder.hpp"
+#include "machine/access.hpp"
+#include "machine/cluster.hpp"
+
+// What the operations of the Tensor Memory Accelerator have in common. Their bytes move at once.
+namespace bankshot::isa {
+
+inline constexpr std::uint32_t bulk_granule = 16;
+
+// An address among the operands of an instruction that has several.
+struct BoundAddress {
+  int operand = 0;
+  std::int64_t offset = 0;
+
+  std::uint64_t in(const Warp& warp, const Instruction& instruction, int lane) const;
+};
+
+// Where a write to shared memory goes, and the mbarrier that counts its bytes.
+struct Delivery {
+  BoundAddress target, mbarrier;
+  bool multicast = false;  // the operand after the mbarrier has a bit for each block that gets a copy
+};
+
+// Binds the operands from `index` on: the mbarrier and, with .multicast::cluster, the mask. `bound` is how many the
+// handler has before them. Returns the index of the next.
+std::size_t bind_delivery(Decoder& decoder, Delivery& delivery, std::size_t index, int bound);
+
+// The addresses, in `Space::shared` or generic, that one lane's delivery has in each block that it reaches.
+struct Recipient {
+  std::uint64_t target, mbarrier;
+};
+using Recipients = std::array<Recipient, 16>;
+std::span<const Recipient> find_recipients(const Warp& warp, const Instruction& instruction, int lane,
+                                           const Delivery& delivery, Recipients& storage);
+
+// After the `ranges` were written: tells the observers, and completes their bytes on the mbarrier.
+void complete_write(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges, std::uint64_t mbarrier);
+// Tells the observers of a read that the lane's next bulk group waits for.
+void note_bulk_read(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges);
+void count_bulk_bytes(Warp& warp, const Site& site, Space space, std::uint64_t bytes);
+
+}  // namespace bankshot::isa

@@ -1,0 +1,149 @@
+// Bulk copies and reductions of contiguous bytes, their groups, and st.async and red.async.
+#include <cstring>
+
+#include "isa/async_groups.hpp"
+#include "isa/atomic_operation.hpp"
+#include "isa/bulk_transfer.hpp"
+#include "isa/lanewise.hpp"
+#include "isa/memory_order.hpp"
+#include "machine/fault.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::isa {
+namespace {
+
+using std::uint32_t;
+using std::uint64_t;
+
+// Instruction::site is that of the target, and the first operand its address.
+struct Transfer {
+  Delivery delivery{};
+  std::optional<AtomicOperation> reduction{};
+  BoundAddress source{};  // a copy's; the size follows it
+  const Site* source_site = nullptr;
+
+  void put(std::byte* target, const std::byte* from, uint32_t bytes, bool global) const {
+    if (reduction)
+      reduction->apply_to_each(target, global, {from, bytes});
+    else
+      std::memmove(target, from, bytes);
+  }
+
+  void deliver(Warp& warp, const Instruction& instruction, int lane, std::span<const std::byte> data,
+               uint32_t alignment) const {
+    const Site& site = *instruction.site;
+    const auto bytes = static_cast<uint32_t>(data.size());
+    Recipients storage;
+    for (const auto [address, mbarrier] : find_recipients(warp, instruction, lane, delivery, storage)) {
+      if (site.space == Space::generic && machine::space_of(address) != Space::shared)
+        machine::fail_illegal(warp, site, lane, "stores asynchronously to what is not shared memory");
+      std::byte* target = machine::locate_range(warp, site, lane, site.space, address, bytes, alignment);
+      put(target, data.data(), bytes, false);
+      complete_write(warp, site, lane, std::array{ByteRange{warp.cluster().shared_offset(target), bytes}}, mbarrier);
+    }
+  }
+};
+
+void copy(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const auto& transfer = instruction.detail_as<Transfer>();
+  const Site &site = *instruction.site, &source_site = *transfer.source_site;
+  for (const int lane : each_lane(lanes)) {
+    const uint32_t bytes = warp.row<uint32_t>(instruction.operands[transfer.source.operand + 1])[lane];
+    if (bytes == 0) continue;
+    if (bytes % bulk_granule != 0)
+      machine::fail_illegal(warp, site, lane,
+                            format("copies {} in bulk, not a multiple of 16", counted(bytes, "byte")));
+    const std::byte* source = machine::locate_range(warp, source_site, lane, source_site.space,
+                                                    transfer.source.in(warp, instruction, lane), bytes, bulk_granule);
+    if (site.space == Space::shared) {
+      // A source in shared memory is free once another block's mbarrier says so, which the race checker cannot follow.
+      count_bulk_bytes(warp, source_site, source_site.space, bytes);
+      transfer.deliver(warp, instruction, lane, {source, bytes}, bulk_granule);
+      continue;
+    }
+    const uint64_t target = transfer.delivery.target.in(warp, instruction, lane);
+    transfer.put(machine::locate_range(warp, site, lane, Space::global, target, bytes, bulk_granule), source, bytes,
+                 true);
+    note_bulk_read(warp, source_site, lane, std::array{ByteRange{warp.cluster().shared_offset(source), bytes}});
+    count_bulk_bytes(warp, site, Space::global, bytes);
+  }
+}
+
+template <bool Reduces>
+void decode_copy(Decoder& decoder) {
+  const Space to = decoder.take_space(), from = decoder.take_space();
+  const bool loads = to == Space::shared && (from == Space::global || from == Space::shared);
+  if (!loads && (to != Space::global || from != Space::shared)) Decoder::unsupported("its spaces are not implemented");
+
+  Transfer transfer;
+  if (Reduces) transfer.reduction.emplace(decoder, decoder.take_type());
+  transfer.delivery.target = {0, decoder.read_address(decoder.operand(0))};
+  transfer.source = {1, decoder.read_address(decoder.operand(1))};
+  if (decoder.read(decoder.operand(2), Type::u32) != 1) Decoder::unsupported("its size must not be a vector");
+  if (!loads) decoder.require_choice({"bulk_group"});
+  take_cache_policy(decoder, loads ? bind_delivery(decoder, transfer.delivery, 3, 3) : 3);
+  decoder.add_site(AccessKind::bulk_store, to).strong = Reduces;
+  transfer.source_site = &decoder.add_site(AccessKind::bulk_load, from);
+  decoder.emit(copy).detail = decoder.keep(transfer);
+}
+
+// The values come between the address and the mbarrier.
+void store_values(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const auto& transfer = instruction.detail_as<Transfer>();
+  for (const int lane : each_lane(lanes)) {
+    std::array<std::byte, 32> data;
+    uint32_t bytes = 0;
+    for (const machine::Operand& value :
+         instruction.all_operands().subspan(1, transfer.delivery.mbarrier.operand - 1)) {
+      const uint64_t bits = value.lane_bytes == 8 ? warp.row<uint64_t>(value)[lane] : warp.row<uint32_t>(value)[lane];
+      std::memcpy(&data[bytes], &bits, value.lane_bytes);
+      bytes += value.lane_bytes;
+    }
+    transfer.deliver(warp, instruction, lane, std::span(data).first(bytes), bytes);
+  }
+}
+
+template <bool Reduces>
+void decode_store(Decoder& decoder) {
+  take_ordering(decoder);
+  const Type type = decoder.take_type();
+  const Space space = decoder.take_space();
+  const int count = decoder.take_vector_size();
+  if (space != Space::shared && space != Space::generic) Decoder::unsupported("its space is not implemented");
+
+  Transfer transfer;
+  if (Reduces) transfer.reduction.emplace(decoder, type);
+  transfer.delivery.target = {0, decoder.read_address(decoder.operand(0))};
+  if (count > 4 || decoder.read(decoder.operand(1), type) != count)
+    Decoder::unsupported("its vector has the wrong size");
+  bind_delivery(decoder, transfer.delivery, 2, 1 + count);
+  decoder.add_site(AccessKind::bulk_store, space).strong = Reduces;
+  decoder.emit(store_values).detail = decoder.keep(transfer);
+}
+
+void decode_wait(Decoder& decoder) {
+  decoder.ignore({"read"});
+  decoder.emit(wait_group<AsyncQueue::bulk>, read_pending_groups(decoder));
+}
+
+void decode_prefetch(Decoder& decoder) {
+  while (decoder.take_prefixed("")) continue;
+  for (std::size_t index = 0; index < decoder.operand_count(); ++index) decoder.operand(index);
+  decoder.emit([](Warp&, const Instruction&, LaneMask) {});
+}
+
+constexpr auto entries = std::to_array<Entry>({
+    {"cp.async.bulk", decode_copy<false>},
+    {"cp.reduce.async.bulk", decode_copy<true>},
+    {"cp.async.bulk.prefetch", decode_prefetch},
+    {"cp.async.bulk.commit_group", [](Decoder& decoder) { decoder.emit(commit_group<AsyncQueue::bulk>); }},
+    {"cp.async.bulk.wait_group", decode_wait},
+    {"st.async", decode_store<false>},
+    {"red.async", decode_store<true>},
+});
+
+}  // namespace
+
+Family bulk_copy_family() { return entries; }
+
+}  // namespace bankshot::isa
