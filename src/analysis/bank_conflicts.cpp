@@ -5,23 +5,11 @@
 #include <map>
 
 #include "model/bank_rule.hpp"
-#include "model/copy_rule.hpp"
+#include "model/shared_use.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::analysis {
 namespace {
-
-CopyCost cost_of(const WarpAccess& access, std::uint32_t width) {
-  const Site& site = *access.site;
-  if (site.kind == AccessKind::atomic) {
-    const AtomicForm form = site.lowering.atomic;
-    return {atomic_cost(form, width, access.lanes, access.address), form != AtomicForm::retry_loop};
-  }
-  if (site.kind != AccessKind::async_store) return {shared_cost(site.kind, width, access.lanes, access.address), true};
-  if (access.other_side == nullptr) return {shared_cost(site.kind, width, access.lanes, access.address), false};
-  return site.cache == CacheHint::cg ? streamed_copy_cost(access.lanes, access.address, *access.other_side)
-                                     : cached_copy_cost(width, access.lanes, access.address, *access.other_side);
-}
 
 std::string name_of_array(const KernelInfo& kernel, const Example& example) {
   const auto array = std::ranges::find(kernel.shared_arrays, example.access.region.begin, &SharedArray::address);
@@ -70,7 +58,8 @@ void explain_banks(Finding& finding, const Example& example, const Phase& phase)
 }
 
 BankPicture picture_of(const Example& example, const Phases& phases) {
-  BankPicture picture{.width = example.width, .address = std::vector<std::uint32_t>(warp_size)};
+  BankPicture picture{
+      .kind = example.access.site->kind, .width = example.width, .address = std::vector<std::uint32_t>(warp_size)};
   for (const Phase& phase : phases) picture.phases.push_back(phase.lanes);
   for (const int lane : each_lane(example.access.lanes)) picture.address[lane] = example.access.address[lane];
   return picture;
@@ -114,7 +103,8 @@ void BankConflicts::on_issue(const WarpAccess& access, std::uint32_t width, std:
     tally.accuracy = Accuracy::not_counted;
     return;
   }
-  const auto [cost, exact] = cost_of(access, width);
+  const auto [cost, exact] =
+      cost_of(AccessForm::of(*access.site, width), access.lanes, access.address, access.other_side);
   tally.wavefronts += cost.wavefronts * times;
   tally.conflicts += cost.conflicts * times;
   if (!exact) tally.accuracy = std::max(tally.accuracy, Accuracy::estimate);

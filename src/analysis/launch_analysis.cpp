@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "analysis/access_patterns.hpp"
 #include "analysis/balance.hpp"
 #include "analysis/bank_conflicts.hpp"
 #include "analysis/cache_model.hpp"
@@ -19,16 +20,25 @@ namespace {
 class Analyses final : public Observer, IssueObserver {
  public:
   explicit Analyses(const Launch& launch)
-      : traced_(launch.options.cache_model), issuer_(launch.kernel, *this), balance_(launch), caches_(launch) {}
+      : traced_(launch.options.cache_model),
+        issuer_(launch.kernel, *this),
+        balance_(launch),
+        caches_(launch),
+        patterns_(launch) {}
 
   void on_access(const WarpAccess& access, std::uint64_t times) override { issuer_.on_access(access, times); }
   void on_ordered_branch(const WarpBranch& branch) override { issuer_.on_branch(branch); }
   void on_branch(const BranchCounts& totals) override { divergence_.on_branch(totals); }
-  bool traces(std::uint64_t /*block*/) const override { return traced_; }
-  void on_traced_access(const WarpAccess& access) override { caches_.on_traced_access(access); }
+  bool traces(std::uint64_t block) const override { return traced_ || patterns_.traces(block); }
+
+  void on_traced_access(const WarpAccess& access) override {
+    if (traced_) caches_.on_traced_access(access);
+    patterns_.on_traced_access(access);
+  }
 
   void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) override {
     if (access.space == Space::shared) banks_.on_issue(access, width, times);
+    if (access.space == Space::shared) patterns_.on_issue(access, width, times);
     if (access.space == Space::global) coalescing_.on_issue(access, width, times);
     traffic_.on_issue(access, width, times);
     shape_.on_issue(access);
@@ -36,6 +46,7 @@ class Analyses final : public Observer, IssueObserver {
 
   void on_bulk_access(const BulkAccess& access) override {
     access.space == Space::shared ? banks_.on_bulk_access(access) : coalescing_.on_bulk_access(access);
+    if (access.space == Space::shared) patterns_.on_bulk_access(access);
     traffic_.on_bulk_access(access);
   }
 
@@ -54,6 +65,7 @@ class Analyses final : public Observer, IssueObserver {
     divergence_.merge(other.divergence_);
     shape_.merge(other.shape_);
     caches_.merge(other.caches_);
+    patterns_.merge(other.patterns_);
   }
 
   // The totals come first, since the findings are weighed against them.
@@ -67,6 +79,7 @@ class Analyses final : public Observer, IssueObserver {
     shape_.report(sheet);
     report_occupancy(sheet);
     caches_.report(sheet);
+    patterns_.report(sheet);
   }
 
  private:
@@ -79,6 +92,7 @@ class Analyses final : public Observer, IssueObserver {
   Divergence divergence_;
   LaunchShape shape_;
   CacheModel caches_;
+  AccessPatterns patterns_;
 };
 
 }  // namespace

@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "model/lanes.hpp"
+#include "model/site.hpp"
 
 namespace bankshot {
 
 // One warp's access to shared memory under one layout, to be drawn as lanes against banks.
 struct BankPicture {
-  std::string layout{};                  // "tile[32][33]"
+  std::string layout{};  // "tile[32][33]"
+  AccessKind kind = AccessKind::load;
   std::uint32_t width = 0;               // bytes per lane
   std::vector<LaneMask> phases{};        // the active lanes of each
   std::vector<std::uint32_t> address{};  // of each of the 32 lanes

@@ -38,6 +38,7 @@ struct BulkAccess {
   const Site* site = nullptr;
   Space space = Space::global;
   std::uint64_t bytes = 0;
+  Region region{};  // the shared array that it is in
 };
 
 // The work done on one side of a branch while lanes that took the other side sat idle or had exited.

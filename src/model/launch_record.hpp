@@ -8,6 +8,8 @@
 #include "model/dim3.hpp"
 #include "model/finding.hpp"
 #include "model/lowering.hpp"
+#include "model/occupancy.hpp"
+#include "model/shared_use.hpp"
 
 namespace bankshot {
 
@@ -95,6 +97,11 @@ struct LaunchRecord {
   MemoryRecord memory{};
   std::vector<LineRecord> lines{};
   std::vector<Finding> findings{};
+
+  // For the search for a layout: of a launch with bank conflicts, or of any under RunOptions::all_patterns.
+  std::vector<SharedUse> shared_uses{};
+  BlockDemand demand{};
+  std::uint64_t results_digest = 0;  // under RunOptions::digest_results: of device memory after it, and what it printed
 };
 
 }  // namespace bankshot

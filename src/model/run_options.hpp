@@ -15,6 +15,8 @@ struct RunOptions {
   double timeout_seconds = 0;       // for one launch; 0 for none
   int threads = 0;                  // 0 for every core that the process may use
   bool cache_model = false;         // also estimate the traffic through L1, L2 and DRAM
+  bool all_patterns = false;        // record how shared arrays are used even where there is no conflict
+  bool digest_results = false;      // for telling whether two runs computed the same
 
   std::vector<std::string> library_roots{};  // headers below these folders are not the user's own files
   std::string nvdisasm{};                    // without it, counts come from the PTX and are estimates

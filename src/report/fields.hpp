@@ -22,6 +22,7 @@ void fields(auto& field, RelatedPlace& place) {
 
 void fields(auto& field, BankPicture& picture) {
   field("layout", picture.layout);
+  field("kind", picture.kind);
   field("width", picture.width);
   field("phases", picture.phases);
   field("address", picture.address);
@@ -104,6 +105,44 @@ void fields(auto& field, LineRecord& line) {
   field("accuracy", line.accuracy);
 }
 
+void fields(auto& field, AccessPattern& pattern) {
+  fields(field, pattern.source);
+  field("kind", pattern.form.kind);
+  field("width", pattern.form.width);
+  field("atomic", pattern.form.atomic);
+  field("cache", pattern.form.cache);
+  field("vector_bytes", pattern.vector_bytes);
+  field("strided", pattern.strided);
+  field("lanes", pattern.lanes);
+  field("offsets", pattern.offsets);
+  field("copied_from", pattern.copied_from);
+  field("bases", pattern.bases);
+  field("times", pattern.times);
+}
+
+void fields(auto& field, ByteRange& range) {
+  field("begin", range.begin);
+  field("bytes", range.bytes);
+}
+
+void fields(auto& field, SharedUse& use) {
+  field("symbol", use.array.symbol);
+  field("name", use.array.name);
+  field("address", use.array.address);
+  field("bytes", use.array.bytes);
+  field("dynamic", use.array.dynamic);
+  field("patterns", use.patterns);
+  field("spans", use.spans);
+  field("bulk", use.bulk);
+}
+
+void fields(auto& field, BlockDemand& demand) {
+  field("threads", demand.threads);
+  field("registers", demand.registers);
+  field("shared_bytes", demand.shared_bytes);
+  field("shared_carveout", demand.shared_carveout);
+}
+
 void fields(auto& field, LaunchRecord& launch) {
   field("kernel", launch.kernel);
   field("symbol", launch.symbol);
@@ -123,6 +162,9 @@ void fields(auto& field, LaunchRecord& launch) {
   field("memory", launch.memory);
   field("lines", launch.lines);
   field.internal("findings", launch.findings);
+  field.internal("shared_uses", launch.shared_uses);
+  field.internal("demand", launch.demand);
+  field.internal("results_digest", launch.results_digest);
 }
 
 void fields(auto& field, RunOptions& options) {
@@ -133,6 +175,8 @@ void fields(auto& field, RunOptions& options) {
   field("timeout_seconds", options.timeout_seconds);
   field("threads", options.threads);
   field("cache_model", options.cache_model);
+  field("all_patterns", options.all_patterns);
+  field("digest_results", options.digest_results);
   field("library_roots", options.library_roots);
   field("nvdisasm", options.nvdisasm);
   field("cache_directory", options.cache_directory);
