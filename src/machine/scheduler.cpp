@@ -1,6 +1,7 @@
 #include "machine/scheduler.hpp"
 
 #include <algorithm>
+#include <cfenv>
 #include <chrono>
 #include <exception>
 #include <limits>
@@ -218,11 +219,16 @@ GridResult run_grid(const Grid& grid, const Schedule& schedule) {
   Dealer dealer(grid, schedule);
   StallVote vote(static_cast<int>(schedule.observers.size()));
   const auto work = [&](std::size_t index) {
+    // The host program may round differently, or flush subnormals as -ffast-math does.
+    std::fenv_t host_environment;
+    std::fegetenv(&host_environment);
+    std::fesetenv(FE_DFL_ENV);
     try {
       Runner(grid, schedule, dealer, vote, index).run();
     } catch (...) {
       dealer.fail(std::current_exception());
     }
+    std::fesetenv(&host_environment);
   };
   {
     // Threads start with each launch: a pool would not survive the program's forks.

@@ -1,0 +1,1 @@
+bankshot_tests(engine end_to_end bankshot_engine)
