@@ -77,7 +77,7 @@ void read_function(std::string_view text, std::vector<SassInstruction>& code) {
       instruction.opcode = take_word(row);
       instruction.mnemonic = instruction.opcode.substr(0, instruction.opcode.find('.'));
       instruction.operands = row;
-      instruction.predicated = !guard.empty();
+      instruction.guard = guard;
       instruction.line = line;
       instruction.block = block;
       if (instruction.mnemonic != "BRA" && instruction.mnemonic != "EXIT") continue;

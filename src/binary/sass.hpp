@@ -12,10 +12,10 @@ struct SassInstruction {
   std::string_view mnemonic{};  // "LDS"
   std::string_view opcode{};    // "LDS.U.128"
   std::string_view operands{};
-  bool predicated = false;
-  int line = 0;       // of the PTX text in the cubin
-  int block = 0;      // a number that rises at each label and after each branch
-  int loop_top = -1;  // for a branch backwards, the index of its target
+  std::string_view guard{};  // "@!P0"
+  int line = 0;              // of the PTX text in the cubin
+  int block = 0;             // a number that rises at each label and after each branch
+  int loop_top = -1;         // for a branch backwards, the index of its target
 
   bool has_modifier(std::string_view modifier) const;
   // Of an access: its bytes per lane, what stands in its last brackets, and the constant part of that.

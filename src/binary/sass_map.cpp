@@ -48,7 +48,7 @@ AtomicForm form_of(const SiteCode& atomic, const Instructions& line) {
   const SassInstruction& first = *atomic.instructions.front();
   const bool elects = std::ranges::find(line, "VOTEU", &SassInstruction::mnemonic) != line.end();
   const bool uniform = !first.address().starts_with('R') || first.address().starts_with("RZ");
-  return first.predicated && (elects || uniform) ? AtomicForm::one_lane : AtomicForm::native;
+  return !first.guard.empty() && (elects || uniform) ? AtomicForm::one_lane : AtomicForm::native;
 }
 
 // Maps the sites of one kernel.
@@ -66,6 +66,8 @@ class Mapper {
   void map() {
     for (const auto& [line, sites] : sites_) claim_instructions(line, sites);
     for (const SassInstruction& instruction : code_) note_if_unclaimed(instruction);
+    for (const SassInstruction& instruction : code_)
+      if (instruction.loop_top >= 0) reclaim_for_loop(instruction);
 
     std::map<int, std::vector<SiteCode>> blocks, loops;
     for (const SiteCode& access : accesses_) {
@@ -123,6 +125,25 @@ class Mapper {
       strays_.insert(kind);
   }
 
+  // A load in a loop can carry the line of one before the loop that it took turns with. It belongs to a load of the
+  // loop that seems to have been dropped.
+  void reclaim_for_loop(const SassInstruction& branch) {
+    const int loop = outline_.line(branch.line).loop;
+    if (loop < 0 || !outline_.loop(loop).innermost) return;
+    for (const SassInstruction* instruction = &code_[branch.loop_top]; instruction != &branch; ++instruction) {
+      if (outline_.line(instruction->line).loop == loop || !claimed_.contains(instruction)) continue;
+      const auto owner = std::ranges::find(accesses_, instruction->line, &SiteCode::line);
+      if (owner == accesses_.end() || owner->instructions.size() < 2) continue;
+      const auto heir = std::ranges::find_if(accesses_, [&](const SiteCode& access) {
+        return outline_.line(access.line).loop == loop && access.instructions.empty() &&
+               access.site->kind == owner->site->kind && access.site->space == owner->site->space &&
+               access.site->function == owner->site->function;
+      });
+      if (heir != accesses_.end() && std::erase(owner->instructions, instruction) != 0)
+        heir->instructions.push_back(instruction);
+    }
+  }
+
   // An access with no instruction was merged, repeated an earlier one or was of no use, unless something says
   // otherwise.
   bool is_surely_dropped(const SiteCode& access, const std::vector<SiteCode>& block) const {
@@ -133,11 +154,25 @@ class Mapper {
             }));
   }
 
+  // Outside loops and calls, only the two sides of a branch can hold copies of an access. So instructions that run
+  // together are all one copy, as when ptxas gives up a merge and leaves both halves on the line of the first.
+  IssuedWidths widths_of(const SiteCode& access) const {
+    const bool may_repeat = outline_.line(access.line).loop >= 0 || access.site->function != kernel_.symbol;
+    if (may_repeat || access.site->kind == AccessKind::atomic) return access.one_copy(access.instructions);
+    IssuedWidths widths;
+    for (const SassInstruction* instruction : access.instructions) {
+      const SassInstruction& first = *access.instructions.front();
+      if (instruction->block == first.block && instruction->guard == first.guard)
+        widths.push_back(instruction->width());
+    }
+    return widths;
+  }
+
   void lower_block(const std::vector<SiteCode>& block) {
     std::set<std::size_t> copies;
     for (const SiteCode& access : block) {
       Lowering& lowering = access.site->lowering;
-      const IssuedWidths widths = access.one_copy(access.instructions);
+      const IssuedWidths widths = widths_of(access);
       const auto is_among_them = [&](const SassInstruction* one) {
         return std::ranges::count(widths, access.one_copy({&one, 1}).front()) != 0;
       };
@@ -153,28 +188,33 @@ class Mapper {
 
   void lower_loop(int index, const std::vector<SiteCode>& accesses) {
     const std::optional<Unrolling> unrolling = find_unrolling(outline_, index, accesses, code_);
-    if (!unrolling) return;
+    if (!unrolling) {
+      for (const SiteCode& access : accesses) access.site->lowering.exact &= access.instructions.size() <= 1;
+      return;
+    }
     const auto all_alike = [](const std::vector<IssuedWidths>& copies) {
       return std::ranges::adjacent_find(copies, std::not_equal_to{}) == copies.end();
     };
-    if (!unrolling->regroups_lanes && std::ranges::all_of(unrolling->copies, all_alike)) return;
-
+    const bool needs_replay = unrolling->regroups_lanes || !std::ranges::all_of(unrolling->copies, all_alike);
     const PtxOutline::Loop& loop = outline_.loop(index);
     const auto closing = sites_.find(loop.last);
-    const bool replayable = loop.single_exit && closing != sites_.end();
+    const bool replays = needs_replay && loop.single_exit && closing != sites_.end();
     const auto replay = [this](Site& site) {
       site.ordered = true;
       site.lowering.loop = static_cast<int>(kernel_.unrolled_loops.size());
     };
+
     for (std::size_t at = 0; at < accesses.size(); ++at) {
       Site& site = *accesses[at].site;
       if (accesses[at].instructions.empty()) continue;
-      site.lowering.exact = replayable;
-      if (!replayable) continue;
+      site.lowering.exact = replays || !needs_replay;
       site.lowering.copies = unrolling->copies[at];
-      replay(site);
+      if (replays)
+        replay(site);
+      else
+        site.lowering.copies.resize(1);
     }
-    if (!replayable) return;
+    if (!replays) return;
     replay(*closing->second.front());
     kernel_.unrolled_loops.push_back({closing->second.front()->id, unrolling->versions});
   }

@@ -51,6 +51,11 @@ class LoopReader {
     Unrolling unrolling;
     for (auto& [ptx_block, copies] : parts) {
       if (copies.empty()) continue;
+      // ptxas may put one copy first, for a loop whose condition is false from the start. nvcc never enters such a
+      // loop.
+      if (!loops_.empty() && copies.size() > 1 && copies.begin()->first < loops_.front().first_block &&
+          copies.begin()->second == 1)
+        copies.erase(copies.begin());
       std::vector<int> versions = versions_of(copies);
       if (versions.empty() || (!unrolling.versions.empty() && versions != unrolling.versions)) return std::nullopt;
       unrolling.versions = std::move(versions);
@@ -76,16 +81,19 @@ class LoopReader {
       return other.instructions.empty() && other.site->kind == access.site->kind;
     });
     for (const auto& [block, instructions] : by_block(access)) {
-      int count = static_cast<int>(instructions.size() / access.one_copy(instructions).size());
+      int count = 0;
+      for (auto line = arithmetic_.lower_bound({block, 0}); line != arithmetic_.end() && line->first.first == block;
+           ++line)
+        if (outline_.line(line->first.second).block == outline_.line(access.line).block)
+          count = std::max(count, line->second);
+      // The bytes and the instructions of a merged neighbour would pass for further copies.
+      if (count == 0 || !may_stand_for_neighbours)
+        count = std::max<int>(count, instructions.size() / access.one_copy(instructions).size());
       if (!may_stand_for_neighbours) {
         std::uint32_t bytes = 0;
         for (const SassInstruction* instruction : instructions) bytes += instruction->width();
         count = std::max<int>(count, bytes / access.site->width);
       }
-      for (auto line = arithmetic_.lower_bound({block, 0}); line != arithmetic_.end() && line->first.first == block;
-           ++line)
-        if (outline_.line(line->first.second).block == outline_.line(access.line).block)
-          count = std::max(count, line->second);
       copies[block] = std::max(copies[block], count);
     }
   }
@@ -115,7 +123,14 @@ class LoopReader {
     return versions;
   }
 
-  // Spreads the instructions that an access has in each block evenly over that block's copies.
+  // Which of a block's `count` copies has the instruction at `index` of the `size` that an access has there.
+  static int copy_of(int index, int size, int count, bool merges_copies, bool ends_loop) {
+    if (size >= count) return index * count / size;
+    if (merges_copies) return (index * count + size - 1) / size;
+    // Later copies use what earlier ones loaded, but a last version that was predicated into this block stands alone.
+    return ends_loop && index > 0 && index == size - 1 ? count - 1 : index;
+  }
+
   static std::vector<IssuedWidths> deal(const SiteCode& access, const CopiesByBlock& copies, int total) {
     std::vector<IssuedWidths> dealt(total);
     std::map<int, Instructions> blocks = by_block(access);
@@ -124,7 +139,8 @@ class LoopReader {
       const Instructions& instructions = blocks[block];
       const int size = static_cast<int>(instructions.size());
       for (int index = 0; index < size && first + count <= total; ++index) {
-        const int copy = size >= count ? index * count / size : (index * count + size - 1) / size;
+        const bool merges_copies = instructions[index]->width() > access.site->width;
+        const int copy = copy_of(index, size, count, merges_copies, first > 0 && first + count == total);
         dealt[first + copy].push_back(access.one_copy({&instructions[index], 1}).front());
       }
       first += count;

@@ -36,25 +36,30 @@ Phase serve(LaneMask lanes, const PerLane<std::uint64_t>& address, std::uint32_t
   return phase;
 }
 
-// Each turn loads for all waiting lanes, and then swaps for the first in each bank of each phase.
+// Each turn loads for all waiting lanes, and then tries to swap for the first in each bank of each phase. A swap fails
+// if the phase before has changed its word.
 SharedCost retry_loop_cost(std::uint32_t width, LaneMask lanes, const PerLane<std::uint64_t>& address) {
   SharedCost cost;
-  std::uint32_t first_turn = 0;
   for (LaneMask waiting = lanes; waiting != 0;) {
     const SharedCost load = shared_cost(AccessKind::load, width, waiting, address);
     const Phases phases = shared_phases(AccessKind::atomic, width, waiting, address);
     cost.wavefronts += load.wavefronts + 2 * phases.size();
-    if (waiting == lanes) first_turn = cost.wavefronts - load.conflicts;
+    cost.conflicts += load.conflicts;
+
+    std::array<int, bank_count> winner;  // the last lane to have swapped in each bank
+    winner.fill(-1);
     for (const Phase& phase : phases) {
-      std::uint32_t banks = 0;
+      std::uint32_t tried = 0;
       for (const int lane : each_lane(phase.lanes)) {
-        const std::uint32_t bank = 1U << bank_of(address[lane]);
-        if ((banks & bank) == 0) waiting &= ~lane_bit(lane);
-        banks |= bank;
+        const int bank = bank_of(address[lane]);
+        if ((tried >> bank & 1) == 0 && (winner[bank] < 0 || address[winner[bank]] != address[lane])) {
+          winner[bank] = lane;
+          waiting &= ~lane_bit(lane);
+        }
+        tried |= 1U << bank;
       }
     }
   }
-  cost.conflicts = cost.wavefronts - first_turn;
   return cost;
 }
 
@@ -91,7 +96,7 @@ SharedCost atomic_cost(AtomicForm form, std::uint32_t width, LaneMask lanes, con
   if (form == AtomicForm::one_lane) return {.wavefronts = 1};
   const SharedCost cost =
       shared_cost(form == AtomicForm::counting ? AccessKind::store : AccessKind::atomic, width, lanes, address);
-  return form == AtomicForm::compare_and_swap ? SharedCost{2 * cost.wavefronts, 2 * cost.conflicts} : cost;
+  return form == AtomicForm::compare_and_swap ? SharedCost{2 * cost.wavefronts, cost.conflicts} : cost;
 }
 
 }  // namespace bankshot

@@ -25,7 +25,7 @@ LaneMask lanes_in_line_of(int leader, LaneMask lanes, const PerLane<std::uint64_
   return found;
 }
 
-// In each wavefront, a source bank offers its first waiting lane, which goes unless its destination bank is taken.
+// In each wavefront, a lane goes if it is the first of those waiting in both its source and its destination bank.
 std::uint32_t wavefronts_of_phase(LaneMask waiting, const PerLane<std::uint64_t>& shared,
                                   const PerLane<std::uint64_t>& global) {
   std::uint32_t wavefronts = 0;
@@ -33,11 +33,9 @@ std::uint32_t wavefronts_of_phase(LaneMask waiting, const PerLane<std::uint64_t>
     std::uint32_t reading = 0, writing = 0;
     for (const int lane : each_lane(waiting)) {
       const std::uint32_t from = 1U << bank_of(global[lane]), to = 1U << bank_of(shared[lane]);
-      if ((reading & from) == 0 && (writing & to) == 0) {
-        writing |= to;
-        waiting &= ~lane_bit(lane);
-      }
+      if ((reading & from) == 0 && (writing & to) == 0) waiting &= ~lane_bit(lane);
       reading |= from;
+      writing |= to;
     }
   }
   return wavefronts;

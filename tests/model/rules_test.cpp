@@ -1,6 +1,9 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
+
+#include <set>
 
 #include "model/bank_rule.hpp"
+#include "model/copy_rule.hpp"
 #include "model/error.hpp"
 #include "model/occupancy.hpp"
 #include "model/sector_rule.hpp"
@@ -42,6 +45,56 @@ TEST(BankRule, PhasesNameTheirLanesAndBank) {
   EXPECT_EQ(phases.begin()[0].wavefronts, 3);
   EXPECT_EQ(phases.begin()[1].lanes, 0x00ff0000U);
   EXPECT_EQ(phases.begin()[1].busiest_bank, 8);
+}
+
+TEST(BankRule, AtomicsMatchEveryRecordedPattern) {
+  const std::map<std::string, AtomicForm> forms{
+      {"add4", AtomicForm::native},           {"ticket4", AtomicForm::native},        {"max4", AtomicForm::native},
+      {"exch4", AtomicForm::native},          {"exch8", AtomicForm::native},          {"count4", AtomicForm::counting},
+      {"cas4", AtomicForm::compare_and_swap}, {"cas8", AtomicForm::compare_and_swap}, {"add8", AtomicForm::retry_loop},
+      {"addf4", AtomicForm::retry_loop},      {"addf8", AtomicForm::retry_loop}};
+  int checked = 0;
+  for (const truth::Row& row : truth::table("copy_patterns.tsv")) {
+    const auto form = forms.find(row.at("op"));
+    if (form == forms.end()) continue;
+    SCOPED_TRACE(row.at("op") + " " + row.at("shared"));
+    const truth::Pattern pattern = truth::pattern_of(row.at("shared"));
+    const SharedCost cost = atomic_cost(form->second, number_in(row.at("op")), pattern.lanes, pattern.address);
+    EXPECT_EQ(cost.wavefronts, std::stoul(row.at("wavefronts")));
+    EXPECT_EQ(cost.conflicts, std::stoul(row.at("conflicts")));
+    ++checked;
+  }
+  EXPECT_EQ(checked, 132);
+}
+
+TEST(CopyRule, CachedCopiesMatchWhereTheyClaimTo) {
+  int exact = 0;
+  for (const truth::Row& row : truth::table("copy_patterns.tsv")) {
+    if (!row.at("op").starts_with("ca") || row.at("op").starts_with("cas")) continue;
+    SCOPED_TRACE(row.at("op") + " " + row.at("shared") + " from " + row.at("global"));
+    const truth::Pattern shared = truth::pattern_of(row.at("shared")), global = truth::pattern_of(row.at("global"));
+    const CopyCost cost = cached_copy_cost(number_in(row.at("op")), shared.lanes, shared.address, global.address);
+    EXPECT_NEAR(cost.shared.wavefronts, std::stod(row.at("wavefronts")), cost.exact ? 0 : 3);
+    EXPECT_NEAR(cost.shared.conflicts, std::stod(row.at("conflicts")), cost.exact ? 0 : 3);
+    EXPECT_EQ(sectors_of(shared.lanes, global.address), std::stoul(row.at("sectors")));
+    exact += cost.exact ? 1 : 0;
+  }
+  EXPECT_GT(exact, 80);
+}
+
+TEST(CopyRule, StreamedCopiesFollowTheirSectorsAndTheirTime) {
+  for (const truth::Row& row : truth::table("copy_patterns.tsv")) {
+    if (row.at("op") != "cg16") continue;
+    SCOPED_TRACE(row.at("shared") + " from " + row.at("global"));
+    const truth::Pattern shared = truth::pattern_of(row.at("shared")), global = truth::pattern_of(row.at("global"));
+    // What lanes that write to one place get is undefined.
+    if (shared.lanes == all_lanes && std::set(shared.address.begin(), shared.address.end()).size() < warp_size)
+      continue;
+    EXPECT_EQ(streamed_copy_sectors(shared.lanes, shared.address, global.address), std::stoul(row.at("sectors")));
+    const double cycles = std::stod(row.at("cycles"));
+    const double wavefronts = streamed_copy_cost(shared.lanes, shared.address, global.address).shared.wavefronts;
+    EXPECT_THAT(cycles / wavefronts, testing::AllOf(testing::Gt(0.9), testing::Lt(3.6)));
+  }
 }
 
 TEST(SectorRule, MatchesEveryRecordedPattern) {
