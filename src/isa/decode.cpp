@@ -1,5 +1,6 @@
 #include "isa/decode.hpp"
 
+#include "isa/contraction.hpp"
 #include "isa/decoder.hpp"
 #include "isa/function_builder.hpp"
 #include "machine/fault.hpp"
@@ -48,13 +49,17 @@ void go_to_block(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   warp.jump(lanes, static_cast<const Instruction* const*>(instruction.detail)[instruction.immediate]);
 }
 
-void decode_block(FunctionBuilder& function, int index) {
+void decode_block(FunctionBuilder& function, int index, const Replacements& replacements) {
   const ptx::BasicBlock& block = function.blocks()[index];
   const std::vector<Instruction>& code = function.source().decoded.code;
   const std::size_t first = code.size();
   function.start_block();
   const auto statements = std::span(function.source().body.statements).subspan(block.begin, block.end - block.begin);
-  for (const ptx::Statement& statement : statements) decode_statement(function, statement);
+  for (const ptx::Statement& statement : statements) {
+    const auto replaced = replacements.find(&statement);
+    for (const auto& own : replaced == replacements.end() ? std::span(&statement, 1) : std::span(replaced->second))
+      decode_statement(function, own);
+  }
 
   if (block.next == ptx::BasicBlock::none) {
     if (statements.empty()) decode_statement(function, {.opcode = "ret"});
@@ -85,7 +90,9 @@ std::unique_ptr<machine::Program> decode_kernel(const Environment& environment, 
   ProgramBuilder program(environment, kernel);
   for (const FunctionSource& source : program.sources()) {
     FunctionBuilder function(program, source);
-    for (int block = 0; block < std::ssize(function.blocks()); ++block) decode_block(function, block);
+    const bool optimised = !environment.linkage.units()[source.function.unit].debug;
+    const auto fused = optimised ? contract_products(source.body, source.scopes, function.blocks()) : Replacements{};
+    for (int block = 0; block < std::ssize(function.blocks()); ++block) decode_block(function, block, fused);
     function.finish();
   }
   return program.finish();

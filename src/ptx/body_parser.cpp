@@ -108,8 +108,14 @@ class BodyParser {
     return operands;
   }
 
+  bool at_name() const {
+    Lexer ahead = lexer_;
+    ahead.accept("-");
+    return ahead.at("!") || (ahead.at(Token::Kind::word) && !ahead.at("WARP_SZ"));
+  }
+
   Operand parse_name() {
-    const bool negated = lexer_.accept("!");
+    const bool negated = lexer_.accept("!") || lexer_.accept("-");
     return {.kind = Operand::Kind::name, .negated = negated, .name = lexer_.expect(Token::Kind::word, "a name")};
   }
 
@@ -118,7 +124,7 @@ class BodyParser {
     if (lexer_.accept("[")) return {.kind = address, .elements = parse_operands("]", depth + 1)};
     if (lexer_.accept("{")) return {.kind = vector, .elements = parse_operands("}", depth + 1)};
     if (in_call_ && lexer_.accept("(")) return {.kind = list, .elements = parse_operands(")", depth + 1)};
-    if (lexer_.at("WARP_SZ") || (!lexer_.at(Token::Kind::word) && !lexer_.at("!"))) return {.literal = parse_literal(lexer_)};
+    if (!at_name()) return {.literal = parse_literal(lexer_)};
     Operand operand = parse_name();
     if (lexer_.at("+") || lexer_.at("-")) operand.literal = parse_literal(lexer_);
     return operand;

@@ -26,7 +26,7 @@ struct Literal {
 
 struct Operand {
   enum class Kind : std::uint8_t {
-    name,     // %r1, !%p1, tile+16, _
+    name,     // %r1, !%p1, -%r1, tile+16, _
     literal,  // 4, 0f3F800000
     address,  // [%rd1+8], [map, {%r1, %r2}]: what stands between the commas is in `elements`
     vector,   // {%r1, %r2}
@@ -124,6 +124,7 @@ struct Function {
 
 struct Unit {
   int target = 0;  // 90 for sm_90 and sm_90a
+  bool debug = false;  // compiled with -G, so ptxas does not optimise it
   std::vector<Variable> variables{};
   std::vector<Function> functions{};  // definitions only
   std::map<std::string_view, std::string_view> aliases{};

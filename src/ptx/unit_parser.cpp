@@ -71,19 +71,18 @@ void parse_definition(Lexer& lexer, Unit& unit) {
   }
 }
 
-int parse_target(Lexer& lexer) {
-  int target = 0;
+void parse_target(Lexer& lexer, Unit& unit) {
   do {
     const std::string_view word = lexer.expect(Token::Kind::word, "a target");
-    if (word.starts_with("sm_")) std::from_chars(word.data() + 3, word.data() + word.size(), target);
+    if (word.starts_with("sm_")) std::from_chars(word.data() + 3, word.data() + word.size(), unit.target);
+    unit.debug |= word == "debug";
   } while (lexer.accept(","));
-  return target;
 }
 
 void parse_item(Lexer& lexer, Unit& unit) {
   const int line = lexer.peek().line;
   if (lexer.accept(".target")) {
-    unit.target = parse_target(lexer);
+    parse_target(lexer, unit);
   } else if (lexer.accept(".address_size")) {
     if (parse_int(lexer) != 64) lexer.fail("only 64-bit addresses are supported");
   } else if (lexer.accept(".file")) {

@@ -129,7 +129,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"sub", decode_arithmetic<subtract, subtract, 1>, Domain::half},
     {"mul", decode_arithmetic<multiply, multiply, 1>, Domain::half},
     {"fma", decode_arithmetic<multiply_add<float>, multiply_add<double>, 2>, Domain::half},
-    {"neg", decode_function<negate, 0>, Domain::half},
+    {"neg", decode_arithmetic<negate, negate, 0>, Domain::half},
     {"abs", decode_function<absolute, 0>, Domain::half},
     {"min", decode_extreme<false>, Domain::half},
     {"max", decode_extreme<true>, Domain::half},
