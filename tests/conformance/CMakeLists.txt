@@ -1,0 +1,1 @@
+bankshot_tests(conformance end_to_end)

@@ -1,0 +1,50 @@
+// When ptxas fuses a mul and an add or sub into an fma, and when it does not.
+#include "forms.cuh"
+
+// Each form flips a different bit pattern in its operands, or ptxas would share products between forms.
+#define TEXT(number) #number
+#define FRESH(type, salt, text)                                                                      \
+  FORM(type, ".reg ." REGISTER_##type " a, b, c, e, m, n, x, y; xor." REGISTER_##type                \
+       " a, " #type "a, " TEXT(salt) "; mov." REGISTER_##type " b, " #type "b; xor." REGISTER_##type \
+       " c, " #type "c, " TEXT(salt) "; xor." REGISTER_##type " e, b, 5; " text)
+#define OF(type, text) FRESH(type, __COUNTER__, text)
+#define OP(name, type, operands) name "." #type " " operands "; "
+
+// f64 keeps the payloads of NaNs, and which one wins is up to ptxas, so min makes numbers of them.
+#define RESULT(type) "min." #type " d, x, 1e300"
+#define CASES(type, END)                                                                          \
+  OF(type, OP("mul", type, "m, a, b") OP("add", type, "x, m, c") END);                            \
+  OF(type, OP("mul", type, "m, a, b") OP("sub", type, "x, m, c") END);                            \
+  OF(type, OP("mul", type, "m, a, b") OP("sub", type, "x, c, m") END);                            \
+  OF(type, OP("mul.rn", type, "m, a, b") OP("add", type, "x, m, c") END);                         \
+  OF(type, OP("mul", type, "m, a, b") OP("add.rn", type, "x, m, c") END);                         \
+  OF(type, OP("mul", type, "m, a, b") OP("neg", type, "n, m") OP("add", type, "x, n, c") END);    \
+  OF(type, OP("mul", type, "m, a, b") OP("mul", type, "n, c, e") OP("sub", type, "x, m, n") END); \
+  OF(type, OP("mul", type, "m, a, b") OP("mul", type, "n, c, e") OP("add", type, "x, n, m") END); \
+  OF(type, OP("mul", type, "m, a, b") OP("add", type, "y, m, c") OP("sub", type, "x, y, m") END); \
+  OF(type, OP("mul", type, "m, a, b") OP("add", type, "y, m, c") OP("fma.rn", type, "x, y, e, m") END)
+#define PLAIN(type) CASES(type, "mov." REGISTER_##type " d, x")
+
+FORMS {
+  PLAIN(f32);
+  PLAIN(f16);
+  PLAIN(f16x2);
+  PLAIN(bf16);
+  PLAIN(bf16x2);
+  CASES(f64, RESULT(f64));
+  OF(f32, "mul.ftz.f32 m, a, b; add.ftz.f32 d, m, c");
+  OF(f32, "mul.ftz.f32 m, a, b; add.f32 d, m, c");
+  OF(f32, "mul.f32 m, a, b; add.sat.f32 d, m, c");
+  OF(f32, "mul.sat.f32 m, a, b; add.f32 d, m, c");
+  OF(f32, "mul.f32 m, a, 0f40490FDB; sub.f32 d, m, 0f3F490FDB");
+  OF(f32, "mul.f32 m, a, b; mov.b32 n, m; add.f32 d, n, c");
+  OF(f32, "mul.f32 m, a, b; abs.f32 n, m; add.f32 d, n, c");
+  OF(f32, "mul.f32 m, a, b; add.f32 d, m, m");
+  OF(f32, "mul.f32 m, a, b; mov.b32 d, e; @pa add.f32 d, m, c");
+  OF(f32, "mul.f32 m, a, b; add.f32 x, m, c; xor.b32 d, x, m");
+  OF(f32, "mul.f32 m, a, b; mul.f32 n, c, e; sub.f32 x, m, n; xor.b32 d, x, m");
+  OF(f32, "mul.f32 m, a, b; mul.f32 n, c, e; sub.f32 x, m, n; add.f32 y, m, e; xor.b32 d, x, y");
+  OF(f32, "mul.f32 m, a, b; mul.f32 n, c, e; sub.f32 x, m, n; add.f32 y, m, n; xor.b32 d, x, y");
+}
+
+int main(int argc, char** argv) { return conformance::print_digests(argc, argv); }
