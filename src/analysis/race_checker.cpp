@@ -7,7 +7,7 @@
 namespace bankshot::analysis {
 namespace {
 
-constexpr std::size_t max_logged_reads = 1 << 15;
+constexpr std::size_t max_logged_reads = 1 << 16;
 constexpr std::size_t max_async_operations = 1 << 12;  // per warp and queue; older ones are taken to be done
 constexpr std::size_t max_races = 1 << 10;
 
@@ -41,13 +41,6 @@ RaceClocks& RaceChecker::clocks() {
   return clocks_;
 }
 
-Stamp RaceChecker::stamp(const Site& site, int agent, int lane) const {
-  return {.time = clocks_.now(),
-          .lane = static_cast<unsigned>(lane),
-          .agent = static_cast<unsigned>(agent),
-          .site = site.id};
-}
-
 std::uint64_t RaceChecker::zones(std::uint32_t begin, std::uint32_t end) const {
   return (std::uint64_t{2} << ((end - 1) >> zone_shift_)) - (std::uint64_t{1} << (begin >> zone_shift_));
 }
@@ -62,7 +55,7 @@ std::deque<RaceChecker::AsyncOperation>& RaceChecker::queue_of(int warp, AsyncQu
 
 void RaceChecker::settle() {
   clocks_.settle();
-  log_.clear();
+  log_end_ = log_.data();
   logged_zones_ = written_zones_ = 0;
   for (const auto& [owner, operations] : queues_)
     for (const AsyncOperation& operation : operations) written_zones_ |= operation.zones;
@@ -86,47 +79,61 @@ void RaceChecker::on_block_sync(int block) {
     clocks_.sync_block(block);
 }
 
-void RaceChecker::check_read(const Cell& cell, Stamp read) {
-  if (!clocks_.precedes(cell.write, read.agent, read.lane) && (!cell.agreed || cell.write.time == Stamp::in_flight))
+inline void RaceChecker::check_read(const Cell& cell, Stamp read) {
+  if (!clocks_.precedes(cell.write, read.agent(), read.lane()) &&
+      (!cell.agreed || cell.write.time() == Stamp::in_flight))
     report(cell, cell.write, true, read, false);
 }
 
 // Of many unordered readers it keeps two from different warps, so that whoever writes next differs from one of them.
-void RaceChecker::remember_read(Cell& cell, Stamp read) const {
+inline void RaceChecker::remember_read(Cell& cell, Stamp read) const {
   auto& [first, second] = cell.reads;
-  if (clocks_.precedes(first, read.agent, read.lane))
+  if (clocks_.precedes(first, read.agent(), read.lane()))
     first = read;
-  else if (second.agent == first.agent || second.time <= clocks_.settled() || first.agent != read.agent)
+  else if (second.agent() == first.agent() || second.time() <= clocks_.settled() || first.agent() != read.agent())
     second = read;
+}
+
+template <typename Visit>
+void RaceChecker::for_each_cell(const PerLane<std::int32_t>& offsets, std::uint32_t base, LaneMask lanes,
+                                std::uint32_t width, Visit visit) {
+  Cell* const all = cells_.data();
+  const int shift = granule_shift_;
+  const std::uint32_t count = width >> shift;
+  for (const int lane : each_lane(lanes)) {
+    const std::uint32_t first = (base + offsets[lane]) >> shift;
+    if (count == 1) [[likely]]
+      visit(all[first], lane);
+    else
+      for (Cell& cell : std::span(all + first, count)) visit(cell, lane);
+  }
 }
 
 void RaceChecker::on_read(const SharedAccess& access) {
   const std::uint64_t touched = zones(access.begin, access.end);
-  Stamp read = stamp(*access.site, access.warp, 0);
-  if (access.lasting && (touched & written_zones_) == 0) {
-    if (log_.size() == max_logged_reads) replay_log();
-    logged_zones_ |= touched;
-    log_.push_back({access.offsets, access.base, access.lanes, read});
-    return;
+  if (!access.lasting || (touched & written_zones_) != 0 || log_end_ == log_.data() + log_.size())
+    return check_reads(access);
+  logged_zones_ |= touched;
+  *log_end_++ = {access.offsets, access.base, access.lanes, stamp(*access.site, access.warp)};
+}
+
+[[gnu::noinline]] void RaceChecker::check_reads(const SharedAccess& access) {
+  if (const std::size_t size = log_.size(); log_end_ == log_.data() + size && size < max_logged_reads) {
+    log_.resize(std::max<std::size_t>(2 * size, 256));
+    log_end_ = log_.data() + size;
   }
-  for (const int lane : each_lane(access.lanes)) {
-    read.lane = lane;
-    for (Cell& cell : cells(access.base + (*access.offsets)[lane], access.site->width)) {
-      check_read(cell, read);
-      remember_read(cell, read);
-    }
-  }
+  const Stamp read = stamp(*access.site, access.warp);
+  for_each_cell(*access.offsets, access.base, access.lanes, access.site->width, [&](Cell& cell, int lane) {
+    check_read(cell, read.by_lane(lane));
+    remember_read(cell, read.by_lane(lane));
+  });
 }
 
 void RaceChecker::replay_log() {
-  for (auto [offsets, base, lanes, read] : log_) {
-    const std::uint32_t width = kernel_.sites[read.site].width;
-    for (const int lane : each_lane(lanes)) {
-      read.lane = lane;
-      for (Cell& cell : cells(base + (*offsets)[lane], width)) remember_read(cell, read);
-    }
-  }
-  log_.clear();
+  for (const LoggedRead& logged : std::span(log_.data(), log_end_))
+    for_each_cell(*logged.offsets, logged.base, logged.lanes, kernel_.sites[logged.stamp.site()].width,
+                  [&](Cell& cell, int lane) { remember_read(cell, logged.stamp.by_lane(lane)); });
+  log_end_ = log_.data();
   logged_zones_ = 0;
 }
 
@@ -135,22 +142,29 @@ void RaceChecker::prepare_write(std::uint64_t written_zones) {
   written_zones_ |= written_zones;
 }
 
-// The write is ordered after whatever that lane of that warp is.
-inline void RaceChecker::write(Cell& cell, Stamp written, int warp, int lane) {
-  const std::byte* bytes = memory_ + ((&cell - cells_.data()) << granule_shift_);
-  std::uint32_t value = 0;
-  std::memcpy(&value, bytes, sizeof(value));
-  value <<= 32 - (8 << granule_shift_);
+// Makes a function that notes a write to a cell. The write is ordered after whatever that lane of `warp` is.
+auto RaceChecker::writer(int warp) {
+  return [this, warp, unsettled = Stamp(clocks_.settled() + 1, 0, 0), memory = memory_, all = cells_.data(),
+          shift = granule_shift_, mask = ~0U >> (32 - (8 << granule_shift_))](Cell& cell, Stamp written, int lane) {
+    std::uint32_t value = 0;
+    std::memcpy(&value, memory + ((&cell - all) << shift), sizeof(value));
+    value &= mask;
+    const bool fresh = cell.write < unsettled && cell.reads[0] < unsettled && cell.reads[1] < unsettled;
+    cell.agreed = !fresh && check_write(cell, written, value, warp, lane);
+    cell.write = written;
+    cell.value = value;
+  };
+}
 
-  const bool after_last_write = clocks_.precedes(cell.write, warp, lane);
-  cell.agreed = !after_last_write && value == cell.value;
-  if (!cell.agreed) {
-    if (!after_last_write) report(cell, cell.write, true, written, true);
-    for (const Stamp read : cell.reads)
-      if (!clocks_.precedes(read, warp, lane)) report(cell, read, false, written, true);
+// True if it only repeats what another thread wrote.
+bool RaceChecker::check_write(const Cell& cell, Stamp written, std::uint32_t value, int warp, int lane) {
+  if (!clocks_.precedes(cell.write, warp, lane)) {
+    if (value == cell.value) return true;
+    report(cell, cell.write, true, written, true);
   }
-  cell.write = written;
-  cell.value = value;
+  for (const Stamp read : cell.reads)
+    if (!clocks_.precedes(read, warp, lane)) report(cell, read, false, written, true);
+  return false;
 }
 
 void RaceChecker::on_write(const SharedAccess& access, LaneMask overwritten) {
@@ -158,7 +172,7 @@ void RaceChecker::on_write(const SharedAccess& access, LaneMask overwritten) {
   prepare_write(touched);
   const std::uint32_t width = access.site->width;
   const auto begin_of = [&](int lane) { return access.base + (*access.offsets)[lane]; };
-  Stamp written = stamp(*access.site, access.warp, 0);
+  Stamp written = stamp(*access.site, access.warp);
 
   if (access.site->kind == AccessKind::async_store) {
     auto& queue = queue_of(access.warp, AsyncQueue::copy);
@@ -166,25 +180,24 @@ void RaceChecker::on_write(const SharedAccess& access, LaneMask overwritten) {
     auto& ranges =
         queue.emplace_back(AsyncOperation{written, access.lanes, 0, touched, std::vector<ByteRange>(warp_size)}).ranges;
     for (const int lane : each_lane(access.lanes)) ranges[lane] = {begin_of(lane), width};
-    written.time = Stamp::in_flight;
+    written = written.at_time(Stamp::in_flight);
   }
-  for (const int lane : each_lane(access.lanes)) {
-    written.lane = lane;
-    for (Cell& cell : cells(begin_of(lane), width)) write(cell, written, access.warp, lane);
-  }
+  for_each_cell(
+      *access.offsets, access.base, access.lanes, width,
+      [written, write = writer(access.warp)](Cell& cell, int lane) { write(cell, written.by_lane(lane), lane); });
   if (overwritten != 0) {
-    written.lane = first_lane(overwritten);
-    const Cell& cell = cells(begin_of(written.lane), width).front();
-    report(cell, written, true, cell.write, true);
+    const Cell& cell = cells(begin_of(first_lane(overwritten)), width).front();
+    report(cell, written.by_lane(first_lane(overwritten)), true, cell.write, true);
   }
 }
 
 void RaceChecker::on_bulk_write(const BulkSharedAccess& access, SyncObject mbarrier) {
-  const Stamp written = stamp(*access.site, clocks_.copy_agent(mbarrier), 0);
+  const Stamp written = stamp(*access.site, clocks_.copy_agent(mbarrier));
+  const auto write = writer(access.warp);
   for (const auto [begin, bytes] : access.ranges) {
     if (bytes == 0) continue;
     prepare_write(zones(begin, begin + bytes));
-    for (Cell& cell : cells(begin, bytes)) write(cell, written, access.warp, first_lane(access.lanes));
+    for (Cell& cell : cells(begin, bytes)) write(cell, written, first_lane(access.lanes));
   }
 }
 
@@ -192,7 +205,7 @@ void RaceChecker::on_bulk_read(const BulkSharedAccess& access, AsyncQueue queue)
   auto& operations = queue_of(access.warp, queue);
   if (operations.size() == max_async_operations) on_wait(access.warp, all_lanes, queue, -1);
   clocks();
-  const Stamp read = stamp(*access.site, access.warp, first_lane(access.lanes));
+  const Stamp read = stamp(*access.site, access.warp).by_lane(first_lane(access.lanes));
   clocks_.tick();  // so that a later write has a later time
   for (const auto [begin, bytes] : access.ranges)
     for (const Cell& cell : cells(begin, bytes)) check_read(cell, read);
@@ -206,24 +219,19 @@ void RaceChecker::on_commit(int warp, LaneMask lanes, AsyncQueue queue) {
 
 // Only now does the operation count as that thread's own access.
 void RaceChecker::complete(AsyncOperation& operation, AsyncQueue queue, LaneMask lanes) {
-  Stamp done = operation.issue;
-  done.time = clocks_.now();
+  const Stamp done = operation.issue.at_time(clocks_.now());
   if (queue == AsyncQueue::copy) {
     for (const int lane : each_lane(lanes)) {
-      done.lane = lane;
       for (Cell& cell : cells(operation.ranges[lane].begin, operation.ranges[lane].bytes))
-        if (cell.write.time == Stamp::in_flight) cell.write = done;
+        if (cell.write.time() == Stamp::in_flight) cell.write = done.by_lane(lane);
     }
     operation.lanes &= ~lanes;
     return;
   }
   for (const auto [begin, bytes] : operation.ranges)
     for (Cell& cell : cells(begin, bytes)) {
-      if (cell.write.time > operation.issue.time) {
-        Stamp pending = done;
-        pending.time = Stamp::in_flight;
-        report(cell, pending, false, cell.write, true);
-      }
+      if (cell.write.time() > operation.issue.time())
+        report(cell, done.at_time(Stamp::in_flight), false, cell.write, true);
       remember_read(cell, done);
     }
   operation.lanes = 0;
@@ -240,21 +248,19 @@ void RaceChecker::on_wait(int warp, LaneMask lanes, AsyncQueue queue, int pendin
 
 [[gnu::noinline]] void RaceChecker::report(const Cell& cell, Stamp first, bool first_writes, Stamp second,
                                            bool second_writes) {
-  if ((kernel_.sites[first.site].strong && kernel_.sites[second.site].strong) || races_.size() == max_races) return;
-  const auto [entry, is_new] = races_.try_emplace(
-      {static_cast<std::uint32_t>(first.site), static_cast<std::uint32_t>(second.site), first.agent == second.agent});
+  if ((kernel_.sites[first.site()].strong && kernel_.sites[second.site()].strong) || races_.size() == max_races) return;
+  const auto [entry, is_new] = races_.try_emplace({first.site(), second.site(), first.agent() == second.agent()});
   if (!is_new) return;
 
   const auto address = static_cast<std::uint32_t>(&cell - cells_.data()) << granule_shift_;
   const auto side = [&](Stamp access, bool writes) {
-    const int agent = access.agent;
+    const int agent = access.agent();
     const bool by_warp = clocks_.is_warp(agent);
-    return Race::Side{
-        .site = &kernel_.sites[access.site],
-        .block = blocks_[by_warp ? agent / shape_.warps_per_block : address / shape_.block_bytes],
-        .thread = by_warp ? agent % shape_.warps_per_block * warp_size + static_cast<int>(access.lane) : -1,
-        .writes = writes,
-        .in_flight = access.time == Stamp::in_flight || !by_warp};
+    return Race::Side{.site = &kernel_.sites[access.site()],
+                      .block = blocks_[by_warp ? agent / shape_.warps_per_block : address / shape_.block_bytes],
+                      .thread = by_warp ? agent % shape_.warps_per_block * warp_size + access.lane() : -1,
+                      .writes = writes,
+                      .in_flight = access.time() == Stamp::in_flight || !by_warp};
   };
   entry->second = {side(first, first_writes), side(second, second_writes), address % shape_.block_bytes};
 }

@@ -75,15 +75,20 @@ class RaceChecker final : public SyncObserver {
   };
 
   RaceClocks& clocks();
-  Stamp stamp(const Site& site, int agent, int lane) const;
+  Stamp stamp(const Site& site, int agent) const { return {clocks_.now(), site.id, agent}; }
   std::uint64_t zones(std::uint32_t begin, std::uint32_t end) const;
   std::span<Cell> cells(std::uint32_t begin, std::uint32_t bytes);
   std::deque<AsyncOperation>& queue_of(int warp, AsyncQueue queue);
+  template <typename Visit>
+  void for_each_cell(const PerLane<std::int32_t>& offsets, std::uint32_t base, LaneMask lanes, std::uint32_t width,
+                     Visit visit);
   void settle();
 
   void check_read(const Cell& cell, Stamp read);
   void remember_read(Cell& cell, Stamp read) const;
-  void write(Cell& cell, Stamp written, int warp, int lane);
+  void check_reads(const SharedAccess& access);
+  bool check_write(const Cell& cell, Stamp written, std::uint32_t value, int warp, int lane);
+  auto writer(int warp);
   void replay_log();
   void prepare_write(std::uint64_t written_zones);
   void complete(AsyncOperation& operation, AsyncQueue queue, LaneMask lanes);
@@ -100,7 +105,8 @@ class RaceChecker final : public SyncObserver {
 
   std::uint64_t written_zones_ = 0;
   std::uint64_t logged_zones_ = 0;
-  std::vector<LoggedRead> log_;
+  std::vector<LoggedRead> log_;  // when it is full, reads are checked at once
+  LoggedRead* log_end_ = nullptr;
   std::map<std::pair<int, AsyncQueue>, std::deque<AsyncOperation>> queues_;
   std::map<Key, Race> races_;
 };

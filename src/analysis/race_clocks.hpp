@@ -9,14 +9,29 @@
 namespace bankshot::analysis {
 
 // Who touched a byte, where in the code, and when. An agent is a warp, or the copy engine working for one mbarrier.
-struct Stamp {
+class Stamp {
+ public:
   static constexpr std::uint32_t in_flight = (1 << 28) - 1;  // the time of a cp.async that nobody has waited for
   static constexpr int max_agents = 1 << 11;
 
-  std::uint64_t time : 28 = 0;
-  std::uint64_t lane : 5 = 0;
-  std::uint64_t agent : 11 = 0;
-  std::uint64_t site : 20 = 0;
+  Stamp() = default;
+  Stamp(std::uint32_t time, std::uint32_t site, int agent)
+      : bits_(std::uint64_t{time} << 36 | std::uint64_t{site & 0xfffff} << 16 | agent << 5) {}
+
+  std::uint32_t time() const { return bits_ >> 36; }
+  std::uint32_t site() const { return bits_ >> 16 & 0xfffff; }
+  int agent() const { return static_cast<int>(bits_ >> 5 & (max_agents - 1)); }
+  int lane() const { return static_cast<int>(bits_ & 31); }
+
+  Stamp by_lane(int lane) const { return Stamp((bits_ & ~std::uint64_t{31}) | lane); }
+  Stamp at_time(std::uint32_t time) const { return Stamp(time, site(), agent()).by_lane(lane()); }
+
+  auto operator<=>(const Stamp&) const = default;  // by time first
+
+ private:
+  explicit Stamp(std::uint64_t bits) : bits_(bits) {}
+
+  std::uint64_t bits_ = 0;
 };
 
 // The happens-before relation of a cluster, as vector clocks over one counter that every synchronisation advances.
@@ -37,12 +52,12 @@ class RaceClocks {
   bool barrier_settles() const { return shape_.blocks == 1 && copy_agents_.empty(); }
 
   bool precedes(Stamp earlier, int warp, int lane) const {
-    if (earlier.time <= settled_) return true;
+    if (earlier.time() <= settled_) return true;
     const Clock& known = warps_[warp].known;
-    if (earlier.agent < known.size() && earlier.time <= known[earlier.agent]) return true;
-    if (static_cast<int>(earlier.agent) != warp || earlier.time == Stamp::in_flight) return false;
+    if (earlier.agent() < std::ssize(known) && earlier.time() <= known[earlier.agent()]) return true;
+    if (earlier.agent() != warp || earlier.time() == Stamp::in_flight) return false;
     const auto& lanes = warps_[warp].lanes;
-    return static_cast<int>(earlier.lane) == lane || (!lanes.empty() && earlier.time <= lanes[lane][earlier.lane]);
+    return earlier.lane() == lane || (!lanes.empty() && earlier.time() <= lanes[lane][earlier.lane()]);
   }
 
   bool is_warp(int agent) const { return agent < static_cast<int>(warps_.size()); }
