@@ -1,6 +1,7 @@
 #include "binary/sass_map.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
 #include <utility>
@@ -51,6 +52,23 @@ AtomicForm form_of(const SiteCode& atomic, const Instructions& line) {
   return !first.guard.empty() && (elects || uniform) ? AtomicForm::one_lane : AtomicForm::native;
 }
 
+// Whether its instructions are, two by two, of its own width and within one 16-byte vector.
+bool comes_in_pairs(const SiteCode& access) {
+  Instructions rest = access.instructions;
+  const auto base_of = [](const SassInstruction* one) { return one->address().substr(0, one->address().find('+')); };
+  while (!rest.empty()) {
+    const SassInstruction* one = rest.back();
+    rest.pop_back();
+    const auto other = std::ranges::find_if(rest, [&](const SassInstruction* candidate) {
+      return candidate->block == one->block && candidate->guard == one->guard && base_of(candidate) == base_of(one) &&
+             candidate->offset() != one->offset() && std::abs(candidate->offset() - one->offset()) < 16;
+    });
+    if (other == rest.end() || one->width() != access.site->width) return false;
+    rest.erase(other);
+  }
+  return true;
+}
+
 // Maps the sites of one kernel.
 class Mapper {
  public:
@@ -66,8 +84,8 @@ class Mapper {
   void map() {
     for (const auto& [line, sites] : sites_) claim_instructions(line, sites);
     for (const SassInstruction& instruction : code_) note_if_unclaimed(instruction);
-    for (const SassInstruction& instruction : code_)
-      if (instruction.loop_top >= 0) reclaim_for_loop(instruction);
+
+    find_doubled_accesses();
 
     std::map<int, std::vector<SiteCode>> blocks, loops;
     for (const SiteCode& access : accesses_) {
@@ -125,22 +143,13 @@ class Mapper {
       strays_.insert(kind);
   }
 
-  // A load in a loop can carry the line of one before the loop that it took turns with. It belongs to a load of the
-  // loop that seems to have been dropped.
-  void reclaim_for_loop(const SassInstruction& branch) {
-    const int loop = outline_.line(branch.line).loop;
-    if (loop < 0 || !outline_.loop(loop).innermost) return;
-    for (const SassInstruction* instruction = &code_[branch.loop_top]; instruction != &branch; ++instruction) {
-      if (outline_.line(instruction->line).loop == loop || !claimed_.contains(instruction)) continue;
-      const auto owner = std::ranges::find(accesses_, instruction->line, &SiteCode::line);
-      if (owner == accesses_.end() || owner->instructions.size() < 2) continue;
-      const auto heir = std::ranges::find_if(accesses_, [&](const SiteCode& access) {
-        return outline_.line(access.line).loop == loop && access.instructions.empty() &&
-               access.site->kind == owner->site->kind && access.site->space == owner->site->space &&
-               access.site->function == owner->site->function;
-      });
-      if (heir != accesses_.end() && std::erase(owner->instructions, instruction) != 0)
-        heir->instructions.push_back(instruction);
+  void find_doubled_accesses() {
+    for (auto access = accesses_.begin(); access != accesses_.end(); ++access) {
+      if (access->instructions.empty() || !comes_in_pairs(*access)) continue;
+      for (auto next = access + 1;
+           next != accesses_.end() && outline_.line(next->line).block == outline_.line(access->line).block; ++next)
+        access->doubled |= next->instructions.empty() && next->site->kind == access->site->kind &&
+                           next->site->width == access->site->width;
     }
   }
 
@@ -155,7 +164,7 @@ class Mapper {
   }
 
   // Outside loops and calls, only the two sides of a branch can hold copies of an access. So instructions that run
-  // together are all one copy, as when ptxas gives up a merge and leaves both halves on the line of the first.
+  // together are all one copy.
   IssuedWidths widths_of(const SiteCode& access) const {
     const bool may_repeat = outline_.line(access.line).loop >= 0 || access.site->function != kernel_.symbol;
     if (may_repeat || access.site->kind == AccessKind::atomic) return access.one_copy(access.instructions);
@@ -189,7 +198,8 @@ class Mapper {
   void lower_loop(int index, const std::vector<SiteCode>& accesses) {
     const std::optional<Unrolling> unrolling = find_unrolling(outline_, index, accesses, code_);
     if (!unrolling) {
-      for (const SiteCode& access : accesses) access.site->lowering.exact &= access.instructions.size() <= 1;
+      // A second copy is only the head of a rotated loop; more may regroup the lanes.
+      for (const SiteCode& access : accesses) access.site->lowering.exact &= access.instructions.size() <= 2;
       return;
     }
     const auto all_alike = [](const std::vector<IssuedWidths>& copies) {

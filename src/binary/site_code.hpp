@@ -13,10 +13,12 @@ struct SiteCode {
   Site* site = nullptr;
   int line = 0;                                        // in the cubin's PTX text
   std::vector<const SassInstruction*> instructions{};  // in their order
+  bool doubled = false;  // ptxas gave up a merge with a neighbour, and left both halves on this line
 
   // The widths for one execution, out of instructions that may hold several copies of it. A copy is one instruction,
   // unless ptxas took a vector apart: its pieces are then told from further copies by where they lie in it.
   IssuedWidths one_copy(std::span<const SassInstruction* const> some) const {
+    if (doubled && some.size() > 1) return {some[0]->width(), some[0]->width()};
     IssuedWidths widths;
     std::uint32_t covered = 0;
     for (const SassInstruction* instruction : some) {

@@ -30,7 +30,7 @@ class LoopReader {
  public:
   LoopReader(const PtxOutline& outline, int loop, std::span<const SiteCode> accesses,
              std::span<const SassInstruction> code)
-      : outline_(outline), accesses_(accesses), code_(code) {
+      : outline_(outline), accesses_(accesses), code_(code), single_exit_(outline.loop(loop).single_exit) {
     for (const SassInstruction& instruction : code) {
       if (outline.line(instruction.line).loop != loop) continue;
       // The retry loop of an atomic is no copy of this one.
@@ -53,7 +53,7 @@ class LoopReader {
       if (copies.empty()) continue;
       // ptxas may put one copy first, for a loop whose condition is false from the start. nvcc never enters such a
       // loop.
-      if (!loops_.empty() && copies.size() > 1 && copies.begin()->first < loops_.front().first_block &&
+      if (single_exit_ && !loops_.empty() && copies.size() > 2 && copies.begin()->first < loops_.front().first_block &&
           copies.begin()->second == 1)
         copies.erase(copies.begin());
       std::vector<int> versions = versions_of(copies);
@@ -152,6 +152,7 @@ class LoopReader {
   const PtxOutline& outline_;
   std::span<const SiteCode> accesses_;
   std::span<const SassInstruction> code_;
+  bool single_exit_;
   std::vector<SassLoop> loops_;
   std::map<std::pair<int, int>, int> arithmetic_;  // the instructions of each block of machine code and line of PTX
 };
