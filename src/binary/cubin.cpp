@@ -72,6 +72,7 @@ std::optional<KernelResources> kernel_resources(std::string_view cubin, std::str
   resources.local_bytes = stack != UINT32_MAX ? stack : attribute(frame_size).value_or(0);
   if (const ElfSection* shared = elf.section(".nv.shared." + std::string(kernel_symbol)))
     resources.static_shared_bytes = shared->size - std::min(shared->size, reserved_shared_bytes(cubin));
+  if (const ElfSection* constants = elf.section(".nv.constant3")) resources.constant_bytes = constants->size;
   return resources;
 }
 

@@ -22,7 +22,7 @@ enum class Outcome : std::uint8_t {
 struct Limits {
   std::uint64_t stack_bytes = 1024;
   std::uint64_t heap_bytes = 8 << 20;
-  std::uint64_t printf_bytes = 8 << 20;
+  std::uint64_t printf_bytes = 8448 << 10;
 };
 
 }  // namespace bankshot

@@ -30,7 +30,8 @@ struct Parameter {
 struct KernelResources {
   int registers = 0;  // 0 when there is no cubin to say
   std::uint32_t static_shared_bytes = 0;
-  std::uint32_t local_bytes = 0;  // per thread
+  std::uint32_t local_bytes = 0;     // per thread
+  std::uint32_t constant_bytes = 0;  // the __constant__ variables of its module
 };
 
 // What is known of a kernel before it runs.

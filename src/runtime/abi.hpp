@@ -13,7 +13,10 @@
 #define BANKSHOT_EXPORT extern "C" __attribute__((visibility("default")))
 
 // Makes `name_cuda12` what a program linked to libcudart.so.12 gets for `name`. List `name` in exports/versions.map.
-#define BANKSHOT_FOR_CUDA12(name) __asm__(".symver " #name "_cuda12, " #name "@libcudart.so.12, remove")
+#define BANKSHOT_FOR_CUDA12(name) __asm__(".symver " #name "_cuda12, " #name "@libcudart.so.12")
+#define BANKSHOT_FOR_CUDA12_WITH_PTSZ(name) \
+  BANKSHOT_FOR_CUDA12(name);                \
+  __asm__(".symver " #name "_cuda12, " #name "_ptsz@libcudart.so.12")
 
 namespace bankshot::runtime {
 

@@ -74,9 +74,11 @@ bool is_users(const SourceLocation& place, const RunOptions& options) {
 }  // namespace
 
 SourceLocation call_site(const RunOptions& options, const void* return_address) {
-  for (const Frame& frame : callers(return_address))
+  for (const Frame& frame : callers(return_address)) {
+    if (frame.file.starts_with("/lib") || frame.file.starts_with("/usr/lib")) continue;
     for (const SourceLocation& place : places_of(frame))
       if (is_users(place, options)) return place;
+  }
   return {};
 }
 

@@ -90,8 +90,9 @@ void Context::reset() {
   modules.reset();
   device.limits() = {};
   preferences = {};
-  fault_ = cudaSuccess;
-  fault_seen_ = false;
+  // After a fault, only a new process gets a working device.
+  fault_seen_ = faulted();
+  if (faulted()) fault_ = cudaErrorDevicesUnavailable;
 }
 
 cudaError_t& last_error() {

@@ -19,7 +19,7 @@ struct Preferences {
   cudaFuncCache cache = cudaFuncCachePreferNone;
   std::size_t pending_launches = 2048;
   std::size_t l2_fetch_bytes = 64;
-  std::size_t persisting_l2_bytes = 0;
+  std::size_t persisting_l2_bytes = 9600 << 10;
 };
 
 struct TextureObject {

@@ -17,7 +17,8 @@ std::byte* row_at(const cudaPitchedPtr& rows, cudaPos origin, std::size_t y, std
 // A box that starts in an allocation must end in it. One that does not is the program's own memory, if that is allowed.
 void check_box(Context& context, const cudaPitchedPtr& rows, cudaPos origin, cudaExtent extent, bool on_device) {
   require(rows.ptr != nullptr);
-  require(origin.x + extent.width <= rows.pitch, cudaErrorInvalidPitchValue);
+  require(origin.x + extent.width <= rows.pitch,
+          extent.height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
   require(origin.z + extent.depth == 1 || origin.y + extent.height <= rows.ysize);
   require(1.0 * rows.pitch * (extent.height - 1) * extent.depth < 0x1p62);
   const std::uint64_t begin = address_of(row_at(rows, origin, 0, 0));

@@ -110,11 +110,21 @@ KernelLaunch make_launch(Context& context, const LaunchRequest& request) {
   return {request.host_stub,
           {.grid = extent_of(request.grid),
            .block = extent_of(request.block),
-           .cluster = request.cluster.value_or(required_cluster_of(function).value_or(Dim3{})),
+           .cluster = cluster_of(function, request),
            .dynamic_shared_bytes = static_cast<std::uint32_t>(request.dynamic_shared_bytes),
            .cooperative = request.cooperative,
            .shared_carveout = request.shared_carveout.value_or(function.settings.shared_carveout)},
           pack_arguments(kernel, request.arguments)};
+}
+
+void submit_launch(Context& context, const LaunchRequest& request, cudaStream_t stream) {
+  Capture* capture = context.streams.capture_for(stream);
+  try {
+    context.submit(stream, make_launch(context, request));
+  } catch (const Failure& failure) {
+    if (capture != nullptr) capture->fail(failure.error);
+    throw;
+  }
 }
 
 void run_kernel(Context& context, const KernelLaunch& launch) {

@@ -27,6 +27,9 @@ LaunchRequest request_from(const cudaLaunchConfig_t& config, const void* host_st
 // Copies the arguments. A launch that the device would reject is a finding, and fails the call.
 KernelLaunch make_launch(Context& context, const LaunchRequest& request);
 
+// Makes the launch and puts it into `stream`.
+void submit_launch(Context& context, const LaunchRequest& request, cudaStream_t stream);
+
 void run_kernel(Context& context, const KernelLaunch& launch);
 
 }  // namespace bankshot::runtime

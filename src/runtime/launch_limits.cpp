@@ -21,11 +21,11 @@ Problem shape_problem(const char* what, Dim3 shape, Dim3 limit, cudaError_t erro
       return LaunchProblem{error, format("its {} of {} is empty", what, to_string(shape)),
                            "round the division up, as in (n + block - 1) / block, and skip the launch when n is 0"};
     if (shape[axis] > limit[axis])
-      return LaunchProblem{
-          error,
-          format("its {} is {}, and {} may be at most {}", what, to_string(shape), "xyz"[axis],
-                 with_commas(limit[axis])),
-          "the order is <<<grid, block>>>; put the large extent in the grid's x, which goes up to 2,147,483,647"};
+      return LaunchProblem{error,
+                           format("its {} is {}, and {} may be at most {}", what, to_string(shape), "xyz"[axis],
+                                  with_commas(limit[axis])),
+                           "keep the block small, such as 256 threads, and put the large extent in the grid's x; the "
+                           "order is <<<grid, block>>>"};
   }
   return std::nullopt;
 }
@@ -66,7 +66,7 @@ Problem shared_problem(const DeviceProfile& device, const Function& function, st
 
 Problem cluster_problem(const DeviceProfile& device, const Function& function, const LaunchRequest& request) {
   const std::optional<Dim3> required = required_cluster_of(function);
-  const Dim3 cluster = request.cluster.value_or(required.value_or(Dim3{}));
+  const Dim3 cluster = cluster_of(function, request);
   const Dim3 grid = extent_of(request.grid);
   const auto problem = [&](const std::string& reason, std::string advice) {
     return LaunchProblem{cudaErrorInvalidClusterSize, format("its cluster of {} {}", to_string(cluster), reason),
@@ -118,6 +118,21 @@ int max_cluster_blocks_of(const Function& function) { return function.settings.n
 std::optional<Dim3> required_cluster_of(const Function& function) {
   if (function.settings.required_cluster.volume() != 0) return function.settings.required_cluster;
   return function.info().required_cluster;
+}
+
+Dim3 cluster_of(const Function& function, const LaunchRequest& request) {
+  return request.cluster.value_or(required_cluster_of(function).value_or(Dim3{}));
+}
+
+int resident_clusters(const DeviceProfile& device, int resident_blocks, int cluster_blocks) {
+  constexpr int max_clustered_blocks = 8;
+  const int blocks = std::min(resident_blocks, max_clustered_blocks);
+  if (cluster_blocks <= 2) return blocks * device.multiprocessors / cluster_blocks;
+  // A cluster lies within one GPC. These sizes give the answers of the H100 that was measured; they vary between cards.
+  int clusters = 0;
+  for (const int multiprocessors : {18, 18, 16, 16, 16, 16, 16, 8})
+    if (multiprocessors >= cluster_blocks) clusters += blocks * multiprocessors / cluster_blocks;
+  return clusters;
 }
 
 int resident_blocks(const DeviceProfile& device, const Function& function, int threads, std::size_t dynamic_shared) {

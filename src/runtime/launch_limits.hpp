@@ -16,8 +16,12 @@ int max_threads_of(const DeviceProfile& device, const Function& function);
 int max_dynamic_shared_of(const Function& function);
 int max_cluster_blocks_of(const Function& function);
 std::optional<Dim3> required_cluster_of(const Function& function);
+Dim3 cluster_of(const Function& function, const LaunchRequest& request);
 // On one multiprocessor.
 int resident_blocks(const DeviceProfile& device, const Function& function, int threads, std::size_t dynamic_shared);
+
+// On the whole device, given the blocks that one multiprocessor holds.
+int resident_clusters(const DeviceProfile& device, int resident_blocks, int cluster_blocks);
 
 struct LaunchProblem {
   cudaError_t error;

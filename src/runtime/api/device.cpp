@@ -169,8 +169,8 @@ cudaError_t cudaDeviceCanAccessPeer(int* possible, int device, int peer) {
   });
 }
 
-cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) {
-  return last_error() = cudaErrorInvalidDevice;
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
+  return last_error() = peer == 0 ? cudaErrorPeerAccessUnsupported : cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer) {

@@ -1,7 +1,7 @@
 // Launches other than <<<>>>, the attributes of kernels, and occupancy.
 
 #include <algorithm>
-#include <ranges>
+#include <span>
 
 #include "runtime/context.hpp"
 #include "runtime/launch_limits.hpp"
@@ -24,12 +24,19 @@ cudaError_t handle_for(Handle* handle, const void* host_stub) {
   });
 }
 
+int cluster_blocks(const Function& function, const LaunchRequest& request) {
+  const std::uint64_t blocks = cluster_of(function, request).volume();
+  require(blocks != 0 && blocks <= static_cast<std::uint64_t>(max_cluster_blocks_of(function)),
+          cudaErrorInvalidClusterSize);
+  return static_cast<int>(blocks);
+}
+
 }  // namespace
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
   return call([&](Context& context) {
-    KernelLaunch launch = make_launch(context, request_from(pointee(config), kernel, arguments));
-    context.submit(config->stream, std::move(launch));
+    const LaunchRequest request = request_from(pointee(config), kernel, arguments);
+    submit_launch(context, request, config->stream);
     for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
       if (attribute.id == cudaLaunchAttributeProgrammaticEvent)
         context.streams.record(attribute.val.programmaticEvent.event, config->stream);
@@ -42,7 +49,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ke
 cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                         size_t shared_bytes, cudaStream_t stream) {
   const LaunchRequest request{kernel, grid, block, arguments, shared_bytes, {}, {}, true};
-  return call([&](Context& context) { context.submit(stream, make_launch(context, request)); });
+  return call([&](Context& context) { submit_launch(context, request, stream); });
 }
 
 cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel) { return handle_for(handle, kernel); }
@@ -55,6 +62,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* result, const void* kernel
     const Dim3 cluster = required_cluster_of(function).value_or(Dim3{0, 0, 0});
     cudaFuncAttributes& attributes = pointee(result) = {};
     attributes.sharedSizeBytes = info.resources.static_shared_bytes;
+    attributes.constSizeBytes = info.resources.constant_bytes;
     attributes.localSizeBytes = info.resources.local_bytes;
     attributes.maxThreadsPerBlock = max_threads_of(device, function);
     attributes.numRegs = info.resources.registers;
@@ -135,17 +143,18 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* kernel, int blocks, int threads) {
   return with_function(kernel, [&](const Function& function, const DeviceProfile& device) {
-    const auto fits = [&](int shared_bytes) {
-      return resident_blocks(device, function, threads, shared_bytes) >= blocks;
-    };
-    require(blocks > 0 && threads > 0 && fits(0));
-    pointee(bytes) = *std::ranges::partition_point(std::views::iota(0, max_dynamic_shared_of(function) + 1), fits) - 1;
+    require(blocks > 0 && threads > 0 && resident_blocks(device, function, threads, 0) >= blocks);
+    // Like the real call, this forgets the bytes that the system reserves in each block.
+    constexpr int granule = 128;
+    const int share = device.shared_bytes_per_multiprocessor / blocks / granule * granule;
+    pointee(bytes) =
+        std::min<int>(share - function.info().resources.static_shared_bytes, max_dynamic_shared_of(function));
   });
 }
 
 cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* kernel, const cudaLaunchConfig_t* config) {
   return with_function(kernel, [&](const Function& function, const DeviceProfile&) {
-    require(config != nullptr);
+    cluster_blocks(function, request_from(pointee(config), kernel, nullptr));
     const std::optional<Dim3> required = required_cluster_of(function);
     pointee(blocks) = required ? required->volume() : max_cluster_blocks_of(function);
   });
@@ -154,11 +163,9 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* kernel
 cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* config) {
   return with_function(kernel, [&](const Function& function, const DeviceProfile& device) {
     const LaunchRequest request = request_from(pointee(config), kernel, nullptr);
-    const std::optional<Dim3> cluster = request.cluster ? request.cluster : required_cluster_of(function);
-    require(cluster && cluster->volume() != 0, cudaErrorInvalidClusterSize);
     const std::uint64_t threads = extent_of(request.block).volume();
     require(threads != 0 && threads <= max_block_threads);
-    pointee(clusters) = resident_blocks(device, function, threads, request.dynamic_shared_bytes) *
-                        device.multiprocessors / cluster->volume();
+    const int blocks = resident_blocks(device, function, threads, request.dynamic_shared_bytes);
+    pointee(clusters) = resident_clusters(device, blocks, cluster_blocks(function, request));
   });
 }

@@ -72,7 +72,7 @@ cudaError_t cudaMallocHost(void** result, size_t bytes) {
 cudaError_t cudaHostAlloc(void** result, size_t bytes, unsigned flags) {
   if ((flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined)) != 0)
     return last_error() = cudaErrorInvalidValue;
-  return allocate(result, bytes, MemoryKind::pinned, "cudaHostAlloc", flags);
+  return allocate(result, bytes, MemoryKind::pinned, "cudaHostAlloc", flags & cudaHostAllocWriteCombined);
 }
 
 cudaError_t cudaMallocManaged(void** result, size_t bytes, unsigned flags) {
@@ -157,7 +157,7 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
   return advise(pointer, bytes, location);
 }
 
-BANKSHOT_FOR_CUDA12(cudaMemPrefetchAsync);
+BANKSHOT_FOR_CUDA12_WITH_PTSZ(cudaMemPrefetchAsync);
 BANKSHOT_EXPORT cudaError_t cudaMemPrefetchAsync_cuda12(const void* pointer, size_t bytes, int device) {
   return advise(pointer, bytes, location_of(device));
 }

@@ -27,7 +27,7 @@ cudaError_t launch(const void* host_stub, dim3 grid, dim3 block, void** argument
                    cudaStream_t stream) {
   const LaunchRequest request{host_stub, grid, block, arguments, shared_bytes, {}, {}, false, launch_site};
   launch_site = nullptr;
-  return call([&](Context& context) { context.submit(stream, make_launch(context, request)); });
+  return call([&](Context& context) { submit_launch(context, request, stream); });
 }
 
 }  // namespace

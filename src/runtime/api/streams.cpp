@@ -219,7 +219,7 @@ cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t handle, cudaGraphNo
   });
 }
 
-BANKSHOT_FOR_CUDA12(cudaStreamUpdateCaptureDependencies);
+BANKSHOT_FOR_CUDA12_WITH_PTSZ(cudaStreamUpdateCaptureDependencies);
 BANKSHOT_EXPORT cudaError_t cudaStreamUpdateCaptureDependencies_cuda12(cudaStream_t stream,
                                                                        cudaGraphNode_t* dependencies, size_t count,
                                                                        unsigned flags) {

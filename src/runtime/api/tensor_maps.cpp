@@ -16,7 +16,7 @@ namespace {
 constexpr std::array<std::uint8_t, 13> element_bytes{1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
 constexpr std::uint64_t granule = 16;  // of addresses, strides and rows of a box
 
-bool is_aligned(const void* pointer, std::uint64_t alignment) { return address_of(pointer) % alignment == 0; }
+bool is_aligned(const void* pointer) { return address_of(pointer) % granule == 0; }
 
 }  // namespace
 
@@ -27,7 +27,7 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
                                 CUtensorMapFloatOOBfill fill) {
   return driver_call([&](Context& context) {
     require(context.device.profile().compute_capability >= 90, cudaErrorNotSupported);
-    require(result != nullptr && is_aligned(result, 64) && is_aligned(address, granule));
+    require(result != nullptr && is_aligned(address));
     require(type < element_bytes.size() && rank >= 1 && rank <= TensorMap::max_rank);
     require(extent != nullptr && box != nullptr && element_stride != nullptr && (stride != nullptr || rank == 1));
     require(swizzle <= CU_TENSOR_MAP_SWIZZLE_128B && promotion <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
@@ -42,10 +42,12 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
         .fill_nan = fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
         .address = address_of(address),
         .swizzle_bytes = static_cast<std::uint8_t>(swizzle == CU_TENSOR_MAP_SWIZZLE_NONE ? 0 : 16 << swizzle)};
+    std::uint64_t box_bytes = map.element_bytes;
     for (cuuint32_t axis = 0; axis < rank; ++axis) {
       require(extent[axis] >= 1 && extent[axis] <= std::uint64_t{1} << 32);
       require(axis == 0 || (stride[axis - 1] % granule == 0 && stride[axis - 1] < std::uint64_t{1} << 40));
       require(box[axis] >= 1 && box[axis] <= 256 && element_stride[axis] >= 1 && element_stride[axis] <= 8);
+      box_bytes *= (box[axis] + element_stride[axis] - 1) / element_stride[axis];
       map.extent[axis] = extent[axis];
       map.stride_bytes[axis] = axis == 0 ? map.element_bytes : stride[axis - 1];
       map.box[axis] = box[axis];
@@ -53,7 +55,8 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
     }
     const std::uint64_t row_bytes = box[0] * map.element_bytes;
     require(row_bytes % granule == 0 && (map.swizzle_bytes == 0 || row_bytes <= map.swizzle_bytes));
-    *result = {};
+    require(box_bytes <= context.device.profile().shared_bytes_per_multiprocessor);
+    std::memset(result, 0, sizeof *result);
     std::memcpy(result, &map, sizeof map);
   });
 }
@@ -61,7 +64,7 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
 CUresult cuTensorMapReplaceAddress(CUtensorMap* encoded, void* address) {
   return driver_call([&](Context&) {
     auto& map = reinterpret_cast<TensorMap&>(pointee(encoded));
-    require(map.magic == TensorMap::valid_magic && is_aligned(address, granule));
+    require(map.magic == TensorMap::valid_magic && is_aligned(address));
     map.address = address_of(address);
   });
 }

@@ -28,9 +28,14 @@ namespace {
 constexpr ErrorText status_texts[] = {
     {0, "CUBLAS_STATUS_SUCCESS", "success"},
     {1, "CUBLAS_STATUS_NOT_INITIALIZED", "the library was not initialized"},
+    {3, "CUBLAS_STATUS_ALLOC_FAILED", "the resource allocation failed"},
     {7, "CUBLAS_STATUS_INVALID_VALUE", "an unsupported value or parameter was passed to the function"},
+    {8, "CUBLAS_STATUS_ARCH_MISMATCH", "the function requires an architectural feature absent from the device"},
+    {11, "CUBLAS_STATUS_MAPPING_ERROR", "an access to GPU memory space failed"},
     {13, "CUBLAS_STATUS_EXECUTION_FAILED", "the function failed to launch on the GPU"},
+    {14, "CUBLAS_STATUS_INTERNAL_ERROR", "an internal operation failed"},
     {15, "CUBLAS_STATUS_NOT_SUPPORTED", "the requested functionality is not supported"},
+    {16, "CUBLAS_STATUS_LICENSE_ERROR", "the license check failed"},
 };
 
 template <typename Value>
@@ -67,12 +72,12 @@ BANKSHOT_EXPORT Status cublasGetVersion_v2(Handle /*handle*/, int* version) {
 
 BANKSHOT_EXPORT const char* cublasGetStatusName(int status) {
   const ErrorText* text = find_text(status_texts, status);
-  return text != nullptr ? text->name : "<unknown>";
+  return text != nullptr ? text->name : "unrecognized status";
 }
 
 BANKSHOT_EXPORT const char* cublasGetStatusString(int status) {
   const ErrorText* text = find_text(status_texts, status);
-  return text != nullptr ? text->description : "<unknown>";
+  return text != nullptr ? text->description : "unrecognized status";
 }
 
 BANKSHOT_EXPORT Status cublasSetStream_v2(Handle handle, cudaStream_t stream) {

@@ -43,13 +43,15 @@ cudaDataType scalar_type_of(int compute_type) {
   }
 }
 
-void check(const Product& product) {
+void check(Context& context, const Product& product) {
   const auto& [name, transpose_a, transpose_b, m, n, k, alpha, a, b, beta, c, scalar_type, batches, listed] = product;
   for (const cudaDataType type : {a.type, b.type, c.type, scalar_type})
     if (size_of(type) == 0) throw Error(format("`{}` is supported only for fp16, bf16, fp32, fp64 and int8", name));
-  require(std::min({m, n, k, batches}) >= 0 && alpha != nullptr && beta != nullptr);
-  require(a.leading >= std::max(1, transpose_a != 0 ? k : m) && b.leading >= std::max(1, transpose_b != 0 ? n : k) &&
-          c.leading >= std::max(1, m));
+  const bool shaped = std::min({m, n, k, batches}) >= 0 && a.leading >= std::max(1, transpose_a != 0 ? k : m) &&
+                      b.leading >= std::max(1, transpose_b != 0 ? n : k) && c.leading >= std::max(1, m);
+  // cuBLAS, too, says so whether or not the program looks at the status.
+  if (!shaped) context.journal.add_note(format("`{}` did nothing: a size or a leading dimension is too small", name));
+  require(shaped && alpha != nullptr && beta != nullptr);
   const bool narrow = size_of(a.type) < sizeof(float);
   const bool fits = scalar_type == CUDA_R_32F ? (c.type == CUDA_R_32F && (narrow || a.type == c.type)) ||
                                                     (c.type == a.type && size_of(a.type) == 2)
@@ -96,7 +98,7 @@ void multiply(Context& context, const Product& product, double alpha, double bet
 
 Status issue(Handle handle, const Product& product) {
   return with_handle(handle, [&](Context& context, const Settings& settings) {
-    check(product);
+    check(context, product);
     if (product.m == 0 || product.n == 0) return;
     // A scalar on the host is read now, one on the device when the work is done.
     const auto reader = [&](const void* scalar) -> std::function<double()> {

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Rewrites recordings/ on a machine with an H100.
+set -euo pipefail
+cd "$(dirname "$0")"
+build=$(mktemp -d)
+trap 'rm -r "$build"' EXIT
+
+nvcc -std=c++20 -arch=sm_90 -lineinfo -Wno-deprecated-declarations api.cu -lcuda -o "$build/api"
+nvcc -arch=sm_90 blas.cu -lcublas -o "$build/blas"
+for section in $("$build/api"); do "$build/api" "$section" >"recordings/$section.txt"; done
+# cuBLAS prints its own complaints on stdout; Bankshot puts them in its report.
+"$build/blas" | grep -v '^ \*\* On entry' >recordings/blas.txt
