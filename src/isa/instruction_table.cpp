@@ -35,6 +35,7 @@ Table make_table() {
            video_family(),
            warp_family(),
            wgmma_family(),
+           wmma_memory_family(),
        })
     for (const Entry& entry : family) table[{entry.name, entry.domain}] = &entry;
   return table;

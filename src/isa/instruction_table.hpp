@@ -43,6 +43,7 @@ Family tensor_copy_family();
 Family video_family();
 Family warp_family();
 Family wgmma_family();
+Family wmma_memory_family();
 
 // Null if there is no such instruction.
 const Entry* find_instruction(std::string_view opcode);
