@@ -69,14 +69,23 @@ inline float extreme(Extreme modes, float a, float b) {
   return std::copysign(choose(std::abs(a), std::abs(b)), float_from_bits(float_bits(a) ^ float_bits(b)));
 }
 
-// A function of f32 values as the GPU has it, without .ftz and with.
-template <auto Function>
+// .ftz judges a result as if exponents had no lower limit, so one that reaches the smallest normal only by the coarser
+// rounding of subnormals is flushed too. Twice the result, which is computed at full precision, tells.
+inline float flush_result(float result, float twice) {
+  return flush(std::abs(twice) < 0x1p-125F ? float_from_bits(float_bits(result) & f32_sign) : result);
+}
+
+// A function of f32 values as the GPU has it, without .ftz and with. `Twice` is for one that can underflow inexactly.
+template <auto Function, auto Twice = nullptr>
 struct Single;
 
-template <typename... Floats, float (*Function)(Floats...)>
-struct Single<Function> {
+template <typename... Floats, float (*Function)(Floats...), auto Twice>
+struct Single<Function, Twice> {
   static float plain(Floats... values) { return canonical(Function(values...)); }
-  static float flushed(Floats... values) { return flush(plain(flush(values)...)); }
+  static float flushed(Floats... values) {
+const float result = plain(flush(values)...);
+if constexpr (std::is_null_pointer_v<decltype(Twice)>) return flush(result); else return flush_result(result, Twice(flush(values)...));
+}
 
   static Instruction& emit(Decoder& decoder) {
     return decoder.take("ftz") ? lanewise<flushed>(decoder) : lanewise<plain>(decoder);

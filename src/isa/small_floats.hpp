@@ -51,6 +51,11 @@ struct SmallFloat {
     return magnitude > static_cast<std::int32_t>(f32_infinity) ? nan : number;
   }
 
+ // With its sign and the top of its payload.
+  static constexpr std::uint32_t truncate_nan(float value) {
+    return (float_bits(value) >> (32 - width) & sign) | (float_bits(value) >> dropped & nan);
+  }
+
  private:
   static constexpr int dropped = 23 - MantissaBits;
   static constexpr std::uint32_t rebias = (128U - (1U << (ExponentBits - 1))) << 23;

@@ -46,11 +46,15 @@ uint32_t find_nth_set(uint32_t mask, uint32_t base, int32_t offset) {
   return not_found;
 }
 
+// The manual keeps the low byte of a position or length; the code that ptxas makes for 64 bits does not.
+template <typename T>
+constexpr uint32_t count_mask = sizeof(T) == 4 ? 0xff : ~0U;
+
 template <typename T>
 T extract_field(T a, uint32_t position, uint32_t length) {
   using Bits = std::make_unsigned_t<T>;
-  position &= 0xff;
-  length &= 0xff;
+  position &= count_mask<T>;
+length &= count_mask<T>;
   const Bits mask = low_bits<Bits>(length);
   const Bits shifted = position < bits_in<T> ? a >> position : std::cmp_less(a, 0) ? ~Bits{0} : 0;
   const bool negative = std::is_signed_v<T> && (shifted & (mask ^ mask >> 1)) != 0;
@@ -59,9 +63,9 @@ T extract_field(T a, uint32_t position, uint32_t length) {
 
 template <typename T>
 T insert_field(T field, T base, uint32_t position, uint32_t length) {
-  position &= 0xff;
+  position &= count_mask<T>;
   if (position >= bits_in<T>) return base;
-  const T mask = low_bits<T>(length & 0xff) << position;
+  const T mask = low_bits<T>(length & count_mask<T>) << position;
   return (base & ~mask) | (field << position & mask);
 }
 

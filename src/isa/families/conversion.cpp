@@ -39,7 +39,10 @@ float to_odd_single(From value) {
   return round_to_odd(nearest, static_cast<long double>(value) - nearest);
 }
 
+float flush_single(float value) { return canonical(flush(value)); }
+float to_flushed_single(double value) { return flush_result(static_cast<float>(value), static_cast<float>(2 * value)); }
 float from_f16(uint32_t bits) { return canonical(F16::to_float(bits)); }
+double double_from_f16(uint32_t bits) { return F16::to_float(bits); }
 float from_bf16(uint32_t bits) { return Bf16::to_float(bits); }
 
 // How an f32 becomes a narrower float.
@@ -72,6 +75,14 @@ uint32_t narrow_directed(Narrowing modes, float value) {
   return narrow<Format>(modes, Format::to_float(bits));
 }
 
+// Conversions from and to f64 keep what they can of a NaN.
+template <typename Format>
+uint32_t narrow_double(Narrowing modes, double value) {
+  const float single = to_odd_single(value);
+  if (std::isnan(value)) return Format::truncate_nan(single);
+  return modes.rounding == Rounding::nearest ? narrow<Format>(modes, single) : narrow_directed<Format>(modes, single);
+}
+
 template <typename Format, auto Narrow = narrow<Format>>
 uint32_t narrow_two(Narrowing modes, float upper, float lower) {
   return Narrow(modes, upper) << Format::width | Narrow(modes, lower);
@@ -82,19 +93,20 @@ uint32_t convert_pair(Narrowing modes, uint32_t pair) {
   return narrow_two<To>(modes, From::to_float(pair >> From::width), From::to_float(pair));
 }
 
-struct Tf32Modes {
-  uint16_t bias;    // added before the low bits are cut
-  uint8_t to_even;  // 1 if the last bit that stays is added too
-  bool saturates;
-  bool relu;
-};
+// .rna is a sequence that ptxas makes, which treats a NaN as it does infinity.
+template <bool Saturates>
+uint32_t to_tf32_away(uint32_t bits) {
+  const auto is_finite = [](uint32_t value) { return (value & f32_infinity) != f32_infinity; };
+  const uint32_t rounded = (is_finite(bits) ? bits + 0x1000 : bits) & tf32_mask;
+  return Saturates && !is_finite(rounded) ? rounded - 0x2000 : rounded;
+}
 
-uint32_t to_tf32(Tf32Modes modes, uint32_t bits) {
+uint32_t to_tf32(Narrowing modes, uint32_t bits) {
   const uint32_t magnitude = bits & ~f32_sign;
   if (magnitude > f32_infinity) return f32_nan & tf32_mask;
-  if (modes.relu && bits != magnitude) return 0;
-  const uint32_t rounded = magnitude + modes.bias + (bits >> 13 & modes.to_even);
-  return (std::min(rounded, f32_infinity - modes.saturates) & tf32_mask) | (bits & f32_sign);
+  if (modes.relu_sign != 0 && bits != magnitude) return 0;
+  const uint32_t bias = modes.rounding == Rounding::nearest ? 0xfff + (bits >> 13 & 1) : 0;
+  return (std::min(magnitude + bias, modes.limit) & tf32_mask) | (bits & f32_sign);
 }
 
 struct Packing {
@@ -122,18 +134,18 @@ class Chain {
     if (!ptx::is_floating(from_) && !ptx::is_floating(to_)) return resize(saturates);
 
     widen_source();
-    if (flushes && from_ == Type::f32) add(hot_handler<flush>(), Type::f32);
+    if (flushes && type_ == Type::f32 && to_ != Type::f16) add(hot_handler<flush_single>(), Type::f32);
     if (whole) make_whole(static_cast<Rounding>(*whole));
     if (!ptx::is_floating(to_)) return make_integer();
     if (to_ == Type::f32 || to_ == Type::f64) {
-      make_float(to_, rounding);
-      if (flushes && to_ == Type::f32 && from_ != Type::f32) add(hot_handler<flush>(), Type::f32);
-      if (saturates) add(to_ == Type::f32 ? hot_handler<saturate<float>>() : apply_lanewise<saturate<double>>, to_);
+      if (flushes && from_ == Type::f64) add(hot_handler<to_flushed_single>(), Type::f32, 0, rounding);
+make_float(to_, rounding);
+      if (saturates) saturate_float();
       if (steps_.empty()) resize_lane();
       return;
     }
-    make_single_for_narrowing();
-    if (saturates) add(hot_handler<saturate<float>>(), Type::f32);
+    if (!ptx::is_floating(type_)) make_single_for_narrowing();
+if (saturates) saturate_float();
     if (to_ != Type::f16 && to_ != Type::bf16) Decoder::unsupported("its type is not implemented");
     to_ == Type::f16 ? make_half<F16>(rounding) : make_half<Bf16>(rounding);
   }
@@ -179,7 +191,8 @@ class Chain {
 
   // Exactly, to a type of at least 32 bits.
   void widen_source() {
-    if (type_ == Type::f16 || type_ == Type::bf16)
+    if (type_ == Type::f16 && to_ == Type::f64) add(apply_lanewise<double_from_f16>, to_);
+else if (type_ == Type::f16 || type_ == Type::bf16)
       add(type_ == Type::f16 ? hot_handler<from_f16>() : hot_handler<from_bf16>(), Type::f32);
     else if (ptx::bits_of(type_) < 32)
       extend_in_lane(type_);
@@ -238,17 +251,18 @@ class Chain {
     });
   }
 
-  void make_single_for_narrowing() {
+  void saturate_float() { add(type_ == Type::f32 ? hot_handler<saturate<float>>() : apply_lanewise<saturate<double>>, type_); }
+
+void make_single_for_narrowing() {
     // An integer that is too long for f32 is also too large for f16.
-    if (type_ == Type::f32 || (type_ != Type::f64 && (to_ == Type::f16 || ptx::bits_of(from_) < 32)))
+    if (to_ == Type::f16 || ptx::bits_of(from_) < 32)
       return make_float(Type::f32, Rounding::nearest);
-    for_type<int32_t, uint32_t, int64_t, uint64_t, double>(
-        type_, [&]<typename From>() { add(apply_lanewise<to_odd_single<From>>, Type::f32); });
+    for_word(type_, [&]<typename From>() { add(apply_lanewise<to_odd_single<From>>, Type::f32); });
   }
 
   template <typename Format>
   void make_half(Rounding rounding) {
-    add(rounding == Rounding::nearest ? hot_handler<narrow<Format>>() : apply_lanewise<narrow_directed<Format>>, to_,
+    add(type_ == Type::f64 ? apply_lanewise<narrow_double<Format>> : rounding == Rounding::nearest ? hot_handler<narrow<Format>>() : apply_lanewise<narrow_directed<Format>>, to_,
         pack_modes(take_narrowing<Format>(decoder_, rounding)));
   }
 
@@ -279,10 +293,11 @@ void decode_from_fp8(Decoder& decoder) {
 }
 
 void decode_to_tf32(Decoder& decoder) {
-  constexpr std::array<uint16_t, 3> biases{0xfff, 0x1000, 0};
-  const int rounding = decoder.require_choice({"rn", "rna", "rz"});
-  hot_lanewise<to_tf32>(decoder,
-                        Tf32Modes{biases[rounding], rounding == 0, decoder.take("satfinite"), decoder.take("relu")});
+  const bool saturates = decoder.take("satfinite");
+if (decoder.take("rna"))
+  saturates ? lanewise<to_tf32_away<true>>(decoder) : hot_lanewise<to_tf32_away<false>>(decoder);
+else
+  lanewise<to_tf32>(decoder, Narrowing{f32_infinity - saturates, decoder.take("relu"), take_rounding(decoder)});
 }
 
 void decode_cvt(Decoder& decoder) {

@@ -40,18 +40,16 @@ struct Modes {
 constexpr uint32_t out_of_bounds_nan = 0x7ff7;
 
 template <typename Format>
-uint32_t flush_half(Modes modes, uint32_t bits) {
-  return modes.flushes && (bits & Format::nan) < Format::smallest_normal ? bits & Format::sign : bits;
-}
-
-template <typename Format>
 float read_half(Modes modes, uint32_t bits) {
-  return Format::to_float(flush_half<Format>(modes, bits));
+  return Format::to_float(modes.flushes && (bits & Format::nan) < Format::smallest_normal ? bits & Format::sign : bits);
 }
 
 template <typename Format>
 uint32_t round_half(Modes modes, float value) {
-  const uint32_t bits = flush_half<Format>(modes, Format::from_float(modes.saturates ? saturate(value) : value));
+  if (modes.saturates) value = saturate(value);
+// As in flush_result().
+const bool vanishes = modes.flushes && (Format::from_float(2 * value) & Format::nan) < 2 * Format::smallest_normal;
+const uint32_t bits = Format::from_float(value) & (vanishes ? Format::sign : ~0U);
   return modes.relu && (bits & Format::sign) != 0 ? 0 : bits;
 }
 

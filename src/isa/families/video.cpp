@@ -75,11 +75,12 @@ struct MultiplyAdd {
 
   uint32_t operator()(uint64_t sources, uint32_t c) const {
     const Field result{.is_signed = part.a.is_signed || part.b.is_signed || negates_product || negates_c};
-    const __int128_t product = __int128_t{part.a.read(sources)} * part.b.read(sources);
-    const __int128_t addend = negates_c ? -result.read(c) : result.read(c);
-    const __int128_t sum = ((negates_product ? -product : product) + addend + plus_one) >> scale;
-    return saturates ? result.clamp(static_cast<int64_t>(std::min<__int128_t>(sum, result.values())))
-                     : static_cast<uint32_t>(sum);
+    // Unlike the manual, ptxas takes whole words as signed.
+const auto word = [](int64_t value) -> int64_t { return static_cast<int32_t>(value); };
+const int64_t product = word(part.a.read(sources)) * word(part.b.read(sources));
+const int64_t sum = (negates_product ? -product : product) + (negates_c ? -word(c) : word(c)) + plus_one;
+const int64_t scaled = result.is_signed ? sum >> scale : static_cast<int64_t>(static_cast<uint64_t>(sum) >> scale);
+return saturates ? result.clamp(scaled) : scaled;
   }
 };
 
