@@ -193,8 +193,7 @@ void AccessPatterns::report(Sheet& sheet) const {
     const auto builder = builders.find(array.address);
     if (builder == builders.end()) continue;
     if (array.dynamic) array.bytes = launch.config.dynamic_shared_bytes;
-    const bool bulk = bulk_arrays_.contains(array.address) || bulk_arrays_.contains(0);
-    sheet.record.shared_uses.push_back(std::move(builder->second).finish(array, bulk));
+    sheet.record.shared_uses.push_back(std::move(builder->second).finish(array, bulk_arrays_.contains(array.address)));
   }
 }
 

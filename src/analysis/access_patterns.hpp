@@ -43,7 +43,7 @@ class AccessPatterns {
  private:
   std::uint64_t traced_every_ = 0;  // 0 for no block
   SiteMap<Tally> sites_;
-  std::set<std::uint64_t> bulk_arrays_;  // with 0 among them if some array is not known
+  std::set<std::uint64_t> bulk_arrays_;  // by address
 };
 
 }  // namespace bankshot::analysis

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "cli/advice.hpp"
 #include "cli/command.hpp"
 #include "cli/hardware.hpp"
 #include "model/text.hpp"
@@ -47,6 +48,7 @@ class RunCommand : public Command {
     const fs::path profiler = hardware_ ? find_profiler() : fs::path();
     Program program(program_);
     report::Report report = run_or_record_failure(program);
+    add_layout_advice(report, program);
     const report::Summary summary = report::summarise(report);
     const report::Verdict verdict = report::judge(gate, summary, report.ending);
     report.exit_code = verdict.status;

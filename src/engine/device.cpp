@@ -10,6 +10,7 @@
 #include "analysis/races.hpp"
 #include "engine/launch_filter.hpp"
 #include "engine/module.hpp"
+#include "engine/results_digest.hpp"
 #include "machine/scheduler.hpp"
 #include "model/occupancy.hpp"
 
@@ -129,6 +130,7 @@ LaunchResult Device::launch(Kernel& kernel, const LaunchConfig& config, std::spa
   if (run.fault && run.fault->finding) bugs.insert(bugs.begin(), *run.fault->finding);
   record.findings.insert(record.findings.begin(), bugs.begin(), bugs.end());
   record.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  if (state_->options.digest_results) record.results_digest = results_digest(memory(), result.printed);
   return result;
 }
 

@@ -13,6 +13,11 @@ std::uint64_t bytes_in(std::span<const ByteRange> ranges) {
   return bytes;
 }
 
+void count_shared_bytes(Warp& warp, const Site& site, std::span<const ByteRange> ranges, std::uint64_t bytes) {
+  const std::uint32_t offset = ranges.empty() ? 0 : ranges.front().begin % warp.cluster().shape().block_bytes;
+  warp.worker().observer().on_bulk_access({&site, Space::shared, bytes, warp.grid().shared_array_at(offset)});
+}
+
 }  // namespace
 
 std::uint64_t BoundAddress::in(const Warp& warp, const Instruction& instruction, int lane) const {
@@ -53,14 +58,14 @@ void complete_write(Warp& warp, const Site& site, int lane, std::span<const Byte
   if (SyncObserver* observer = warp.sync_observer())
     observer->on_bulk_write({&site, warp.index_in_cluster(), lane_bit(lane), ranges}, barrier.sync_object());
   const std::uint64_t bytes = bytes_in(ranges);
-  count_bulk_bytes(warp, site, Space::shared, bytes);
+  count_shared_bytes(warp, site, ranges, bytes);
   barrier.complete_bytes(bytes);
 }
 
 void note_bulk_read(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges) {
   if (SyncObserver* observer = warp.sync_observer())
     observer->on_bulk_read({&site, warp.index_in_cluster(), lane_bit(lane), ranges}, AsyncQueue::bulk);
-  count_bulk_bytes(warp, site, Space::shared, bytes_in(ranges));
+  count_shared_bytes(warp, site, ranges, bytes_in(ranges));
 }
 
 void count_bulk_bytes(Warp& warp, const Site& site, Space space, std::uint64_t bytes) {

@@ -65,6 +65,8 @@ class SharedOperands {
       for (const uint32_t row : rows)
         machine::locate_range(warp_, site_, first_lane(lanes_), Space::shared, row, fragment_row_bytes, 1);
       array_ = warp_.grid().shared_array_at(low);
+      warp_.worker().observer().on_bulk_access(
+          {&site_, Space::shared, 0, array_});  // the bytes are counted once, later
     }
     Fragment& fragment = fragments_[count_];
     for (int row = 0; row < fragment_rows; ++row) {

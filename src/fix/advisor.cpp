@@ -1,0 +1,78 @@
+#include "fix/advisor.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "fix/wording.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::fix {
+namespace {
+
+// These keep thousands of launches that all differ from taking time or memory.
+constexpr std::size_t most_studies = 256;
+constexpr int most_searches = 16;
+
+}  // namespace
+
+// A finding without a picture is about the source of a cp.async, which no layout of the array changes.
+void Advisor::annotate(Finding& finding, const LaunchRecord& launch) {
+  if (finding.kind != FindingKind::bank_conflict || finding.pictures.empty()) return;
+  const BankPicture worst = finding.pictures.front();
+  const LaneMask lanes = std::reduce(worst.phases.begin(), worst.phases.end(), LaneMask{0}, std::bit_or());
+  const SourceLocation line{finding.source.file, finding.source.line};
+  PerLane<std::uint64_t> address{};
+  std::ranges::copy(worst.address, address.begin());
+  const std::uint64_t first = address[first_lane(lanes)];
+
+  for (const SharedUse& use : launch.shared_uses) {
+    if (first - use.array.address >= use.array.bytes) continue;
+    for (auto& [tile, found, advice] : studies_of(use, launch)) {
+      const auto like = std::ranges::find_if(tile.patterns, [&](const AccessPattern& pattern) {
+        return pattern.source == line && pattern.form.kind == worst.kind && pattern.form.width == worst.width;
+      });
+      if (!tile.holds(first) || like == tile.patterns.end()) continue;
+      AccessPattern pattern = *like;
+      pattern.lanes = lanes;
+
+      finding.pictures = {picture_of(tile, pattern, address)};
+      finding.cause = cause_of(finding.pictures.front());
+      const std::string variable = format("`{}`", use.array.name);
+      if (const std::size_t at = finding.message.find(variable); at != std::string::npos)
+        finding.message.replace(at, variable.size(), format("`{}`", tile.name));
+      if (!advice.contains(line)) advice[line] = advice_for(line, tile, found, device_, launch.demand);
+      finding.advice = advice[line];
+      if (found.best() == nullptr) return;
+      if (auto after = picture_under(found.best()->layout, tile, pattern, finding.pictures.front()))
+        finding.pictures.push_back(std::move(*after));
+      return;
+    }
+  }
+}
+
+std::vector<Advisor::Study>& Advisor::studies_of(const SharedUse& use, const LaunchRecord& launch) {
+  const std::tuple key{launch.symbol, digest_of(use), launch.demand.threads};
+  if (const auto known = studies_.find(key); known != studies_.end()) return known->second;
+  if (studies_.size() == most_studies) studies_.clear();
+  std::vector<Study>& studies = studies_[key];
+  for (Tile& tile : tiles_of(use, launch, declarations_())) {
+    Search found = search_for(tile, launch);
+    studies.push_back({std::move(tile), std::move(found)});
+  }
+  return studies;
+}
+
+// After many launches of a kernel, only the layouts that suited an earlier one are tried.
+Search Advisor::search_for(const Tile& tile, const LaunchRecord& launch) {
+  History& history = histories_[{launch.symbol, tile.address}];
+  std::vector<Layout> candidates = candidates_for(tile);
+  const auto has_won = [&](const Layout& layout) {
+    return std::ranges::find(history.winners, layout) != history.winners.end();
+  };
+  if (history.searches++ >= most_searches) std::erase_if(candidates, std::not_fn(has_won));
+  Search found = search(tile, candidates, device_, launch.demand);
+  if (found.best() != nullptr && !has_won(found.best()->layout)) history.winners.push_back(found.best()->layout);
+  return found;
+}
+
+}  // namespace bankshot::fix

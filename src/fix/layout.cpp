@@ -1,0 +1,165 @@
+#include "fix/layout.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "model/bank_rule.hpp"
+
+namespace bankshot::fix {
+namespace {
+
+using Kind = Layout::Kind;
+
+constexpr std::uint32_t widest_access = 16;
+
+constexpr std::uint32_t lowest_bit(std::uint32_t value) { return value & (0 - value); }
+constexpr std::uint32_t divide_up(std::uint32_t value, std::uint32_t by) { return (value + by - 1) / by; }
+
+// Rows that grow or shrink by multiples of `step` units, until the banks repeat.
+void add_paddings(std::vector<Layout>& layouts, Layout layout, std::uint32_t step, bool may_shrink = true) {
+  const std::uint32_t steps = wavefront_bytes / std::min(lowest_bit(step * layout.unit), wavefront_bytes);
+  for (std::uint32_t count = 1; count <= steps; ++count) {
+    layout.to = layout.from + count * step;
+    if (count < steps) layouts.push_back(layout);
+    layout.to = layout.from - count * step;
+    if (may_shrink && 2 * count * step <= layout.from) layouts.push_back(layout);
+  }
+}
+
+void add_dimensions(std::vector<Layout>& layouts, const Tile& tile) {
+  const std::vector<std::uint32_t>& extents = tile.declaration.extents;
+  std::uint32_t inner = 1;
+  for (std::size_t dimension = extents.size() - 1; dimension > 0; inner *= extents[dimension--]) {
+    add_paddings(layouts, {Kind::dimension, tile.unit, inner * extents[dimension], 0, dimension}, inner);
+  }
+  if (const std::uint32_t rows = extents[extents.size() - 2]; rows != 0)
+    layouts.push_back({Kind::swap, tile.unit, extents.back(), rows});
+}
+
+// The distances between lanes that look like steps from row to row, the most telling first.
+std::vector<std::uint32_t> likely_pitches(const Tile& tile) {
+  constexpr std::size_t most = 4;
+  std::map<std::uint32_t, double> votes;
+  for (const AccessPattern& pattern : tile.patterns) {
+    const std::uint32_t width = pattern.form.width;
+    const double conflicts = pattern.cost_at(pattern.addresses_at(pattern.bases.front()), width).conflicts;
+    if (conflicts == 0 || !is_regular(pattern)) continue;
+    // Neighbouring lanes may run along a row before the first steps to another.
+    const int first = first_lane(pattern.lanes);
+    std::int32_t run_end = 0;
+    std::set<std::uint32_t> steps;
+    for (const int lane : each_lane(pattern.lanes)) {
+      const std::int32_t distance = std::abs(pattern.offsets[lane] - pattern.offsets[first]);
+      if (distance <= run_end + static_cast<std::int32_t>(width))
+        run_end = std::max(run_end, distance);
+      else if (distance % tile.unit == 0 && std::has_single_bit<unsigned>(lane - first))
+        steps.insert(distance / tile.unit);
+    }
+    // The smallest step is a row, or else a column that skips, and then a row comes later.
+    double weight = conflicts * pattern.times;
+    std::uint32_t last = 0;
+    for (const std::uint32_t step : steps) {
+      if (step != 2 * last) votes[step] += weight;
+      if (last == 0 && step % 2 == 0 && pattern.strided) votes[step / 2] += weight;  // fragments skip every other row
+      last = step;
+      weight /= 2;
+    }
+  }
+  std::vector<std::uint32_t> pitches;
+  for (const auto& [pitch, weight] : votes) pitches.push_back(pitch);
+  std::ranges::stable_sort(pitches, std::greater(), [&](std::uint32_t pitch) { return votes[pitch]; });
+  pitches.resize(std::min(pitches.size(), most));
+  return pitches;
+}
+
+void add_pitches(std::vector<Layout>& layouts, const Tile& tile) {
+  const std::vector<std::uint32_t> pitches = likely_pitches(tile);
+  for (const std::uint32_t pitch : pitches) add_paddings(layouts, {Kind::pitch, tile.unit, pitch}, 1);
+  const std::uint32_t shortest = std::max(wavefront_bytes / lowest_bit(tile.unit), 1U);
+  for (std::uint32_t row = shortest; row < tile.units() && row <= 16 * shortest; row *= 2)
+    if (std::ranges::find(pitches, row) == pitches.end()) add_paddings(layouts, {Kind::skew, tile.unit, row}, 1, false);
+}
+
+void add_member_layouts(std::vector<Layout>& layouts, const Tile& tile) {
+  const std::vector<binary::Declaration>& members = tile.declaration.members;
+  if (members.empty() || tile.unit <= bank_bytes || tile.unit != tile.declaration.element_bytes) return;
+  std::uint32_t alignment = 1;
+  for (const binary::Declaration& member : members) alignment = std::max(alignment, lowest_bit(member.element_bytes));
+  alignment = std::min({alignment, lowest_bit(tile.unit), widest_access});
+  add_paddings(layouts, {Kind::element_padding, alignment, tile.unit / alignment}, 1, false);
+  layouts.push_back({Kind::split_members, alignment, tile.unit / alignment, tile.units()});
+}
+
+void add_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
+  const int index_bits = std::bit_width(tile.units() - 1);
+  const int bank_bits = std::countr_zero(wavefront_bytes) - std::countr_zero(tile.unit);
+  for (int bits = 1; bits <= bank_bits; ++bits) {
+    for (int base = bank_bits - bits; base >= 0 && tile.unit << base >= bank_bytes; --base) {
+      for (int shift = bits; base + shift + bits <= index_bits; ++shift)
+        layouts.push_back({.kind = Kind::swizzle, .unit = tile.unit, .swizzle = {bits, base, shift}});
+    }
+  }
+  if (tile.swizzle.bits != 0) layouts.push_back({.kind = Kind::swizzle, .unit = tile.unit});
+}
+
+// The 32-, 64- and 128-byte modes of a tensor map and of a wgmma descriptor.
+void add_hardware_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
+  if (!std::has_single_bit(tile.unit) || tile.unit > widest_access) return;
+  for (int bits = 1; bits <= 3; ++bits)
+    layouts.push_back(
+        {.kind = Kind::swizzle, .unit = tile.unit, .swizzle = {bits, 4 - std::countr_zero(tile.unit), 3}});
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> Layout::place(std::uint32_t offset) const {
+  const std::uint32_t index = offset / unit, within = offset % unit;
+  if (kind == Kind::unchanged) return offset;
+  if (kind == Kind::swizzle) return swizzle(replaced(index)) * unit + within;
+  const std::uint32_t row = index / from, column = index % from;
+  if (!pads()) return ((row - row % to) * from + column * to + row % to) * unit + within;
+  if (column >= to) return std::nullopt;
+  return (row * to + column) * unit + within;
+}
+
+std::uint32_t Layout::granule() const {
+  if (kind == Kind::unchanged) return widest_access;
+  std::uint32_t run = pads() ? std::gcd(from, to) : 1;
+  if (kind == Kind::swizzle) {
+    const auto run_of = [](Swizzle any) { return any.bits == 0 ? widest_access : 1U << any.base; };
+    run = std::min(run_of(swizzle), run_of(replaced));
+  }
+  return std::min(lowest_bit(run * unit), widest_access);
+}
+
+std::uint32_t Layout::bytes_for(const Tile& tile) const {
+  const std::uint32_t units = divide_up(tile.bytes, unit);
+  if (kind == Kind::swizzle) {
+    const std::uint32_t window = 1U << (swizzle.base + swizzle.bits);
+    return divide_up(units, window) * window * unit;
+  }
+  return pads() ? (units / from * to + std::min(units % from, to)) * unit : tile.bytes;
+}
+
+std::vector<std::uint32_t> Layout::extents_for(const Tile& tile) const {
+  std::vector<std::uint32_t> extents = tile.declaration.extents;
+  if (kind == Kind::swap) std::swap(extents.back(), extents[extents.size() - 2]);
+  if (kind == Kind::dimension) extents[dimension] = to / (from / extents[dimension]);
+  return extents;
+}
+
+std::vector<Layout> candidates_for(const Tile& tile) {
+  std::vector<Layout> layouts;
+  if (tile.bytes == 0) return layouts;
+  tile.bulk ? add_hardware_swizzles(layouts, tile) : add_swizzles(layouts, tile);
+  for (Layout& layout : layouts) layout.replaced = tile.swizzle;
+  if (tile.bulk || tile.swizzle.bits != 0) return layouts;
+  tile.is_flat() ? add_pitches(layouts, tile) : add_dimensions(layouts, tile);
+  add_member_layouts(layouts, tile);
+  return layouts;
+}
+
+}  // namespace bankshot::fix

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "fix/tile.hpp"
+
+namespace bankshot::fix {
+
+// A rearrangement of a tile, as a function from where a byte is now to where it would be.
+struct Layout {
+  enum class Kind : std::uint8_t {
+    unchanged,
+    // Rows of `from` units start `to` units apart.
+    dimension,        // the rows are those of a declared dimension
+    pitch,            // those that the accesses of a flat array imply
+    skew,             // any others, so each index needs arithmetic
+    element_padding,  // each structure is a row
+    // Each block of `to` rows and `from` columns is transposed.
+    swap,           // the last two dimensions
+    split_members,  // an array of structures becomes one array for each member
+    swizzle,
+  };
+
+  Kind kind = Kind::unchanged;
+  std::uint32_t unit = 1;  // in bytes
+  std::uint32_t from = 1;
+  std::uint32_t to = 1;
+  std::size_t dimension = 0;
+  Swizzle swizzle{};
+  Swizzle replaced{};
+
+  bool pads() const { return kind >= Kind::dimension && kind <= Kind::element_padding; }
+  // Nothing for a byte in padding that is taken away.
+  std::optional<std::uint32_t> place(std::uint32_t offset) const;
+  // The widest aligned access that stays whole and aligned.
+  std::uint32_t granule() const;
+  std::uint32_t bytes_for(const Tile& tile) const;
+  // The tile's declared extents under a layout of kind dimension or swap.
+  std::vector<std::uint32_t> extents_for(const Tile& tile) const;
+
+  bool operator==(const Layout&) const = default;
+};
+
+// Every layout that is worth costing for the tile.
+std::vector<Layout> candidates_for(const Tile& tile);
+
+}  // namespace bankshot::fix
