@@ -42,6 +42,9 @@ constexpr int32_t exponent_of(float value, int32_t least) {
   return value == 0 ? zero_exponent : exponent;
 }
 
+// GCC does not vectorise nested calls of std::max, which returns a reference.
+constexpr int32_t larger(int32_t one, int32_t other) { return one > other ? one : other; }
+
 constexpr float power_of_two(int32_t exponent) { return float_from_bits(static_cast<uint32_t>(exponent + 127) << 23); }
 
 // The words of two fragments, one above the other, as a column for each word of a row.
@@ -188,8 +191,7 @@ Tile<int32_t> greatest_exponents(const FloatBlock& block, const Tile<float>& sum
       BANKSHOT_LANE_LOOP
       for (int row = 0; row < tile_rows; ++row) {
         const auto of = [&](int word) { return a[word * tile_rows + row] + b[column * quad + word]; };
-        greatest[column][row] =
-            std::max(greatest[column][row], std::max(std::max(of(0), of(1)), std::max(of(2), of(3))));
+        greatest[column][row] = larger(greatest[column][row], larger(larger(of(0), of(1)), larger(of(2), of(3))));
       }
     }
   }
@@ -203,10 +205,10 @@ constexpr bool is_unusual(int32_t greatest) {
 Tile<float> add_block(const FloatBlock block, const Tile<float>& sums) {
   alignas(64) const Tile<int32_t> greatest = greatest_exponents(block, sums);
   alignas(64) Tile<float> scale;
-  int32_t unusual = 0;
+  Column<int32_t> unusual{};
   for (int column = 0; column < tile_columns; ++column)
     for (int row = 0; row < tile_rows; ++row) {
-      unusual |= is_unusual(greatest[column][row]) ? 1 : 0;
+      unusual[row] |= is_unusual(greatest[column][row]) ? 1 : 0;
       const int32_t exponent = std::min(std::max(greatest[column][row], -ordinary_exponents), ordinary_exponents);
       scale[column][row] = power_of_two(block.kept_bits - exponent);
     }
@@ -242,7 +244,8 @@ Tile<float> add_block(const FloatBlock block, const Tile<float>& sums) {
   else
     finish([cut_bits = block.cut_bits()](double exact) { return cut_to_f32(exact, cut_bits); });
 
-  for (int column = 0; unusual != 0 && column < tile_columns; ++column)
+  if (unusual == Column<int32_t>{}) return results;
+  for (int column = 0; column < tile_columns; ++column)
     for (int row = 0; row < tile_rows; ++row)
       if (is_unusual(greatest[column][row]))
         results[column][row] = add_unusual(block, row, column, sums[column][row], greatest[column][row]);

@@ -1,5 +1,6 @@
 // wgmma: four warps multiply matrices that lie in shared memory. Each computes its own 16 rows when it issues the
-// instruction, and they meet when they wait for it, since any of them may then hand the memory back.
+// instruction. They meet at the fence before it and at the wait after it, as programs expect: CuTe's tutorial has no
+// other barrier after its copies, and in CUTLASS one thread hands the memory back for all.
 #include <algorithm>
 
 #include "isa/async_groups.hpp"
@@ -58,7 +59,8 @@ class SharedOperands {
  public:
   SharedOperands(Warp& warp, const Site& site, LaneMask lanes) : warp_(warp), site_(site), lanes_(lanes) {}
 
-  const Fragment* load(const SharedMatrix& matrix, int line, int step) {
+  // The race checker need only hear of each fragment of B from one of the four warps.
+  const Fragment* load(const SharedMatrix& matrix, int line, int step, bool answers_for) {
     const auto rows = matrix.rows_of(line, step);
     const auto [low, high] = std::ranges::minmax(rows);
     if (!array_.holds(low, high - low + fragment_row_bytes)) {
@@ -69,10 +71,9 @@ class SharedOperands {
           {&site_, Space::shared, 0, array_});  // the bytes are counted once, later
     }
     Fragment& fragment = fragments_[count_];
-    for (int row = 0; row < fragment_rows; ++row) {
-      load_row(fragment, row, warp_.shared_memory() + rows[row]);
-      ranges_[count_ * fragment_rows + row] = {warp_.shared_origin() + rows[row], fragment_row_bytes};
-    }
+    for (int row = 0; row < fragment_rows; ++row) load_row(fragment, row, warp_.shared_memory() + rows[row]);
+    for (int row = 0; answers_for && row < fragment_rows; ++row)
+      ranges_[range_count_++] = {warp_.shared_origin() + rows[row], fragment_row_bytes};
     if (matrix.transposed()) transpose(fragment);
     ++count_;
     return &fragment;
@@ -80,15 +81,14 @@ class SharedOperands {
 
   void note_read() const {
     if (SyncObserver* observer = warp_.sync_observer())
-      observer->on_bulk_read(
-          {&site_, warp_.index_in_cluster(), lanes_, std::span(ranges_).first(count_ * fragment_rows)},
-          AsyncQueue::wgmma);
+      observer->on_bulk_read({&site_, warp_.index_in_cluster(), lanes_, std::span(ranges_).first(range_count_)},
+                             AsyncQueue::wgmma);
   }
 
  private:
   alignas(64) std::array<Fragment, max_fragments> fragments_;
   std::array<ByteRange, max_fragments * fragment_rows> ranges_;
-  int count_ = 0;
+  int count_ = 0, range_count_ = 0;
   Region array_{};
   Warp& warp_;
   const Site& site_;
@@ -127,13 +127,13 @@ void multiply_rows(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     for (const Fragment*& fragment : a) fragment = &warp.row<uint32_t>(*next++);
   } else {
     const SharedMatrix matrix = next_matrix(wgmma.a_transposed);
-    for (int index = 0; index < 4; ++index) a[index] = shared.load(matrix, 2 * place + index % 2, index / 2);
+    for (int index = 0; index < 4; ++index) a[index] = shared.load(matrix, 2 * place + index % 2, index / 2, true);
   }
   std::array<const Fragment*, 4 * max_tiles> b, zeros;
   const SharedMatrix matrix = next_matrix(wgmma.b_transposed);
   for (int tile = 0; tile < wgmma.tiles(); ++tile)
     for (int step = 0; step < wgmma.b_depth(); ++step)
-      b[tile * wgmma.b_depth() + step] = shared.load(matrix, tile, step);
+      b[tile * wgmma.b_depth() + step] = shared.load(matrix, tile, step, tile % machine::warps_per_warpgroup == place);
   shared.note_read();
 
   Tiles tiles{a.data(), b.data(), d.data(), d.data(), wgmma.tiles()};
@@ -181,18 +181,21 @@ void decode_multiply(Decoder& decoder) {
   decoder.emit_collective(machine::vectorised<multiply_rows>(), nullptr).detail = decoder.keep(wgmma);
 }
 
-// Registers are always up to date here.
-void fence(Warp& /*warp*/, const Instruction& /*instruction*/, LaneMask /*lanes*/) {}
+void fence(Warp& warp, const Instruction& /*instruction*/, LaneMask lanes) { warp.block().meet_warpgroup(warp, lanes); }
 
 void wait(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   wait_group<AsyncQueue::wgmma>(warp, instruction, lanes);
   warp.block().meet_warpgroup(warp, lanes);
 }
 
-template <Handler Run>
-void decode_plain(Decoder& decoder) {
+void decode_fence(Decoder& decoder) {
   decoder.ignore({"sync", "aligned"});
-  decoder.emit(Run);
+  decoder.emit_control(fence);
+}
+
+void decode_commit(Decoder& decoder) {
+  decoder.ignore({"sync", "aligned"});
+  decoder.emit(commit_group<AsyncQueue::wgmma>);
 }
 
 void decode_wait(Decoder& decoder) {
@@ -202,8 +205,8 @@ void decode_wait(Decoder& decoder) {
 
 constexpr auto entries = std::to_array<Entry>({
     {"wgmma.mma_async", decode_multiply},
-    {"wgmma.fence", decode_plain<fence>},
-    {"wgmma.commit_group", decode_plain<commit_group<AsyncQueue::wgmma>>},
+    {"wgmma.fence", decode_fence},
+    {"wgmma.commit_group", decode_commit},
     {"wgmma.wait_group", decode_wait},
 });
 
