@@ -15,8 +15,6 @@ namespace {
 constexpr std::string_view what = "the fatbin";
 
 struct Header {
-  static constexpr std::uint32_t valid_magic = 0xba55ed50;
-
   std::uint32_t magic;
   std::uint16_t version;
   std::uint16_t header_bytes;
@@ -52,7 +50,7 @@ void check_limit(std::uint64_t bytes) {
 
 Header header_of(std::string_view fatbin) {
   const auto header = read_at<Header>(fatbin, 0, what);
-  if (header.magic != Header::valid_magic || header.header_bytes < sizeof header) throw Error("not a fatbin");
+  if (header.magic != fatbin_magic || header.header_bytes < sizeof header) throw Error("not a fatbin");
   check_limit(header.entry_bytes);
   return header;
 }

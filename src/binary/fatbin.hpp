@@ -10,6 +10,7 @@
 // nvcc's container for the PTX and cubins of one translation unit. What is malformed or past a limit throws Error.
 namespace bankshot::binary {
 
+constexpr std::uint32_t fatbin_magic = 0xba55ed50;
 // For a fatbin, and for each of its entries once decompressed.
 constexpr std::uint64_t max_fatbin_bytes = std::uint64_t{1} << 30;
 

@@ -58,6 +58,7 @@ class Context {
   Graphs graphs;
   Streams streams{graphs};
   std::map<cudaTextureObject_t, TextureObject> textures;
+  Handles<cudaLibrary_t, Module*> libraries;
   Preferences preferences;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binary/elf.hpp"
 #include "binary/fatbin.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -11,10 +12,10 @@ namespace {
 
 // What nvcc passes to __cudaRegisterFatBinary.
 struct FatbinWrapper {
-  static constexpr int valid_magic = 0x466243b1;
+  static constexpr std::uint32_t valid_magic = 0x466243b1;
   static constexpr int linked_version = 2;
 
-  int magic;
+  std::uint32_t magic;
   int version;
   const void* fatbin;
   const void* const* units;  // in the linked version: the fatbins that nvlink joined, then a null
@@ -59,6 +60,24 @@ Region region_of(const Module& module, const std::string& symbol) {
 
 Module& Modules::add_module(const void* wrapper, bool cuda12) {
   return modules_.emplace_back(Module{.wrapper = wrapper, .cuda12 = cuda12});
+}
+
+Module& Modules::add_library(engine::Device& device, const void* code) {
+  const std::string_view text = static_cast<const char*>(code);
+  if (binary::Elf::has_magic(text)) throw Error("a cubin alone cannot be run; load PTX, or a fatbin that holds it");
+  std::uint32_t magic = 0;
+  text.copy(reinterpret_cast<char*>(&magic), sizeof magic);
+  std::vector<DeviceCode> units{{.ptx = std::string(text)}};
+  if (magic == binary::fatbin_magic) units = {code_with_ptx(code, device.profile())};
+  if (magic == FatbinWrapper::valid_magic) units = units_of(*static_cast<const FatbinWrapper*>(code), device.profile());
+  return modules_.emplace_back(Module{.loaded = &device.load(std::move(units))});
+}
+
+const void* Modules::library_kernel(Module& library, const char* symbol) {
+  require(engine::Device::find_kernel(*library.loaded, symbol) != nullptr, cudaErrorSymbolNotFound);
+  const void* handle = &*library.kernel_names.emplace(symbol).first;
+  add_function(library, handle, symbol);
+  return handle;
 }
 
 void Modules::add_function(Module& module, const void* host_stub, const char* symbol) {

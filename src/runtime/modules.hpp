@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -18,11 +19,12 @@ struct Module {
     std::string symbol;
   };
 
-  const void* wrapper = nullptr;
+  const void* wrapper = nullptr;  // null for one from cudaLibraryLoadData
   bool cuda12 = false;
   bool unregistered = false;  // after dlclose, another library may take its addresses
   std::vector<ManagedVariable> managed{};
   engine::Module* loaded = nullptr;
+  std::set<std::string> kernel_names{};  // of a library: their addresses serve as host stubs
 };
 
 // What cudaFuncSetAttribute sets.
@@ -47,6 +49,10 @@ struct Function {
 class Modules {
  public:
   Module& add_module(const void* wrapper, bool cuda12);
+  // Loads a fatbin, nvcc's wrapper of one, or PTX text at once. Its kernels are looked up by name.
+  Module& add_library(engine::Device& device, const void* code);
+  const void* library_kernel(Module& library, const char* symbol);
+
   void add_function(Module& module, const void* host_stub, const char* symbol);
   void add_variable(Module& module, const void* host_shadow, const char* symbol);
 

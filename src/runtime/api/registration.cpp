@@ -1,4 +1,4 @@
-// What nvcc's generated code calls.
+// How device code arrives: through what nvcc's generated code calls, or as a library that the program loads.
 
 #include <vector>
 
@@ -104,4 +104,34 @@ BANKSHOT_EXPORT cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, di
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                              cudaStream_t stream) {
   return launch(kernel, grid, block, arguments, shared_bytes, stream);
+}
+
+// The options are for a compiler that is not run.
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption* /*jit_options*/,
+                                void** /*jit_values*/, unsigned /*jit_count*/, cudaLibraryOption* /*options*/,
+                                void** /*values*/, unsigned /*count*/) {
+  return call([&](Context& context) {
+    require(library != nullptr && code != nullptr);
+    *library = context.libraries.add(&context.modules.add_library(context.device, code));
+  });
+}
+
+cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
+  return call([&](Context& context) { context.libraries.remove(library); });
+}
+
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* symbol) {
+  return call([&](Context& context) {
+    const void* handle = context.modules.library_kernel(*context.libraries[library], &pointee(symbol));
+    pointee(kernel) = static_cast<cudaKernel_t>(const_cast<void*>(handle));
+  });
+}
+
+cudaError_t cudaLibraryGetGlobal(void** address, size_t* bytes, cudaLibrary_t library, const char* symbol) {
+  return call([&](Context& context) {
+    const auto region = bankshot::engine::Device::find_variable(*context.libraries[library]->loaded, &pointee(symbol));
+    require(region.has_value(), cudaErrorSymbolNotFound);
+    if (address != nullptr) *address = reinterpret_cast<void*>(region->begin);
+    if (bytes != nullptr) *bytes = region->bytes;
+  });
 }

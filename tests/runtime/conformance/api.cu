@@ -17,31 +17,13 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)();
-  } sections[] = {SECTION(properties),
-                  SECTION(device_calls),
-                  SECTION(errors),
-                  SECTION(threads),
-                  SECTION(allocation),
-                  SECTION(copies),
-                  SECTION(pitched),
-                  SECTION(symbols),
-                  SECTION(pools),
-                  SECTION(launches),
-                  SECTION(attributes),
-                  SECTION(cooperative),
-                  SECTION(clusters),
-                  SECTION(printing),
-                  SECTION(streams),
-                  SECTION(events),
-                  SECTION(graphs),
-                  SECTION(capture),
-                  SECTION(textures),
-                  SECTION(tensor_maps),
-                  SECTION(driver),
-                  SECTION(illegal_address),
-                  SECTION(misaligned_address),
-                  SECTION(assertion),
-                  SECTION(trapping)};
+  } sections[] = {SECTION(properties), SECTION(device_calls), SECTION(errors),          SECTION(threads),
+                  SECTION(allocation), SECTION(copies),       SECTION(pitched),         SECTION(symbols),
+                  SECTION(pools),      SECTION(launches),     SECTION(attributes),      SECTION(cooperative),
+                  SECTION(clusters),   SECTION(printing),     SECTION(streams),         SECTION(events),
+                  SECTION(graphs),     SECTION(capture),      SECTION(textures),        SECTION(tensor_maps),
+                  SECTION(libraries),  SECTION(driver),       SECTION(illegal_address), SECTION(misaligned_address),
+                  SECTION(assertion),  SECTION(trapping)};
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const auto& section : sections) {
     if (argc == 1) std::puts(section.name);

@@ -56,6 +56,31 @@ inline void tensor_maps() {
   SHOW_MAP(m.interleave = CU_TENSOR_MAP_INTERLEAVE_16B);
 }
 
+inline void libraries() {
+  const char* ptx = R"(
+    .version 8.0
+    .target sm_90
+    .address_size 64
+    .visible .global .u32 total = 5;
+    .visible .entry add(.param .u32 amount) {
+      .reg .u32 value;
+      ld.param.u32 value, [amount];
+      red.global.add.u32 [total], value;
+    })";
+  cudaLibrary_t library;
+  cudaKernel_t kernel;
+  int amount = 3;
+  void *arguments[] = {&amount}, *total = nullptr;
+  size_t bytes = 0;
+  SHOW(cudaLibraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  SHOW(cudaLibraryGetKernel(&kernel, library, "absent")), SHOW(cudaLibraryGetKernel(&kernel, library, "add"));
+  SHOW(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 60000));
+  SHOW(cudaLaunchKernel(kernel, 2, 4, arguments, 60000));
+  SHOW(cudaLibraryGetGlobal(&total, &bytes, library, "absent")),
+      SHOW(cudaLibraryGetGlobal(&total, &bytes, library, "total"));
+  SHOW(bytes), SHOW(fetch(static_cast<int*>(total))), SHOW(cudaLibraryUnload(library));
+}
+
 inline void driver() {
   void* function = nullptr;
   cudaDriverEntryPointQueryResult status;
