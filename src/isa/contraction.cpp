@@ -109,7 +109,10 @@ class BlockContraction {
   void follow_copy(const Statement& copy, RegisterName result) {
     const Holder* source = holder_of(copy, 1);
     const bool negates = copy.mnemonic() == "neg";
-    if (source == nullptr || (negates && !copy.opcode.ends_with(suffix_of(source->product->form.type)))) return;
+    if (source == nullptr) return;
+    // ptxas does not see through the negation of a bf16x2.
+    const ptx::Type type = source->product->form.type;
+    if (negates && (type == ptx::Type::bf16x2 || !copy.opcode.ends_with(suffix_of(type)))) return;
     source->product->makers.push_back(&copy);
     source->product->other_uses += mentions_.at(result) - 2;
     holders_[result] = {source->product, source->negated != negates};

@@ -83,9 +83,12 @@ template <typename... Floats, float (*Function)(Floats...), auto Twice>
 struct Single<Function, Twice> {
   static float plain(Floats... values) { return canonical(Function(values...)); }
   static float flushed(Floats... values) {
-const float result = plain(flush(values)...);
-if constexpr (std::is_null_pointer_v<decltype(Twice)>) return flush(result); else return flush_result(result, Twice(flush(values)...));
-}
+    const float result = plain(flush(values)...);
+    if constexpr (std::is_null_pointer_v<decltype(Twice)>)
+      return flush(result);
+    else
+      return flush_result(result, Twice(flush(values)...));
+  }
 
   static Instruction& emit(Decoder& decoder) {
     return decoder.take("ftz") ? lanewise<flushed>(decoder) : lanewise<plain>(decoder);

@@ -20,6 +20,7 @@ constexpr float canonical(float value) { return value == value ? value : float_f
 template <int ExponentBits, int MantissaBits, bool HasInfinity = true>
 struct SmallFloat {
   static constexpr int width = 1 + ExponentBits + MantissaBits;
+  static constexpr int dropped = 23 - MantissaBits;  // of an f32's digits
   static constexpr std::uint32_t sign = 1U << (width - 1);
   static constexpr std::uint32_t nan = sign - 1;
   static constexpr std::uint32_t smallest_normal = 1U << MantissaBits;
@@ -51,13 +52,12 @@ struct SmallFloat {
     return magnitude > static_cast<std::int32_t>(f32_infinity) ? nan : number;
   }
 
- // With its sign and the top of its payload.
+  // With its sign and the top of its payload.
   static constexpr std::uint32_t truncate_nan(float value) {
     return (float_bits(value) >> (32 - width) & sign) | (float_bits(value) >> dropped & nan);
   }
 
  private:
-  static constexpr int dropped = 23 - MantissaBits;
   static constexpr std::uint32_t rebias = (128U - (1U << (ExponentBits - 1))) << 23;
 };
 

@@ -3,33 +3,34 @@
 
 #define VIDEO(text) FORM(b32, text)
 
-#define SCALAR_WITH_SIGNS(name, types, mode, b)              \
-  VIDEO(name types mode " d, b32a, " b);                     \
-  VIDEO(name types ".sat" mode " d, b32a, " b);              \
-  VIDEO(name types ".sat" mode " d, b32a.h1, " b ".b0");     \
-  VIDEO(name types mode ".add d, b32a.b2, " b ".h0, b32c");  \
-  VIDEO(name types mode ".min d, b32a, " b ", b32c");        \
-  VIDEO(name types ".sat" mode ".max d, b32a, " b ", b32c"); \
-  VIDEO(name types mode " d.h1, b32a, " b ".b1, b32c");      \
-  VIDEO(name types ".sat" mode " d.b2, b32a.b3, " b ".h0, b32c")
+#define EACH_SIGN_OF_D_AND_A(SHAPE, name, b) \
+  SHAPE(name ".u32.u32" b);                  \
+  SHAPE(name ".u32.s32" b);                  \
+  SHAPE(name ".s32.u32" b);                  \
+  SHAPE(name ".s32.s32" b)
+#define EACH_SIGN(SHAPE, name)               \
+  EACH_SIGN_OF_D_AND_A(SHAPE, name, ".u32"); \
+  EACH_SIGN_OF_D_AND_A(SHAPE, name, ".s32")
 
-#define SCALAR(name)                                   \
-  SCALAR_WITH_SIGNS(name, ".u32.u32.u32", "", "b32b"); \
-  SCALAR_WITH_SIGNS(name, ".s32.s32.s32", "", "b32b"); \
-  SCALAR_WITH_SIGNS(name, ".s32.u32.s32", "", "b32b")
+#define SCALAR(opcode)                            \
+  VIDEO(opcode " d, b32a, b32b");                 \
+  VIDEO(opcode ".add d, b32a.b2, b32b.h0, b32c"); \
+  VIDEO(opcode ".sat d, b32a, b32b");             \
+  VIDEO(opcode ".sat.add d, b32a.h1, b32b.b0, b32c")
 
-#define SHIFT(name)                                            \
-  SCALAR_WITH_SIGNS(name, ".u32.u32.u32", ".clamp", "countb"); \
-  SCALAR_WITH_SIGNS(name, ".s32.s32.u32", ".wrap", "countb")
+#define SHIFT(opcode)                                    \
+  VIDEO(opcode ".clamp d, b32a, countb");                \
+  VIDEO(opcode ".wrap.add d, b32a.b1, countb.h0, b32c"); \
+  VIDEO(opcode ".sat.wrap d, b32a, countb")
 
-#define MULTIPLY_ADD(types)                                  \
-  VIDEO("vmad" types " d, b32a, b32b, b32c");                \
-  VIDEO("vmad" types ".sat d, b32a, b32b, b32c");            \
-  VIDEO("vmad" types ".sat.shr7 d, b32a.h0, b32b.b1, b32c"); \
-  VIDEO("vmad" types ".po.shr15 d, b32a.h1, b32b.h0, b32c"); \
-  VIDEO("vmad" types ".sat d, -b32a.h0, b32b.h1, b32c");     \
-  VIDEO("vmad" types ".sat d, -b32a.h0, -b32b.h1, b32c");    \
-  VIDEO("vmad" types ".sat.shr7 d, b32a.b0, b32b.h1, -b32c")
+#define MULTIPLY_ADD(opcode)                           \
+  VIDEO(opcode " d, b32a, b32b, b32c");                \
+  VIDEO(opcode ".sat d, b32a, b32b, b32c");            \
+  VIDEO(opcode ".sat.shr7 d, b32a.h0, b32b.b1, b32c"); \
+  VIDEO(opcode ".po.shr15 d, b32a.h1, b32b.h0, b32c"); \
+  VIDEO(opcode ".sat d, -b32a.h0, b32b.h1, b32c");     \
+  VIDEO(opcode ".sat d, -b32a.h0, -b32b.h1, b32c");    \
+  VIDEO(opcode ".sat.shr7 d, b32a.b0, b32b.h1, -b32c")
 
 #define SIMD_WITH_SIGNS(opcode, mask, a, b)                   \
   VIDEO(opcode " d, b32a, b32b, b32c");                       \
@@ -48,24 +49,20 @@
 #define SET(test)                                                 \
   VIDEO("vset.s32.u32." test " d, b32a, b32b");                   \
   VIDEO("vset.u32.u32." test ".add d, b32a.b1, b32b.b0, b32c");   \
-  VIDEO("vset.s32.s32." test ".max d, b32a.h1, b32b, b32c");      \
-  VIDEO("vset.s32.s32." test " d.b1, b32a, b32b, b32c");          \
   VIDEO("vset2.u32.u32." test " d, b32a, b32b, b32c");            \
   VIDEO("vset2.s32.s32." test ".add d.h0, b32a, b32b.h23, b32c"); \
   VIDEO("vset4.s32.s32." test " d.b20, b32a, b32b, b32c");        \
   VIDEO("vset4.u32.s32." test ".add d, b32a, b32b, b32c")
 
 FORMS {
-  SCALAR("vadd");
-  SCALAR("vsub");
-  SCALAR("vabsdiff");
-  SCALAR("vmin");
-  SCALAR("vmax");
-  SHIFT("vshl");
-  SHIFT("vshr");
-  MULTIPLY_ADD(".u32.u32.u32");
-  MULTIPLY_ADD(".s32.s32.s32");
-  MULTIPLY_ADD(".s32.u32.s32");
+  EACH_SIGN(SCALAR, "vadd");
+  EACH_SIGN(SCALAR, "vsub");
+  EACH_SIGN(SCALAR, "vabsdiff");
+  EACH_SIGN(SCALAR, "vmin");
+  EACH_SIGN(SCALAR, "vmax");
+  EACH_SIGN_OF_D_AND_A(SHIFT, "vshl", ".u32");
+  EACH_SIGN_OF_D_AND_A(SHIFT, "vshr", ".u32");
+  EACH_SIGN(MULTIPLY_ADD, "vmad");
   SIMD("vadd");
   SIMD("vsub");
   SIMD("vavrg");

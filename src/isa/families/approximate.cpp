@@ -1,5 +1,6 @@
 // The approximate functions of f32 and f64. A GPU interpolates these in tables; here they are rounded well, which is
 // within the manual's bounds.
+#include "isa/exponential.hpp"
 #include "isa/floats.hpp"
 
 namespace bankshot::isa {
@@ -11,23 +12,19 @@ float reciprocal_root(float a) { return static_cast<float>(1 / std::sqrt(double{
 float sine(float a) { return std::sin(flush(a)); }
 float cosine(float a) { return std::cos(a); }
 float logarithm(float a) { return std::log2(a); }
-float exponential(float a) { return std::exp2(a); }
-float hyperbolic_tangent(float a) { return std::tanh(a); }
 float divide(float a, float b) { return a / b; }
 
 // It multiplies by the reciprocal, and one that is subnormal counts as zero.
 float divide_quickly(float a, float b) { return std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b; }
 
 double reciprocal_of_double(double a) { return 1 / a; }
-double reciprocal_root_of_double(double a) { return 1 / std::sqrt(a); }
+double reciprocal_root_of_double(double a) { return static_cast<double>(1 / std::sqrt(static_cast<long double>(a))); }
 
 // The .ftz forms of f64 read and write only the upper word.
 template <double Function(double)>
 std::uint64_t on_upper_word(std::uint64_t bits) {
   constexpr std::uint64_t upper = 0xffff'ffff'0000'0000, sign = std::uint64_t{1} << 63;
-  const auto cut = [](std::uint64_t value) {
-    return value & (std::isnormal(std::bit_cast<double>(value)) || (value & ~sign) >> 52 != 0 ? upper : sign);
-  };
+  const auto cut = [](std::uint64_t value) { return value & ((value & ~sign) >> 52 != 0 ? upper : sign); };
   const double result = Function(std::bit_cast<double>(cut(bits)));
   return std::isnan(result) ? upper & ~sign : cut(std::bit_cast<std::uint64_t>(result));
 }
@@ -58,8 +55,8 @@ constexpr auto entries = std::to_array<Entry>({
     {"sin.approx", decode_single<sine>},
     {"cos.approx", decode_single<cosine>},
     {"lg2.approx", decode_single<logarithm>},
-    {"ex2.approx", decode_single<exponential>, Domain::floating},
-    {"tanh.approx", decode_single<hyperbolic_tangent>, Domain::floating},
+    {"ex2.approx", decode_single<exponential, true>, Domain::floating},
+    {"tanh.approx", decode_single<hyperbolic_tangent, true>, Domain::floating},
 });
 
 }  // namespace

@@ -54,7 +54,7 @@ template <typename T>
 T extract_field(T a, uint32_t position, uint32_t length) {
   using Bits = std::make_unsigned_t<T>;
   position &= count_mask<T>;
-length &= count_mask<T>;
+  length &= count_mask<T>;
   const Bits mask = low_bits<Bits>(length);
   const Bits shifted = position < bits_in<T> ? a >> position : std::cmp_less(a, 0) ? ~Bits{0} : 0;
   const bool negative = std::is_signed_v<T> && (shifted & (mask ^ mask >> 1)) != 0;

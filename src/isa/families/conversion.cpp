@@ -139,13 +139,13 @@ class Chain {
     if (!ptx::is_floating(to_)) return make_integer();
     if (to_ == Type::f32 || to_ == Type::f64) {
       if (flushes && from_ == Type::f64) add(hot_handler<to_flushed_single>(), Type::f32, 0, rounding);
-make_float(to_, rounding);
+      make_float(to_, rounding);
       if (saturates) saturate_float();
       if (steps_.empty()) resize_lane();
       return;
     }
     if (!ptx::is_floating(type_)) make_single_for_narrowing();
-if (saturates) saturate_float();
+    if (saturates) saturate_float();
     if (to_ != Type::f16 && to_ != Type::bf16) Decoder::unsupported("its type is not implemented");
     to_ == Type::f16 ? make_half<F16>(rounding) : make_half<Bf16>(rounding);
   }
@@ -191,8 +191,9 @@ if (saturates) saturate_float();
 
   // Exactly, to a type of at least 32 bits.
   void widen_source() {
-    if (type_ == Type::f16 && to_ == Type::f64) add(apply_lanewise<double_from_f16>, to_);
-else if (type_ == Type::f16 || type_ == Type::bf16)
+    if (type_ == Type::f16 && to_ == Type::f64)
+      add(apply_lanewise<double_from_f16>, to_);
+    else if (type_ == Type::f16 || type_ == Type::bf16)
       add(type_ == Type::f16 ? hot_handler<from_f16>() : hot_handler<from_bf16>(), Type::f32);
     else if (ptx::bits_of(type_) < 32)
       extend_in_lane(type_);
@@ -251,19 +252,22 @@ else if (type_ == Type::f16 || type_ == Type::bf16)
     });
   }
 
-  void saturate_float() { add(type_ == Type::f32 ? hot_handler<saturate<float>>() : apply_lanewise<saturate<double>>, type_); }
+  void saturate_float() {
+    add(type_ == Type::f32 ? hot_handler<saturate<float>>() : apply_lanewise<saturate<double>>, type_);
+  }
 
-void make_single_for_narrowing() {
+  void make_single_for_narrowing() {
     // An integer that is too long for f32 is also too large for f16.
-    if (to_ == Type::f16 || ptx::bits_of(from_) < 32)
-      return make_float(Type::f32, Rounding::nearest);
+    if (to_ == Type::f16 || ptx::bits_of(from_) < 32) return make_float(Type::f32, Rounding::nearest);
     for_word(type_, [&]<typename From>() { add(apply_lanewise<to_odd_single<From>>, Type::f32); });
   }
 
   template <typename Format>
   void make_half(Rounding rounding) {
-    add(type_ == Type::f64 ? apply_lanewise<narrow_double<Format>> : rounding == Rounding::nearest ? hot_handler<narrow<Format>>() : apply_lanewise<narrow_directed<Format>>, to_,
-        pack_modes(take_narrowing<Format>(decoder_, rounding)));
+    add(type_ == Type::f64              ? apply_lanewise<narrow_double<Format>>
+        : rounding == Rounding::nearest ? hot_handler<narrow<Format>>()
+                                        : apply_lanewise<narrow_directed<Format>>,
+        to_, pack_modes(take_narrowing<Format>(decoder_, rounding)));
   }
 
   Decoder& decoder_;
@@ -294,10 +298,10 @@ void decode_from_fp8(Decoder& decoder) {
 
 void decode_to_tf32(Decoder& decoder) {
   const bool saturates = decoder.take("satfinite");
-if (decoder.take("rna"))
-  saturates ? lanewise<to_tf32_away<true>>(decoder) : hot_lanewise<to_tf32_away<false>>(decoder);
-else
-  lanewise<to_tf32>(decoder, Narrowing{f32_infinity - saturates, decoder.take("relu"), take_rounding(decoder)});
+  if (decoder.take("rna"))
+    saturates ? lanewise<to_tf32_away<true>>(decoder) : hot_lanewise<to_tf32_away<false>>(decoder);
+  else
+    lanewise<to_tf32>(decoder, Narrowing{f32_infinity - saturates, decoder.take("relu"), take_rounding(decoder)});
 }
 
 void decode_cvt(Decoder& decoder) {

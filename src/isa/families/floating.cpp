@@ -65,8 +65,7 @@ void decode_arithmetic(Decoder& decoder) {
 template <bool Largest>
 void decode_extreme(Decoder& decoder) {
   if (!decoder.has("NaN") && !decoder.has("xorsign"))
-    return decode_arithmetic<Largest ? maximum<float> : minimum<float>, extreme_of_doubles<Largest>, 0>(
-        decoder);
+    return decode_arithmetic<Largest ? maximum<float> : minimum<float>, extreme_of_doubles<Largest>, 0>(decoder);
   decoder.require_choice({"f32"});
   const Extreme modes = take_extreme(decoder, Largest);
   decoder.take("ftz") ? lanewise<extreme_of_singles<true>>(decoder, modes)

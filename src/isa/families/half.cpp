@@ -2,6 +2,7 @@
 // rounding a sum or a product twice does no harm.
 #include <algorithm>
 
+#include "isa/exponential.hpp"
 #include "isa/floats.hpp"
 
 namespace bankshot::isa {
@@ -14,8 +15,11 @@ float subtract(float a, float b) { return a - b; }
 float multiply(float a, float b) { return a * b; }
 float negate(float a) { return -a; }
 float absolute(float a) { return std::abs(a); }
-float exponential(float a) { return std::exp2(a); }
-float hyperbolic_tangent(float a) { return std::tanh(a); }
+// The hardware cuts the results of its approximate functions short.
+template <typename Format, float Function(float)>
+float truncated(float a) {
+  return float_from_bits(float_bits(Function(a)) & ~0U << Format::dropped);
+}
 
 // The product is exact in `Exact`, and Knuth's two-sum recovers what the addition loses.
 template <typename Exact>
@@ -47,9 +51,9 @@ float read_half(Modes modes, uint32_t bits) {
 template <typename Format>
 uint32_t round_half(Modes modes, float value) {
   if (modes.saturates) value = saturate(value);
-// As in flush_result().
-const bool vanishes = modes.flushes && (Format::from_float(2 * value) & Format::nan) < 2 * Format::smallest_normal;
-const uint32_t bits = Format::from_float(value) & (vanishes ? Format::sign : ~0U);
+  // As in flush_result().
+  const bool vanishes = modes.flushes && (Format::from_float(2 * value) & Format::nan) < 2 * Format::smallest_normal;
+  const uint32_t bits = Format::from_float(value) & (vanishes ? Format::sign : ~0U);
   return modes.relu && (bits & Format::sign) != 0 ? 0 : bits;
 }
 
@@ -107,12 +111,12 @@ void decode_arithmetic(Decoder& decoder) {
   });
 }
 
-// name{.ftz}.type
-template <auto Function, int Flops>
-void decode_function(Decoder& decoder) {
+// name.approx{.ftz}.type
+template <auto Function>
+void decode_approximate(Decoder& decoder) {
   for_format(decoder, [&]<typename Format>(bool is_pair) {
-    decoder.count_flops(is_pair ? 2 * Flops : Flops);
-    lanewise<Half<Format, Function>::pair_in_modes>(decoder, Modes{.flushes = decoder.take("ftz")});
+    decoder.count_flops(is_pair ? 2 : 1);
+    lanewise<Half<Format, truncated<Format, Function>>::pair_in_modes>(decoder, Modes{.flushes = decoder.take("ftz")});
   });
 }
 
@@ -128,11 +132,11 @@ constexpr auto entries = std::to_array<Entry>({
     {"mul", decode_arithmetic<multiply, multiply, 1>, Domain::half},
     {"fma", decode_arithmetic<multiply_add<float>, multiply_add<double>, 2>, Domain::half},
     {"neg", decode_arithmetic<negate, negate, 0>, Domain::half},
-    {"abs", decode_function<absolute, 0>, Domain::half},
+    {"abs", decode_arithmetic<absolute, absolute, 0>, Domain::half},
     {"min", decode_extreme<false>, Domain::half},
     {"max", decode_extreme<true>, Domain::half},
-    {"ex2.approx", decode_function<exponential, 1>, Domain::half},
-    {"tanh.approx", decode_function<hyperbolic_tangent, 1>, Domain::half},
+    {"ex2.approx", decode_approximate<exponential>, Domain::half},
+    {"tanh.approx", decode_approximate<hyperbolic_tangent>, Domain::half},
 });
 
 }  // namespace

@@ -53,7 +53,7 @@ struct Part {
 
 struct Video {
   Operation operation = nullptr;
-  Operation accumulation = nullptr;  // with c; without one, results are merged into c
+  bool accumulates = false;  // results are added to c, not merged into it
   bool saturates = false;
   std::vector<Part> parts{};
 
@@ -61,8 +61,7 @@ struct Video {
     for (const Part& part : parts) {
       int64_t value = operation(part.a.read(sources), part.b.read(sources));
       if (saturates) value = part.d.clamp(value);
-      c = accumulation != nullptr ? accumulation(value, Field{.is_signed = part.d.is_signed}.read(c))
-                                  : part.d.merge(value, c);
+      c = accumulates ? c + value : part.d.merge(value, c);
     }
     return c;
   }
@@ -76,11 +75,11 @@ struct MultiplyAdd {
   uint32_t operator()(uint64_t sources, uint32_t c) const {
     const Field result{.is_signed = part.a.is_signed || part.b.is_signed || negates_product || negates_c};
     // Unlike the manual, ptxas takes whole words as signed.
-const auto word = [](int64_t value) -> int64_t { return static_cast<int32_t>(value); };
-const int64_t product = word(part.a.read(sources)) * word(part.b.read(sources));
-const int64_t sum = (negates_product ? -product : product) + (negates_c ? -word(c) : word(c)) + plus_one;
-const int64_t scaled = result.is_signed ? sum >> scale : static_cast<int64_t>(static_cast<uint64_t>(sum) >> scale);
-return saturates ? result.clamp(scaled) : scaled;
+    const auto word = [](int64_t value) -> int64_t { return static_cast<int32_t>(value); };
+    const int64_t product = word(part.a.read(sources)) * word(part.b.read(sources));
+    const int64_t sum = (negates_product ? -product : product) + (negates_c ? -word(c) : word(c)) + plus_one;
+    const int64_t scaled = result.is_signed ? sum >> scale : static_cast<int64_t>(static_cast<uint64_t>(sum) >> scale);
+    return saturates ? result.clamp(scaled) : scaled;
   }
 };
 
@@ -156,10 +155,12 @@ std::vector<Part> simd_parts(Decoder& decoder, Signs signs, int ways) {
 }
 
 void decode_video(Decoder& decoder, Operation operation, Signs signs, int ways) {
-  constexpr std::array<Operation, 3> accumulations{add, minimum, maximum};
-  const auto accumulation = decoder.take_choice({"add", "min", "max"});
-  emit(decoder, Video{operation, accumulation ? accumulations[*accumulation] : nullptr, decoder.take("sat"),
-                      ways == 1 ? std::vector{scalar_part(decoder, signs)} : simd_parts(decoder, signs, ways)});
+  Video video{operation, decoder.take("add"), decoder.take("sat"),
+              ways == 1 ? std::vector{scalar_part(decoder, signs)} : simd_parts(decoder, signs, ways)};
+  // ptxas emulates the scalar instructions, and these forms come out wrong. CUDA's intrinsics use none of them.
+  if (ways == 1 && (video.parts[0].d.bits != 32 || decoder.has("min") || decoder.has("max")))
+    Decoder::unsupported("an H100 does not give the manual's result for this form");
+  emit(decoder, std::move(video));
 }
 
 template <Operation Function, int Ways>
