@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "isa/floats.hpp"
 #include "isa/lanewise.hpp"
 #include "isa/small_floats.hpp"
 
@@ -32,15 +33,15 @@ uint64_t combine_integers(Name name, uint64_t old_bits, uint64_t value_bits, boo
 
 // The L2 cache's adder flushes subnormals. Shared memory has none: there the sum is a loop around compare-and-swap.
 uint64_t add_floats(Name /*name*/, uint64_t old, uint64_t value, bool global) {
-  const auto flushed = [global](float x) {
-    return global && std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x;
-  };
-  const auto number = [&](uint64_t bits) { return flushed(float_from_bits(static_cast<std::uint32_t>(bits))); };
-  return float_bits(canonical(flushed(number(old) + number(value))));
+  const float a = float_from_bits(old), b = float_from_bits(value);
+  return float_bits(canonical(global ? flush(flush(a) + flush(b)) : a + b));
 }
 
-uint64_t add_doubles(Name /*name*/, uint64_t old, uint64_t value, bool /*global*/) {
-  return std::bit_cast<uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(value));
+// The two adders also differ in which NaN they pass on, and in whether they make it quiet.
+uint64_t add_doubles(Name /*name*/, uint64_t old, uint64_t value, bool global) {
+  const auto a = std::bit_cast<double>(old), b = std::bit_cast<double>(value);
+  if (!std::isunordered(a, b)) return std::bit_cast<uint64_t>(a + b);
+  return global ? (std::isnan(b) ? value : old) : (std::isnan(a) ? old : value) | uint64_t{1} << 51;
 }
 
 // Both halves of a pair; for a single half the upper one is never stored.
@@ -48,12 +49,9 @@ template <typename Half>
 uint64_t combine_halves(Name name, uint64_t old, uint64_t value, bool /*global*/) {
   uint64_t result = 0;
   for (const int shift : {0, 16}) {
-    const float a = Half::to_float(static_cast<std::uint16_t>(old >> shift)),
-                b = Half::to_float(static_cast<std::uint16_t>(value >> shift));
-    result |= uint64_t{Half::from_float(name == Name::add   ? a + b
-                                        : name == Name::min ? std::fmin(a, b)
-                                                            : std::fmax(a, b))}
-              << shift;
+    const float a = Half::to_float(old >> shift), b = Half::to_float(value >> shift);
+    const float combined = name == Name::add ? a + b : name == Name::min ? minimum(a, b) : maximum(a, b);
+    result |= uint64_t{Half::from_float(combined)} << shift;
   }
   return result;
 }

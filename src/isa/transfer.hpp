@@ -21,7 +21,27 @@ T read_bytes(const std::byte* from) {
   return value;
 }
 
+// Highest first: of lanes that write a word at once, a GPU lets the lowest win.
+void for_each_writer(LaneMask lanes, auto write) {
+  while (lanes != 0) {
+    const int lane = std::bit_width(lanes) - 1;
+    lanes ^= lane_bit(lane);
+    write(lane);
+  }
+}
+
 #ifdef __x86_64__
+// Pattern::matches, with mask registers in place of a sum across the lanes.
+[[BANKSHOT_AVX512]] inline bool matches_avx512(const machine::Pattern& pattern, const PerLane<std::uint32_t>& row,
+                                               std::uint32_t shift) {
+  LaneMask different = 0;
+  for (const int lane : {0, 16}) {
+    const __m512i offsets = _mm512_add_epi32(_mm512_load_si512(&row[lane]), _mm512_set1_epi32(static_cast<int>(shift)));
+    different |= LaneMask{_mm512_cmpneq_epi32_mask(offsets, _mm512_load_si512(&pattern.offsets[lane]))} << lane;
+  }
+  return (different & pattern.lanes) == 0;
+}
+
 // A gather from 32 words is one permutation per vector.
 [[BANKSHOT_AVX512]] inline void permute_window(PerLane<std::uint32_t>& row, LaneMask lanes, const std::byte* origin,
                                                const machine::Pattern& pattern) {
@@ -80,7 +100,7 @@ LaneMask store_rows(machine::Warp& warp, const machine::Operand* rows, LaneMask 
     std::memcpy(origin + pattern.low, joined.data(), sizeof(joined));
     return 0;
   }
-  for (const int lane : each_lane(lanes)) std::memcpy(origin + pattern.offsets[lane], &joined[lane * Count], width);
+  for_each_writer(lanes, [&](int lane) { std::memcpy(origin + pattern.offsets[lane], &joined[lane * Count], width); });
   LaneMask overwritten = 0;
   for (const int lane : each_lane(pattern.may_overlap && pattern.space == Space::shared ? lanes : 0))
     if (std::memcmp(origin + pattern.offsets[lane], &joined[lane * Count], width) != 0) overwritten |= lane_bit(lane);

@@ -121,10 +121,10 @@ Located locate(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addre
 
   PatternCache& patterns = warp.worker().patterns();
   // Stacks differ in depth, so being within the one that a pattern was made in does not put an access in bounds.
-  const bool predictable =
-      !warp.traced() && (space != Space::local || patterns.predicted(site).region.bytes == warp.stack().bytes);
-  const Pattern* pattern =
-      predictable ? patterns.count_predicted(site, space, addresses, 0 - window, base, lanes) : nullptr;
+  const Pattern& predicted = patterns.predicted(site);
+  const bool foreseen = !warp.traced() && (space != Space::local || predicted.region.bytes == warp.stack().bytes) &&
+                        predicted.matches(addresses, 0 - window - base);
+  const Pattern* pattern = foreseen ? patterns.count_predicted(site, space, base, lanes) : nullptr;
   if (pattern == nullptr) {
     PerLane<std::uint64_t> within;
     for (int lane = 0; lane < warp_size; ++lane) within[lane] = addresses[lane] - window;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "machine/rows.hpp"
@@ -42,6 +43,15 @@ struct Pattern {
   std::uint64_t first_base = 0;
   std::uint64_t first_block = 0;
   int first_warp = 0;
+
+  // Whether `row` plus `shift` gives these offsets.
+  template <typename Address>
+  bool matches(const PerLane<Address>& row, Address shift) const {
+    Address difference = 0;
+    for (int lane = 0; lane < warp_size; ++lane)
+      difference |= (row[lane] + shift - static_cast<Address>(offsets[lane])) & select_lane<Address>(lanes, lane);
+    return difference == 0;
+  }
 };
 
 constexpr std::uint64_t pattern_base(std::uint64_t first_address) {
@@ -57,22 +67,23 @@ class PatternCache {
 
   const Pattern& predicted(const Site& site) const { return *sites_[site.id].last->successor; }
 
-  // The fast way to count an access: succeeds if it has the pattern that the site's history predicts.
-  template <typename Address>
-  const Pattern* count_predicted(const Site& site, Space space, const PerLane<Address>& row, std::uint64_t offset,
-                                 std::uint64_t base, LaneMask lanes) {
+  // The fast way to count an access, once its offsets are known to match those predicted. Null if the rest does not.
+  const Pattern* count_predicted(const Site& site, Space space, std::uint64_t base, LaneMask lanes) {
     Pattern*& last = sites_[site.id].last;
     Pattern& predicted = *last->successor;
-    const auto shift = static_cast<Address>(offset - base);
-    Address difference = 0;
-    for (int lane = 0; lane < warp_size; ++lane)
-      difference |=
-          (row[lane] + shift - static_cast<Address>(predicted.offsets[lane])) & select_lane<Address>(lanes, lane);
-    if (difference != 0 || predicted.lanes != lanes || predicted.space != space ||
+    if (predicted.lanes != lanes || predicted.space != space ||
         !predicted.region.holds(base + predicted.low, predicted.span))
       return nullptr;
     ++predicted.times;
     return last = &predicted;
+  }
+
+  // Warps walk through global memory in steps that are often too long for the CPU's own prefetcher.
+  void prefetch_next(const Site& site, std::uint64_t base) {
+    SiteHistory& history = sites_[site.id];
+    const std::uint64_t next = 2 * base - std::exchange(history.last_base, base) + history.last->low;
+    __builtin_prefetch(reinterpret_cast<const void*>(next));
+    __builtin_prefetch(reinterpret_cast<const void*>(next + history.last->span - 1));
   }
 
   // Counts any access whose lanes are aligned and all in one region of `space`. For another, does nothing and gives
@@ -89,6 +100,7 @@ class PatternCache {
  private:
   struct SiteHistory {
     Pattern* last = nullptr;
+    std::uint64_t last_base = 0;
     Region allocation{};  // the last one in global memory, since finding it takes a lock
     std::uint32_t patterns = 0;
   };

@@ -45,8 +45,7 @@ constexpr Bits select_lane(LaneMask lanes, int lane) {
   return (lanes & lane_bits[lane]) != 0 ? ~Bits{0} : Bits{0};
 }
 
-// Before a loop over the lanes. GCC would unroll it whole before its vectoriser saw it, and it cannot know that rows
-// never overlap in part.
+// Before a loop over the lanes: GCC cannot know that rows never overlap in part.
 #ifdef __clang__
 #define BANKSHOT_LANE_LOOP
 #else

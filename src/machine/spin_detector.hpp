@@ -21,6 +21,11 @@ class SpinDetector {
     turn_lanes_ += instructions * lanes;
   }
 
+  // When two paths become one.
+  void merge(const SpinDetector& other) {
+    if (other.polled_ && !polled_) *this = other;
+  }
+
   struct Verdict {
     bool spins = false;
     bool spun_before = false;  // so nothing at all has happened since the last turn

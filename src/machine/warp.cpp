@@ -71,7 +71,7 @@ bool Warp::pick_path() {
   std::erase_if(parked_, [this](const Path& path) {
     const bool joins = path.next == running_.next && path.frame == running_.frame &&
                        (path.state == Path::State::ready || path.state == Path::State::yielded);
-    if (joins) running_.lanes |= path.lanes;
+    if (joins) running_.merge(path);
     return joins;
   });
   enter(*running_.frame);
@@ -133,7 +133,7 @@ void Warp::park(const Path& path) {
   for (Path& other : parked_)
     if (other.next == path.next && other.frame == path.frame && other.state == path.state &&
         other.awaited == path.awaited) {
-      other.lanes |= path.lanes;
+      other.merge(path);
       return;
     }
   parked_.push_back(path);
@@ -145,7 +145,7 @@ void Warp::split(LaneMask lanes, const Instruction* target, Frame* frame) {
     running_.frame = frame;
   } else if (lanes != 0) {
     running_.lanes &= ~lanes;
-    park({target, frame, lanes});
+    park({.next = target, .frame = frame, .lanes = lanes, .spin = running_.spin});
   }
 }
 

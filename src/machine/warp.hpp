@@ -42,6 +42,11 @@ struct Path {
   State state = State::ready;
   std::uint32_t awaited = 0;  // the barrier's number, or the lanes of the collective
   SpinDetector spin{};
+
+  void merge(const Path& other) {
+    lanes |= other.lanes;
+    spin.merge(other.spin);
+  }
 };
 
 // What a warp did with its turn.

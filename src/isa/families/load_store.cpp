@@ -33,7 +33,7 @@ template <typename T>
 void write_lanes(Warp& warp, std::span<const machine::Operand> rows, LaneMask lanes, const auto& pointer_of) {
   for (std::size_t element = 0; element < rows.size(); ++element) {
     const auto value = reader<T>(warp, rows[element]);
-    for (const int lane : each_lane(lanes)) reinterpret_cast<T*>(pointer_of(lane))[element] = value(lane);
+    for_each_writer(lanes, [&](int lane) { reinterpret_cast<T*>(pointer_of(lane))[element] = value(lane); });
   }
 }
 
@@ -73,58 +73,72 @@ template <typename T>
 }
 
 // The common case: a weak access to shared memory by a 32-bit address, or to global memory.
-template <Space Where, typename T, int Count>
-struct Direct {
-  using Address = std::conditional_t<Where == Space::shared, uint32_t, uint64_t>;
-
-  Direct(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-    const auto& row = warp.row<Address>(instruction.operands[Count]);
-    base = machine::pattern_base(static_cast<Address>(row[first_lane(lanes)] + instruction.immediate));
-    origin = Where == Space::shared ? warp.shared_memory() + base : reinterpret_cast<std::byte*>(base);
-    if constexpr (Where == Space::global) warp.block().work().touched_global = true;
-    if (!warp.traced())
-      pattern =
-          warp.worker().patterns().count_predicted(*instruction.site, Where, row, instruction.immediate, base, lanes);
-    if (pattern == nullptr) pattern = count_unpredicted(warp, instruction, lanes);
-  }
-
-  template <bool Permutes>
+template <Space Where, typename T, int Count, bool Avx512>
+class Direct {
+ public:
   static void load(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     const Direct access(warp, instruction, lanes);
-    if (access.pattern == nullptr) return load_anywhere<T>(warp, instruction, lanes);
-    access.fetch<Permutes>(warp, instruction, lanes);
-    if (Where == Space::shared && warp.sync_observer() != nullptr)
-      warp.sync_observer()->on_read(machine::shared_access(warp, *access.pattern, access.base));
+    if (access.pattern_ == nullptr) return load_anywhere<T>(warp, instruction, lanes);
+    access.fetch(warp, instruction, lanes);
+    if (shared && warp.sync_observer() != nullptr)
+      warp.sync_observer()->on_read(machine::shared_access(warp, *access.pattern_, access.base_));
   }
 
   static void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     const Direct access(warp, instruction, lanes);
-    if (access.pattern == nullptr) return store_anywhere<T>(warp, instruction, lanes);
+    if (access.pattern_ == nullptr) return store_anywhere<T>(warp, instruction, lanes);
     const LaneMask overwritten =
-        store_rows<T, Count>(warp, instruction.operands, lanes, access.origin, *access.pattern);
-    if (Where == Space::shared && warp.sync_observer() != nullptr)
-      warp.sync_observer()->on_write(machine::shared_access(warp, *access.pattern, access.base), overwritten);
+        store_rows<T, Count>(warp, instruction.operands, lanes, access.origin_, *access.pattern_);
+    if (shared && warp.sync_observer() != nullptr)
+      warp.sync_observer()->on_write(machine::shared_access(warp, *access.pattern_, access.base_), overwritten);
   }
 
-  template <bool Permutes>
+ private:
+  static constexpr bool shared = Where == Space::shared;
+  using Address = std::conditional_t<shared, uint32_t, uint64_t>;
+
+  Direct(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+    const auto& row = warp.row<Address>(instruction.operands[Count]);
+    base_ = machine::pattern_base(static_cast<Address>(row[first_lane(lanes)] + instruction.immediate));
+    origin_ = shared ? warp.shared_memory() + base_ : reinterpret_cast<std::byte*>(base_);
+    machine::PatternCache& patterns = warp.worker().patterns();
+    const Site& site = *instruction.site;
+    if (!warp.traced() && matches(patterns.predicted(site), row, instruction.immediate - base_))
+      pattern_ = patterns.count_predicted(site, Where, base_, lanes);
+    if (pattern_ == nullptr) pattern_ = count_unpredicted(warp, instruction, lanes);
+    if constexpr (!shared) {
+      warp.block().work().touched_global = true;
+      patterns.prefetch_next(site, base_);
+    }
+  }
+
+  static bool matches(const Pattern& pattern, const PerLane<Address>& row, Address shift) {
+#ifdef __x86_64__
+    if constexpr (Avx512 && shared) return matches_avx512(pattern, row, shift);
+#endif
+    return pattern.matches(row, shift);
+  }
+
   void fetch(Warp& warp, const Instruction& instruction, LaneMask lanes) const {
 #ifdef __x86_64__
-    if constexpr (Permutes)
-      if (pattern->shape == Pattern::Shape::window)
-        return permute_window(warp.row<T>(instruction.operands[0]), lanes, origin, *pattern);
+    if constexpr (Avx512 && shared && sizeof(T) == 4 && Count == 1)
+      if (pattern_->shape == Pattern::Shape::window)
+        return permute_window(warp.row<T>(instruction.operands[0]), lanes, origin_, *pattern_);
 #endif
-    load_rows<T, Count>(warp, instruction.operands, lanes, origin, *pattern);
+    load_rows<T, Count>(warp, instruction.operands, lanes, origin_, *pattern_);
   }
 
-  static Handler handler(bool stores) {
-    constexpr bool permutes = Where == Space::shared && sizeof(T) == 4 && Count == 1;
-    return stores ? machine::vectorised<store>() : machine::vectorised<load<false>, load<permutes>>();
-  }
-
-  const Pattern* pattern = nullptr;
-  std::byte* origin;
-  uint64_t base;
+  const Pattern* pattern_ = nullptr;
+  std::byte* origin_;
+  uint64_t base_;
 };
+
+template <Space Where, typename T, int Count>
+Handler direct_handler(bool stores) {
+  using Plain = Direct<Where, T, Count, false>;
+  using Wide = Direct<Where, T, Count, true>;
+  return stores ? machine::vectorised<Plain::store, Wide::store>() : machine::vectorised<Plain::load, Wide::load>();
+}
 
 // A kernel's parameter or a constant, named outright: the same for every lane, and known to be in bounds.
 template <typename T>
@@ -161,11 +175,11 @@ void for_element(Type type, bool stores, Decode decode) {
 template <Space Where, typename T>
 Handler direct_handler(int count, bool stores) {
   if constexpr (std::is_unsigned_v<T>)
-    if (count == 1) return Direct<Where, T, 1>::handler(stores);
+    if (count == 1) return direct_handler<Where, T, 1>(stores);
   if constexpr (sizeof(T) >= 4)
-    if (count == 2) return Direct<Where, T, 2>::handler(stores);
+    if (count == 2) return direct_handler<Where, T, 2>(stores);
   if constexpr (sizeof(T) == 4)
-    if (count == 4) return Direct<Where, T, 4>::handler(stores);
+    if (count == 4) return direct_handler<Where, T, 4>(stores);
   return nullptr;
 }
 

@@ -113,19 +113,23 @@ struct SpaceTest {
   bool own_block_only;
 };
 
+Space exact_space_of(const machine::DeviceState& device, uint64_t address) {
+  const auto allocation = device.memory.find(address);
+  if (!allocation) return machine::space_of(address);
+  if (allocation->kind == machine::MemoryKind::internal) return Space::param;
+  return device.constants.contains(allocation->region.begin) ? Space::constant : Space::global;
+}
+
 void test_space(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto [space, own_block_only] = modes_of<SpaceTest>(instruction);
   const auto address = reader<uint64_t>(warp, instruction.operands[1]);
   LaneMask inside = 0;
   for (const int lane : each_lane(lanes)) {
-    bool holds = machine::space_of(address(lane)) == space;
-    if (own_block_only) holds &= static_cast<uint32_t>(address(lane)) >> machine::rank_shift == 0;
-    if (space == Space::param || space == Space::constant) {
-      const auto allocation = warp.grid().device.memory.find(address(lane));
-      holds = allocation && (space == Space::param ? allocation->kind == machine::MemoryKind::internal
-                                                   : warp.grid().device.constants.contains(allocation->region.begin));
-    }
-    inside |= holds ? lane_bit(lane) : 0;
+    const bool own_block = static_cast<uint32_t>(address(lane)) >> machine::rank_shift == 0;
+    const Space found = exact_space_of(warp.grid().device, address(lane));
+    // A kernel's parameters lie within the global window.
+    const bool holds = found == space || (found == Space::param && space == Space::global);
+    inside |= holds && (own_block || !own_block_only) ? lane_bit(lane) : 0;
   }
   warp.write_predicate(instruction.operands[0], lanes, inside);
 }

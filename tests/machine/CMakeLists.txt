@@ -1,0 +1,1 @@
+bankshot_tests(machine bankshot_machine)

@@ -1,0 +1,1 @@
+bankshot_tests(ptx bankshot_ptx)
