@@ -107,8 +107,18 @@ void Divergence::report(Sheet& sheet) const {
   if (sheet.record.warp_instructions == 0) return;
   // Unrolling and inlining make many branches of one in the source.
   std::map<std::pair<LineKey, bool>, Tally> lines;
-  branches_.for_each(
-      [&](const Site& site, const Tally& branch) { lines[{line_of(site), branch.closes_loop}].merge(branch); });
+  std::uint64_t guarded_lanes = 0;
+  branches_.for_each([&](const Site& site, const Tally& branch) {
+    lines[{line_of(site), branch.closes_loop}].merge(branch);
+    if (site.lowering.predicated) guarded_lanes += branch.sides[0].idle_lanes + branch.sides[1].idle_lanes;
+  });
+  // The hardware counts a lane as active in an instruction whose guard is false for it.
+  LaunchRecord& record = sheet.record;
+  record.lanes_per_instruction =
+      std::min<double>(record.lanes_per_instruction + static_cast<double>(sheet.scaled(guarded_lanes)) /
+                                                          static_cast<double>(record.warp_instructions),
+                       warp_size);
+
   for (const auto& [key, branch] : lines)
     if (std::optional<Finding> finding = finding_of(sheet, branch)) sheet.add(std::move(*finding));
 }

@@ -50,7 +50,7 @@ void report_occupancy(Sheet& sheet) {
       occupancy.limiter == Limiter::blocks && demand.threads >= warp_size && record.balance.waves > 1;
   const bool low =
       occupancy.limiter == Limiter::blocks ? starved_by_small_blocks : occupancy.percent <= most_low_percent;
-  if (!record.completed || !low || trades_occupancy_on_purpose(sheet)) return;
+  if (!record.completed || sheet.launch.config.grid.volume() == 1 || !low || trades_occupancy_on_purpose(sheet)) return;
 
   std::string advice = record.occupancy.next_step.empty() ? "use smaller blocks" : record.occupancy.next_step;
   if (occupancy.limiter == Limiter::registers) advice += "; __launch_bounds__ sets such a limit, at the risk of spills";

@@ -93,7 +93,8 @@ void PtxOutline::find_blocks_and_loops(const std::vector<std::string_view>& stat
     const bool conditional = rest.starts_with('@');
     if (conditional) take_word(rest);
     const std::string_view opcode = take_word(rest), name = opcode.substr(0, opcode.find('.'));
-    lines_[number] = {.block = block, .is_float_arithmetic = is_float_arithmetic(name, opcode)};
+    lines_[number] = {
+        .block = block, .is_float_arithmetic = is_float_arithmetic(name, opcode), .is_branch = name == "bra"};
     if (name != "bra" && name != "brx" && name != "ret" && name != "exit" && name != "trap") continue;
 
     const std::string_view target = name == "bra" ? take_word(rest) : "";

@@ -69,6 +69,20 @@ bool comes_in_pairs(const SiteCode& access) {
   return true;
 }
 
+// How often a loop that only waits on a flag or a lock goes round is a matter of timing.
+bool polls(const std::vector<SiteCode>& loop) {
+  const Site& site = *loop.front().site;
+  return loop.size() == 1 && site.strong &&
+         (site.kind == AccessKind::load || site.lowering.atomic == AtomicForm::compare_and_swap);
+}
+
+bool are_guarded(const std::vector<SiteCode>& block) {
+  const auto guarded = [](const SiteCode& access) {
+    return !access.instructions.empty() && !access.instructions.front()->guard.empty();
+  };
+  return std::ranges::any_of(block, guarded) && block.front().site->lowering.atomic != AtomicForm::one_lane;
+}
+
 // Maps the sites of one kernel.
 class Mapper {
  public:
@@ -95,6 +109,13 @@ class Mapper {
     }
     for (const auto& [block, accesses] : blocks) lower_block(accesses);
     for (const auto& [loop, accesses] : loops) lower_loop(loop, accesses);
+    for (const auto& [loop, accesses] : loops)
+      if (polls(accesses)) accesses.front().site->lowering.exact = false;
+    for (const auto& [line, sites] : sites_) {
+      const auto skipped = blocks.find(outline_.line(line).block + 1);
+      if (outline_.line(line).is_branch && skipped != blocks.end())
+        sites.front()->lowering.predicated = are_guarded(skipped->second);
+    }
   }
 
  private:

@@ -100,7 +100,7 @@ TEST(Findings, EachFaultIsNamedAndNothingElse) {
   EXPECT_THAT(of("partial_wave"), ElementsAre(says("imbalance", "last wave has 6 blocks")));
   EXPECT_THAT(of("many_registers"), ElementsAre(says("low-occupancy", "limited by registers", "__launch_bounds__")));
   EXPECT_GT(named(launches, "clean_but_spilling").memory.spills.store_bytes, 0U);
-  EXPECT_EQ(named(launches, "many_registers").memory.spills.store_bytes, 0U);
+  EXPECT_EQ(named(launches, "clean_stencil").memory.spills.store_bytes, 0U);
 }
 
 TEST(Findings, DoNotDependOnTheThreads) {

@@ -91,22 +91,19 @@ __global__ void partial_wave(const float* in, float* out, int n) {
   out[i] = value;
 }
 
-__global__ void many_registers(const float* in, float* out, int n) {
-  constexpr int count = 160;
-  float kept[count], sum = 0;
+template <int Count>
+__device__ void hold_a_column(const float* in, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  float kept[Count], sum = 0;
 #pragma unroll
-  for (int k = 0; k < count; ++k) sum += kept[k] = __ldcv(&in[k * n + threadIdx.x]);
+  for (int k = 0; k < Count; ++k) sum += kept[k] = __ldcv(&in[k * n + i]);
 #pragma unroll
-  for (int k = 0; k < count; ++k) out[k * n + threadIdx.x] = kept[k] * sum;
+  for (int k = 0; k < Count; ++k) out[k * n + i] = kept[k] * sum;
 }
 
+__global__ void many_registers(const float* in, float* out, int n) { hold_a_column<96>(in, out, n); }
 __global__ void __launch_bounds__(1024, 2) clean_but_spilling(const float* in, float* out, int n) {
-  constexpr int count = 48;
-  float kept[count], sum = 0;
-#pragma unroll
-  for (int k = 0; k < count; ++k) sum += kept[k] = __ldcv(&in[k * n + threadIdx.x]);
-#pragma unroll
-  for (int k = 0; k < count; ++k) out[k * n + threadIdx.x] = kept[k] * sum;
+  hold_a_column<32>(in, out, n);
 }
 
 // Each block reads the same 4 KiB four times.
@@ -149,6 +146,6 @@ int main() {
   unused_grid_rows<<<dim3(4, 3), 128>>>(in, out, 0);
   few_blocks<<<4, 256>>>(in, out, elements);
   partial_wave<<<270, 1024>>>(in, out, 56);
-  many_registers<<<1, 128>>>(in, out, 128);
+  many_registers<<<2, 128>>>(in, out, 256);
   puts(cudaDeviceSynchronize() == cudaSuccess ? "ok" : "WRONG");
 }
