@@ -1,7 +1,6 @@
 #include "analysis/bank_conflicts.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 #include "model/bank_rule.hpp"
@@ -48,11 +47,11 @@ void explain_banks(Finding& finding, const Example& example, const Phase& phase)
     return;
   }
   const int last_bank = phase.busiest_bank + static_cast<int>((example.width - 1) / bank_bytes);
-  finding.cause =
-      format("lanes {} {} bytes {}{} so all land in {}", lane_list(rivals), verb_of(kind), offset_list(example, rivals),
-             regular ? format(" {} bytes apart,", with_commas(std::abs(progression.step))) : "",
-             last_bank == phase.busiest_bank ? format("bank {}", last_bank)
-                                             : format("banks {}-{}", phase.busiest_bank, last_bank));
+  finding.cause = format("lanes {} {} bytes {}{} all land in {}", lane_list(rivals), verb_of(kind),
+                         regular ? spaced_offset_list(example, rivals, progression.step) : offset_list(example, rivals),
+                         regular ? ", so" : " and",
+                         last_bank == phase.busiest_bank ? format("bank {}", last_bank)
+                                                         : format("banks {}-{}", phase.busiest_bank, last_bank));
   finding.advice =
       "pad or swizzle the array so that these lanes reach different banks; `bankshot fix` searches for a layout";
 }

@@ -37,7 +37,6 @@ bool is_misaligned(const Tally& tally, std::uint32_t starts) {
 void explain_stride(Finding& finding, const Launch& launch, const Example& example, std::uint64_t stride) {
   const Dim3 grid = launch.config.grid, block = launch.config.block;
   const bool whole_elements = stride % example.width == 0;
-  finding.cause += format(" {} bytes apart", with_commas(stride));
   if (block.y > 1 && launch.kernel.reads_thread_index[1] && stride > largest_struct_bytes) {
     finding.cause += ": threadIdx.x picks the row, so the warp walks down a column";
     finding.advice = "let threadIdx.x pick the column; to transpose, pass the tile through shared memory";
@@ -65,9 +64,10 @@ void explain(Finding& finding, const Launch& launch, const Tally& tally) {
   const bool adjacent = stride <= example.width;
   const bool regular =
       length >= std::min<int>({4, std::popcount(access.lanes), static_cast<int>(launch.config.block.x)});
+  const bool strided = is_spread_out(tally) && regular && !adjacent;
   const LaneMask shown = regular ? run.lanes : access.lanes;
-  finding.cause =
-      format("lanes {} {} bytes {}", lane_list(shown), verb_of(access.site->kind), offset_list(example, shown));
+  finding.cause = format("lanes {} {} bytes {}", lane_list(shown), verb_of(access.site->kind),
+                         strided ? spaced_offset_list(example, shown, run.step) : offset_list(example, shown));
 
   if (!is_spread_out(tally)) {
     finding.cause += format(": a misaligned start, {} bytes into a sector, so each request takes one sector more",

@@ -1,5 +1,6 @@
 #include "analysis/example.hpp"
 
+#include <cstdlib>
 #include <tuple>
 
 #include "model/text.hpp"
@@ -51,6 +52,11 @@ std::string offset_list(const Example& example, LaneMask lanes) {
     list += format("{}{}", list.empty() ? "" : ", ", static_cast<std::int64_t>(example.offset(lane)));
   }
   return list;
+}
+
+std::string spaced_offset_list(const Example& example, LaneMask lanes, std::int64_t step) {
+  const std::string list = offset_list(example, lanes);
+  return format("{}{} {} bytes apart", list, list.ends_with('.') ? "" : ",", with_commas(std::abs(step)));
 }
 
 std::string_view verb_of(AccessKind kind) {

@@ -31,6 +31,8 @@ Progression progression_of(LaneMask lanes, const PerLane<std::uint64_t>& address
 
 // "0, 128, 256, ..."
 std::string offset_list(const Example& example, LaneMask lanes);
+// "0, 128, 256, ... 128 bytes apart"
+std::string spaced_offset_list(const Example& example, LaneMask lanes, std::int64_t step);
 
 // "read", "write" or "update"; and "reading", "writing" or "updating".
 std::string_view verb_of(AccessKind kind);

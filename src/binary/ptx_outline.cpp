@@ -52,6 +52,7 @@ void PtxOutline::align(const std::vector<std::string_view>& statements, std::str
     while (next < statements.size() && statements[next].empty()) ++next;
     const bool agrees = next < statements.size() && differ_only_in_blanks(statement, statements[next]);
     translations_.push_back(agrees ? static_cast<int>(next++) : 0);
+    agreeing_lines_ += agrees ? 1 : 0;
   }
 }
 

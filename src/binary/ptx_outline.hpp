@@ -27,6 +27,7 @@ class PtxOutline {
 
   // The line that a line of the program's PTX became; 0 if the two texts do not agree there.
   int translate(int ptx_line) const;
+  int agreeing_lines() const { return agreeing_lines_; }
   // Line 0 stands for any that the text does not have.
   const Line& line(int number) const;
   const Loop& loop(int index) const { return loops_[index]; }
@@ -36,6 +37,7 @@ class PtxOutline {
   void find_blocks_and_loops(const std::vector<std::string_view>& statements);
 
   std::vector<int> translations_;
+  int agreeing_lines_ = 0;
   std::vector<Line> lines_;
   std::vector<Loop> loops_;
 };

@@ -9,19 +9,12 @@
 #include "binary/disassembler.hpp"
 #include "binary/elf.hpp"
 #include "binary/unrolling.hpp"
+#include "model/text.hpp"
 
 namespace bankshot::binary {
 namespace {
 
 using Instructions = std::vector<const SassInstruction*>;
-
-std::string_view text_in(std::string_view cubin) {
-  if (cubin.empty()) return {};
-  const Elf elf(cubin);
-  for (const ElfSection& section : elf.sections())
-    if (section.name.starts_with(".nv_debug_ptx_txt")) return section.bytes;
-  return {};
-}
 
 AccessKind kind_of(const SassInstruction& instruction) {
   static const std::map<std::string_view, AccessKind> kinds{
@@ -260,18 +253,23 @@ class Mapper {
   std::set<AccessKind> strays_;  // some instruction of this kind is on a line that has no access
 };
 
-std::string listing_of(const DeviceCode& code, const RunOptions& options) {
-  if (options.nvdisasm.empty() || text_in(code.cubin).empty()) return {};
-  return disassemble(code.cubin, options.nvdisasm, options.cache_directory);
-}
-
 }  // namespace
 
-SassMap::SassMap(const DeviceCode& code, const RunOptions& options)
-    : SassMap(code.ptx, text_in(code.cubin), listing_of(code, options)) {}
-
-SassMap::SassMap(std::string_view ptx, std::string_view cubin_text, std::string listing)
-    : listing_(std::move(listing)), functions_(functions_in(listing_)), outline_(cubin_text, ptx) {}
+SassMap::SassMap(const DeviceCode& code, const RunOptions& options) {
+  if (code.cubin.empty() || options.nvdisasm.empty()) return;
+  // A cubin that was linked has the text of each of its units.
+  const Elf cubin(code.cubin);
+  for (const ElfSection& section : cubin.sections()) {
+    if (!section.name.starts_with(".nv_debug_ptx_txt")) continue;
+    PtxOutline outline(section.bytes, code.ptx);
+    if (outline_ && outline.agreeing_lines() <= outline_->agreeing_lines()) continue;
+    outline_ = std::move(outline);
+    quoted_text_name_ = format("\"{}\"", section.name);
+  }
+  if (!outline_) return;
+  listing_ = disassemble(code.cubin, options.nvdisasm, options.cache_directory);
+  functions_ = functions_in(listing_);
+}
 
 void SassMap::annotate(KernelInfo& kernel, int unit) const {
   // A function that the kernel calls lies within the kernel's code, unless it was compiled to be linked.
@@ -280,11 +278,12 @@ void SassMap::annotate(KernelInfo& kernel, int unit) const {
     if (site.unit == unit) symbols.insert(site.function);
   std::vector<SassInstruction> code;
   for (const std::string_view symbol : symbols)
-    if (const auto function = functions_.find(symbol); function != functions_.end())
+    if (const auto function = functions_.find(symbol);
+        function != functions_.end() && function->second.find(quoted_text_name_) != std::string_view::npos)
       read_function(function->second, code);
   if (code.empty()) return;
 
-  Mapper mapper(outline_, kernel, code);
+  Mapper mapper(*outline_, kernel, code);
   for (Site& site : kernel.sites)
     if (site.unit == unit) mapper.add(site);
   mapper.map();

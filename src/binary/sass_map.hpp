@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -17,8 +18,6 @@ class SassMap {
  public:
   // Runs nvdisasm, unless the cache has its output. Throws Error if the cubin is malformed.
   SassMap(const DeviceCode& code, const RunOptions& options);
-  // From the parts: the cubin's own copy of the PTX, with a zero after each line, and nvdisasm's output.
-  SassMap(std::string_view ptx, std::string_view cubin_text, std::string listing);
   SassMap(const SassMap&) = delete;
   SassMap& operator=(const SassMap&) = delete;
   ~SassMap() = default;
@@ -29,7 +28,8 @@ class SassMap {
  private:
   std::string listing_;
   std::unordered_map<std::string_view, std::string_view> functions_;
-  PtxOutline outline_;
+  std::optional<PtxOutline> outline_;
+  std::string quoted_text_name_;  // as the listing refers to the unit's PTX
 };
 
 }  // namespace bankshot::binary
