@@ -110,7 +110,8 @@ void Divergence::report(Sheet& sheet) const {
   std::uint64_t guarded_lanes = 0;
   branches_.for_each([&](const Site& site, const Tally& branch) {
     lines[{line_of(site), branch.closes_loop}].merge(branch);
-    if (site.lowering.predicated) guarded_lanes += branch.sides[0].idle_lanes + branch.sides[1].idle_lanes;
+    const bool became_guards = !site.lowering.copies.empty();
+    if (became_guards) guarded_lanes += branch.sides[0].idle_lanes + branch.sides[1].idle_lanes;
   });
   // The hardware counts a lane as active in an instruction whose guard is false for it.
   LaunchRecord& record = sheet.record;

@@ -105,9 +105,10 @@ class Mapper {
     for (const auto& [loop, accesses] : loops)
       if (polls(accesses)) accesses.front().site->lowering.exact = false;
     for (const auto& [line, sites] : sites_) {
+      // A branch that became guards on the instructions that it skips has no instruction of its own.
       const auto skipped = blocks.find(outline_.line(line).block + 1);
-      if (outline_.line(line).is_branch && skipped != blocks.end())
-        sites.front()->lowering.predicated = are_guarded(skipped->second);
+      if (outline_.line(line).is_branch && skipped != blocks.end() && are_guarded(skipped->second))
+        sites.front()->lowering.copies = {IssuedWidths()};
     }
   }
 

@@ -26,7 +26,6 @@ struct Lowering {
   std::vector<IssuedWidths> copies{};
   int loop = -1;  // its index in KernelInfo::unrolled_loops
   AtomicForm atomic = AtomicForm::native;
-  bool predicated = false;  // of a branch: there is none, and the instructions that it would skip have a guard instead
 };
 
 // A counted loop that ptxas unrolled, and whose copies either differ or may be reached by different lanes. Each lane
