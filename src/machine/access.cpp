@@ -35,13 +35,18 @@ Place check(Warp& warp, const Site& site, int lane, Space space, std::uint64_t a
   return place;
 }
 
+// A GPU keeps 32 bits of a shared or local address, whatever the width of its register.
+std::uint64_t significant_bits(Space space) {
+  return space == Space::shared || space == Space::local ? window_bytes - 1 : ~std::uint64_t{0};
+}
+
 // The slow way, for lanes in several arrays, blocks or spaces, and for those that fault.
 Located locate_each(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addresses, LaneMask lanes) {
   Located located;
   std::array<WarpAccess, 3> accesses{{{.space = Space::global}, {.space = Space::shared}, {.space = Space::local}}};
   for (const int lane : each_lane(lanes)) {
     const Space space = site.space == Space::generic ? space_of(addresses[lane]) : site.space;
-    const std::uint64_t address = addresses[lane] - (site.space == Space::generic ? window_of(space) : 0);
+    const std::uint64_t address = addresses[lane] & significant_bits(space);
     const Place place = check(warp, site, lane, space, address, site.width, site.width);
     located.at[lane] = place.pointer;
 
@@ -145,11 +150,8 @@ void note_written(Warp& warp, const Site& site, const Located& located, LaneMask
 
 std::byte* locate_range(Warp& warp, const Site& site, int lane, Space space, std::uint64_t address, std::uint64_t bytes,
                         std::uint64_t alignment) {
-  if (space == Space::generic) {
-    space = space_of(address);
-    address -= window_of(space);
-  }
-  warp.block().work().touched_global |= space == Space::global;
+  if (space == Space::generic) space = space_of(address);
+  address &= significant_bits(space);
   return check(warp, site, lane, space, address, bytes, alignment).pointer;
 }
 

@@ -12,6 +12,7 @@
 
 #include "machine/stall_vote.hpp"
 #include "machine/whereabouts.hpp"
+#include "model/text.hpp"
 
 namespace bankshot::machine {
 namespace {
@@ -73,8 +74,11 @@ class Dealer {
 
   void collect(Cluster& cluster) {
     if (cluster.output().printed.empty() && cluster.output().complaints.empty()) return;
+    const auto [printed, complaints] = std::exchange(cluster.output(), {});
     const std::scoped_lock lock(mutex_);
-    outputs_[cluster.position()] = std::exchange(cluster.output(), {});
+    printed_bytes_ += printed.size();
+    if (printed_bytes_ <= printed_limit_) outputs_[cluster.position()].printed += printed;
+    if (!complaints.empty()) outputs_[cluster.position()].complaints += complaints;
   }
 
   void note_done(std::uint64_t clusters) { blocks_done_ += clusters * grid_.shape.blocks; }
@@ -87,6 +91,10 @@ class Dealer {
       result_.output.printed += output.printed;
       result_.output.complaints += output.complaints;
     }
+    if (printed_bytes_ > printed_limit_)
+      result_.output.complaints +=
+          format("bankshot: what `{}` printed past {} bytes was dropped; cudaLimitPrintfFifoSize raises the limit\n",
+                 grid_.program.info.name, with_commas(printed_limit_));
     return std::move(result_);
   }
 
@@ -101,6 +109,9 @@ class Dealer {
   std::atomic<std::uint64_t> blocks_done_ = 0;
   std::mutex mutex_;
   std::map<std::uint64_t, Output> outputs_;
+  // A GPU's buffer holds printf's arguments, so the text that fits it is several times its size.
+  const std::uint64_t printed_limit_ = 8 * std::max(grid_.device.limits.printf_bytes, Limits{}.printf_bytes);
+  std::uint64_t printed_bytes_ = 0;
   GridResult result_;
   std::exception_ptr error_;
 };
@@ -169,6 +180,7 @@ class Runner {
         if (--turns_until_check_ <= 0) check_clock(cluster);
         const Turn turn = cluster.run();
         progressed |= turn.progressed;
+        dealer_.collect(cluster);
         if (cluster.finished()) break;
         if (!turn.progressed && !turn.spun) throw Fault{Outcome::deadlock, describe_deadlock(cluster)};
         // It may be waiting for a block that has failed.

@@ -102,10 +102,16 @@ void Warp::run_path(Turn& turn) {
     const Frame* frame = running_.frame;
     running_.next = instruction + 1;
     execute();
-    if (running_.frame != frame)
+    if (running_.frame != frame) {
       enter(*running_.frame);
-    else if (running_.next <= instruction && !close_loop(turn))
+      // A recursion can be as endless as a loop.
+      if (running_.frame->depth > 8 && --loops_until_yield_ <= 0) {
+        turn.progressed = true;
+        return;
+      }
+    } else if (running_.next <= instruction && !close_loop(turn)) {
       return;
+    }
   } while (running_.lanes != 0 && parked_.empty());
   turn.progressed |= running_.lanes == 0;
 }

@@ -101,8 +101,8 @@ __global__ void copy_in_two_groups(int* data, int /*one*/) {
 }
 
 __device__ void wait_for_first_phase(unsigned barrier) {
-  asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra again; }" ::"r"(barrier)
-               : "memory");  // mbarrier wait
+#define SPIN "{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra again; }"
+  asm volatile(SPIN::"r"(barrier) : "memory");  // mbarrier wait
 }
 
 template <bool Waits, int ExpectedBytes>
