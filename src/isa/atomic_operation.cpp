@@ -92,6 +92,13 @@ AtomicOperation::AtomicOperation(Name operation, Type type) : name(operation), b
   }
 }
 
+void AtomicOperation::keep_subnormals() {
+  if (combine == add_floats)
+    combine = [](Name add, uint64_t old, uint64_t value, bool /*global*/) {
+      return add_floats(add, old, value, false);
+    };
+}
+
 uint64_t AtomicOperation::apply(std::byte* element, bool global, uint64_t value, uint64_t swap) const {
   if (bytes == 4) return update<std::uint32_t>(*this, element, global, value, swap);
   return bytes == 8 ? update<uint64_t>(*this, element, global, value, swap)

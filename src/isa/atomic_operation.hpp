@@ -16,6 +16,9 @@ struct AtomicOperation {
   AtomicOperation(Name operation, Type type);
   AtomicOperation(Decoder& decoder, Type type) : AtomicOperation(take_name(decoder), type) {}
 
+  // In global memory too, as TMA's sums do.
+  void keep_subnormals();
+
   // Returns the old bits. `swap` is for cas only.
   std::uint64_t apply(std::byte* element, bool global, std::uint64_t value, std::uint64_t swap = 0) const;
   void apply_to_each(std::byte* elements, bool global, std::span<const std::byte> values) const;

@@ -160,8 +160,8 @@ float cut_to_f32(double exact, std::uint64_t cut_bits) {
 float round_to_f16(double exact) {
   constexpr std::uint64_t cut_bits = (std::uint64_t{1} << 29) - 1;
   const auto bits = std::bit_cast<std::uint64_t>(exact);
-  return F16::to_float(
-      F16::from_float(cut_to_f32(std::bit_cast<double>(bits | ((bits & cut_bits) + cut_bits)), cut_bits)));
+  const float odd = cut_to_f32(std::bit_cast<double>(bits | ((bits & cut_bits) + cut_bits)), cut_bits);
+  return F16::to_float(F16::from_float(odd)) + 0;  // a zero is always positive
 }
 
 // One element of a block with an infinity, a NaN or extreme exponents.

@@ -44,15 +44,24 @@ struct Transfer {
   }
 };
 
+[[noreturn]] void fail_size(const Warp& warp, const Site& site, int lane, uint32_t bytes) {
+  throw machine::Fault{
+      Outcome::misaligned_address,
+      Finding{.kind = FindingKind::misaligned,
+              .source = site.source,
+              .message = format("{} copies {} in bulk, which is not a multiple of 16",
+                                machine::describe_thread(warp, lane), counted(bytes, "byte")),
+              .cause = "an H100 leaves out the last bytes, and an mbarrier that expects them waits for ever",
+              .advice = "round the size up to a multiple of 16 bytes, or copy the rest with ordinary accesses"}};
+}
+
 void copy(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto& transfer = instruction.detail_as<Transfer>();
   const Site &site = *instruction.site, &source_site = *transfer.source_site;
   for (const int lane : each_lane(lanes)) {
     const uint32_t bytes = warp.row<uint32_t>(instruction.operands[transfer.source.operand + 1])[lane];
     if (bytes == 0) continue;
-    if (bytes % bulk_granule != 0)
-      machine::fail_illegal(warp, site, lane,
-                            format("copies {} in bulk, not a multiple of 16", counted(bytes, "byte")));
+    if (bytes % bulk_granule != 0) fail_size(warp, site, lane, bytes);
     const std::byte* source = machine::locate_range(warp, source_site, lane, source_site.space,
                                                     transfer.source.in(warp, instruction, lane), bytes, bulk_granule);
     if (site.space == Space::shared) {
@@ -76,7 +85,7 @@ void decode_copy(Decoder& decoder) {
   if (!loads && (to != Space::global || from != Space::shared)) Decoder::unsupported("its spaces are not implemented");
 
   Transfer transfer;
-  if (Reduces) transfer.reduction.emplace(decoder, decoder.take_type());
+  if (Reduces) transfer.reduction.emplace(decoder, decoder.take_type()).keep_subnormals();
   transfer.delivery.target = {0, decoder.read_address(decoder.operand(0))};
   transfer.source = {1, decoder.read_address(decoder.operand(1))};
   if (decoder.read(decoder.operand(2), Type::u32) != 1) Decoder::unsupported("its size must not be a vector");

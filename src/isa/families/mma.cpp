@@ -59,6 +59,15 @@ void multiply_half_tile(Warp& warp, const Instruction& instruction, LaneMask /*l
   multiply(mma.product, {a.data(), &all[3], c.data(), d.data()});
 }
 
+// CPUs differ in which NaN they pass on.
+double multiply_add(double a, double b, double c) {
+  const double sum = std::fma(a, b, c);
+  if (!std::isnan(sum)) return sum;
+  constexpr std::uint64_t quiet = std::uint64_t{1} << 51;
+  const double nan = std::isnan(b) ? b : std::isnan(c) ? c : std::isnan(a) ? a : -HUGE_VAL;
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(nan) | quiet);
+}
+
 // A fragment of doubles has one in each lane. Each sum is a chain of fused multiply-adds.
 void multiply_doubles(Warp& warp, const Instruction& instruction, LaneMask /*lanes*/) {
   const Mma& mma = count(warp, instruction);
@@ -71,8 +80,8 @@ void multiply_doubles(Warp& warp, const Instruction& instruction, LaneMask /*lan
       const int row = lane / 4, column = lane % 4 * 2 + index % 2;
       double sum = at(mma.first_c() + index, lane);
       for (int k = 0; k < mma.shape.k; ++k)
-        sum = std::fma(at(mma.first_a() + k / 4 * halves + index / 2, row * 4 + k % 4),
-                       at(mma.first_b() + k / 4, column * 4 + k % 4), sum);
+        sum = multiply_add(at(mma.first_a() + k / 4 * halves + index / 2, row * 4 + k % 4),
+                           at(mma.first_b() + k / 4, column * 4 + k % 4), sum);
       sums[index][lane] = machine::to_lane(sum);
     }
   for (int index = 0; index < mma.registers[0]; ++index) warp.row<double>(instruction.operands[index]) = sums[index];

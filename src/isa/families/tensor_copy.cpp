@@ -96,6 +96,8 @@ class Box {
 
   void store(uint64_t source) {
     if (std::ranges::min(corner_) < 0) fail("stores a box that starts at a negative coordinate");
+    // A store is clipped only in whole granules, so it also writes the padding after a row that ends within one.
+    inside_.bytes = machine::round_up(inside_.bytes, bulk_granule);
     const std::optional<AtomicOperation> reduction = copy_.reduction ? std::optional(find_reduction()) : std::nullopt;
     const std::byte* memory = locate_shared(source);
     for_each_row([&](uint32_t start, std::byte* global) {
@@ -175,11 +177,16 @@ class Box {
   AtomicOperation find_reduction() const {
     using enum AtomicOperation::Name;
     const Type type = element_types[static_cast<int>(map_.element)];
-    const bool integer = !ptx::is_floating(type), half = type == Type::f16 || type == Type::bf16;
-    const bool possible =
-        integer ? map_.element_bytes >= 4 : copy_.reduction == add || (half && copy_.reduction <= max);
+    const AtomicOperation::Name name = *copy_.reduction;
+    const bool wide_integer = !ptx::is_floating(type) && map_.element_bytes >= 4;
+    const bool possible = name == add                  ? type != Type::s64 && (wide_integer || ptx::is_floating(type))
+                          : name == min || name == max ? wide_integer || type == Type::f16 || type == Type::bf16
+                          : name == inc || name == dec ? type == Type::u32
+                                                       : wide_integer;
     if (!possible) fail(format("reduces a tensor of .{} in a way that its type does not allow", ptx::name_of(type)));
-    return {*copy_.reduction, type};
+    AtomicOperation reduction(name, type);
+    if (map_.element != Element::f32_ftz && map_.element != Element::tf32_ftz) reduction.keep_subnormals();
+    return reduction;
   }
 
   Warp& warp_;

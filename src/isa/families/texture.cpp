@@ -17,7 +17,6 @@ enum class Form : std::uint8_t { sample, fetch, gather };
 
 struct Lookup {
   Form form;
-  bool planar;
   Type result;
   std::uint8_t channel;  // that is gathered
 };
@@ -58,18 +57,15 @@ void look_up(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   for_each_texture(warp, instruction, lanes, [&](const Texture& texture, LaneMask own) {
     const uint64_t texel_bytes = texture.channels * texture.channel_bits / 8;
     const uint64_t bytes = (texture.height - 1) * texture.pitch_bytes + texture.width * texel_bytes;
-    const Sampler sampler(
-        texture,
-        machine::locate_range(warp, *instruction.site, first_lane(own), Space::global, texture.address, bytes, 1),
-        lookup.planar);
+    const Sampler sampler(texture, machine::locate_range(warp, *instruction.site, first_lane(own), Space::global,
+                                                         texture.address, bytes, 1));
     for (const int lane : each_lane(own)) {
       const auto point = pair(first_coordinate, lane, float{});
       const auto index = pair(first_coordinate, lane, int32_t{}), offset = pair(first_offset, lane, int32_t{});
-      const Texel texel =
-          narrowed(lookup.form == Form::sample  ? sampler.sample(point, offset)
-                   : lookup.form == Form::fetch ? sampler.fetch({index[0] + offset[0], index[1] + offset[1]})
-                                                : sampler.gather(point, offset, lookup.channel),
-                   lookup.result);
+      const Texel texel = narrowed(lookup.form == Form::sample  ? sampler.sample(point, offset)
+                                   : lookup.form == Form::fetch ? sampler.fetch(index, offset)
+                                                                : sampler.gather(point, offset, lookup.channel),
+                                   lookup.result);
       for (int result = first_result; result < instruction.operand_count; ++result)
         warp.row<uint32_t>(instruction.operands[result])[lane] = texel[result - first_result];
     }
@@ -101,17 +97,17 @@ void decode_lookup(Decoder& decoder, std::optional<int> gathered) {
   const int results = decoder.take_vector_size();
   const Type result = decoder.take_type(), coordinate = decoder.take_type();
   const Form form = gathered ? Form::gather : coordinate == Type::s32 ? Form::fetch : Form::sample;
-  const Lookup lookup{form, geometry == 1, result, static_cast<std::uint8_t>(gathered.value_or(0))};
+  const Lookup lookup{form, result, static_cast<std::uint8_t>(gathered.value_or(0))};
 
   const ptx::Operand& place = decoder.operand(1);
   if (place.elements.size() != 2 || decoder.read(place.elements[0], Type::u64) != 1)
     Decoder::unsupported("it needs a texture object and coordinates");
-  read_two(decoder, &place.elements[1], lookup.planar, coordinate);
+  read_two(decoder, &place.elements[1], geometry == 1, coordinate);
   for (std::size_t index = 0; index < level_operands; ++index) decoder.operand(2 + index);
   const std::size_t offset = 2 + level_operands;
   const bool has_offset =
       offset < decoder.operand_count() && decoder.statement().operands[offset].kind == ptx::Operand::Kind::vector;
-  read_two(decoder, has_offset ? &decoder.operand(offset) : nullptr, lookup.planar, Type::s32);
+  read_two(decoder, has_offset ? &decoder.operand(offset) : nullptr, geometry == 1, Type::s32);
 
   const ptx::Operand& target = decoder.operand(0);
   const bool both = target.kind == ptx::Operand::Kind::pair;
@@ -124,7 +120,8 @@ void decode_lookup(Decoder& decoder, std::optional<int> gathered) {
 
 void query(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   for_each_texture(warp, instruction, lanes, [&](const Texture& texture, LaneMask own) {
-    const std::array<uint64_t, 4> answers{texture.width, texture.height, 1, texture.normalized_coordinates};
+    const std::array<uint64_t, 4> answers{texture.width, texture.linear_memory ? 0 : texture.height, 0,
+                                          texture.normalized_coordinates};
     for (const int lane : each_lane(own))
       warp.row<uint32_t>(instruction.operands[1])[lane] = answers[instruction.immediate];
   });
