@@ -1,4 +1,4 @@
-// A matrix transpose in three steps. `bankshot run examples/transpose.cu` shows what is wrong with the first two.
+// A matrix transpose in four ways. `bankshot run examples/transpose.cu` shows what is wrong with the first two.
 // usage: transpose [n], n a multiple of 32
 #include <cstdio>
 #include <cstdlib>
@@ -26,7 +26,18 @@ __global__ void tiled(const int* in, int* out, int n) {
   for (int y = threadIdx.y; y < tile_size; y += block_rows) out[(left + y) * n + top + x] = tile[x][y];
 }
 
-// The same, with each row of the tile permuted so that a column lies in 32 different banks.
+// The same, with each row one word longer, so that a column lies in 32 different banks.
+__global__ void padded(const int* in, int* out, int n) {
+  __shared__ int tile[32][33];
+  const int x = threadIdx.x;
+  const int left = blockIdx.x * tile_size;
+  const int top = blockIdx.y * tile_size;
+  for (int y = threadIdx.y; y < tile_size; y += block_rows) tile[y][x] = in[(top + y) * n + left + x];
+  __syncthreads();
+  for (int y = threadIdx.y; y < tile_size; y += block_rows) out[(left + y) * n + top + x] = tile[x][y];
+}
+
+// Permuting each row of the tile does as much, with no more memory.
 __global__ void swizzled(const int* in, int* out, int n) {
   __shared__ int tile[32][32];
   const int x = threadIdx.x;
@@ -50,7 +61,7 @@ int main(int argc, char** argv) {
   cudaMemcpy(in, matrix.data(), bytes, cudaMemcpyHostToDevice);
 
   bool correct = true;
-  for (const auto kernel : {direct, tiled, swizzled}) {
+  for (const auto kernel : {direct, tiled, padded, swizzled}) {
     cudaMemset(out, 0xff, bytes);
     kernel<<<dim3(n / tile_size, n / tile_size), dim3(tile_size, block_rows)>>>(in, out, n);
     cudaMemcpy(matrix.data(), out, bytes, cudaMemcpyDeviceToHost);
