@@ -3,15 +3,28 @@
 #include <array>
 #include <cfenv>
 
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
 namespace bankshot::isa {
 namespace {
+
+void round_as(int mode) {
+#ifdef __x86_64__
+  // fesetround() would set the x87 unit too, at several times the cost, and expf() has an fma.rm in it.
+  _mm_setcsr(_MM_MASK_MASK | mode << 3);
+#else
+  std::fesetround(mode);
+#endif
+}
 
 // The arithmetic is behind a call that the compiler cannot see through, so none of it moves out of the mode.
 template <int Mode>
 void run_rounded(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  std::fesetround(Mode);
+  round_as(Mode);
   instruction.action(warp, instruction, lanes);
-  std::fesetround(FE_TONEAREST);
+  round_as(FE_TONEAREST);
 }
 
 }  // namespace

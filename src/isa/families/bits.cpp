@@ -132,7 +132,7 @@ void decode_clz(Decoder& decoder) {
 }
 
 void decode_brev(Decoder& decoder) {
-  for_bits(decoder, [&]<typename T>() { lanewise<reverse<T>>(decoder); });
+  for_bits(decoder, [&]<typename T>() { hot_if_word<T, reverse<T>>(decoder); });
 }
 
 void decode_bfind(Decoder& decoder) {

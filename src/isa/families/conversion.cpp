@@ -19,7 +19,7 @@ T round_to_whole(T value) {
                   : Mode == Rounding::down  ? std::floor(value)
                                             : std::ceil(value);
   if constexpr (std::is_same_v<T, float>) return canonical(whole);
-  return whole;
+  return value == value ? whole : value + value;  // makes a NaN quiet
 }
 
 // Toward zero, and saturating.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/exponential.hpp"
+#include "isa/f16_rows.hpp"
 #include "isa/floats.hpp"
 
 namespace bankshot::isa {
@@ -15,11 +16,15 @@ float subtract(float a, float b) { return a - b; }
 float multiply(float a, float b) { return a * b; }
 float negate(float a) { return -a; }
 float absolute(float a) { return std::abs(a); }
+float relu(float a) { return a <= 0 ? 0 : a; }
+
 // The hardware cuts the results of its approximate functions short.
 template <typename Format, float Function(float)>
 float truncated(float a) {
   return float_from_bits(float_bits(Function(a)) & ~0U << Format::dropped);
 }
+
+float flushed_exponential(float a) { return flush(exponential(a)); }
 
 // The product is exact in `Exact`, and Knuth's two-sum recovers what the addition loses.
 template <typename Exact>
@@ -30,14 +35,11 @@ float multiply_add(float a, float b, float c) {
   return round_to_odd(nearest, sizeof(Exact) == sizeof(float) ? error : (sum - nearest) + error);
 }
 
+// The modifiers that are too rare for handlers of their own.
 struct Modes {
   bool flushes = false;
-  bool saturates = false;
-  bool relu = false;
   bool zero_if_out_of_bounds = false;
   Extreme extreme{};
-
-  bool any() const { return flushes || saturates || relu || zero_if_out_of_bounds; }
 };
 
 // What a tensor copy fills in for elements that are out of bounds, when asked for NaN.
@@ -50,13 +52,12 @@ float read_half(Modes modes, uint32_t bits) {
 
 template <typename Format>
 uint32_t round_half(Modes modes, float value) {
-  if (modes.saturates) value = saturate(value);
   // As in flush_result().
   const bool vanishes = modes.flushes && (Format::from_float(2 * value) & Format::nan) < 2 * Format::smallest_normal;
-  const uint32_t bits = Format::from_float(value) & (vanishes ? Format::sign : ~0U);
-  return modes.relu && (bits & Format::sign) != 0 ? 0 : bits;
+  return Format::from_float(value) & (vanishes ? Format::sign : ~0U);
 }
 
+// The handlers for pairs serve single values too: nothing reads the upper half of their lanes.
 template <typename Format, auto Function>
 struct Half;
 
@@ -71,9 +72,23 @@ struct Half<Format, Function> {
       return 0;
     return round_half<Format>(modes, Function(read_half<Format>(modes, bits)...));
   }
-  // This serves single values too: nothing reads the upper half of their lanes.
   static uint32_t pair_in_modes(Modes modes, machine::Lane<Floats>... bits) {
     return one_in_modes(modes, bits >> 16 ...) << 16 | one_in_modes(modes, bits...);
+  }
+
+  static Handler handler(bool is_pair) {
+    if constexpr (std::is_same_v<Format, F16>)
+      return f16_handler<Function>(std::index_sequence_for<Floats...>{}, machine::run_baseline<apply_lanewise<pair>>);
+    else
+      return is_pair ? hot_handler<pair>() : hot_handler<one>();
+  }
+
+  // The sources are the statement's operands from `first` on.
+  static void emit(Decoder& decoder, bool is_pair, std::size_t first = 1) {
+    decoder.write(decoder.operand(0), Type::b32);
+    for (std::size_t index = 0; index < sizeof...(Floats); ++index)
+      decoder.read(decoder.operand(first + index), Type::b32);
+    decoder.emit(handler(is_pair));
   }
 };
 
@@ -88,42 +103,50 @@ uint32_t extreme_of_pair(Modes modes, uint32_t a, uint32_t b) {
 
 // Calls `decode.operator()<Format>(is_pair)`.
 template <typename Decode>
-void for_format(Decoder& decoder, Decode decode) {
+void for_format(Decoder& decoder, int flops, Decode decode) {
   const int type = decoder.require_choice({"f16", "f16x2", "bf16", "bf16x2"});
+  const bool is_pair = type % 2 == 1;
+  decoder.count_flops(is_pair ? 2 * flops : flops);
   if (type < 2)
-    decode.template operator()<F16>(type == 1);
+    decode.template operator()<F16>(is_pair);
   else
-    decode.template operator()<Bf16>(type == 3);
+    decode.template operator()<Bf16>(is_pair);
 }
 
 // name{.rn}{.ftz}{.sat}{.relu}{.oob}.type
 template <auto OfF16, auto OfBf16, int Flops>
 void decode_arithmetic(Decoder& decoder) {
   decoder.take("rn");
-  const Modes modes{decoder.take("ftz"), decoder.take("sat"), decoder.take("relu"), decoder.take("oob")};
-  for_format(decoder, [&]<typename Format>(bool is_pair) {
+  const Modes modes{decoder.take("ftz"), decoder.take("oob")};
+  for_format(decoder, Flops, [&]<typename Format>(bool is_pair) {
     using Operation = Half<Format, std::is_same_v<Format, F16> ? OfF16 : OfBf16>;
-    decoder.count_flops(is_pair ? 2 * Flops : Flops);
-    if (modes.any())
+    if (modes.flushes || modes.zero_if_out_of_bounds)
       lanewise<Operation::pair_in_modes>(decoder, modes);
     else
-      is_pair ? hot_lanewise<Operation::pair>(decoder) : hot_lanewise<Operation::one>(decoder);
+      Operation::emit(decoder, is_pair);
+    if (decoder.take("relu")) Half<Format, relu>::emit(decoder, is_pair, 0);
+    if (std::is_same_v<Format, F16> && decoder.take("sat")) Half<F16, saturate<float>>::emit(decoder, is_pair, 0);
   });
 }
 
 // name.approx{.ftz}.type
-template <auto Function>
+template <auto OfF16, auto OfBf16>
 void decode_approximate(Decoder& decoder) {
-  for_format(decoder, [&]<typename Format>(bool is_pair) {
-    decoder.count_flops(is_pair ? 2 : 1);
-    lanewise<Half<Format, truncated<Format, Function>>::pair_in_modes>(decoder, Modes{.flushes = decoder.take("ftz")});
+  decoder.take("ftz");  // ex2 of bf16 always has it, and nothing else may
+  for_format(decoder, 1, [&]<typename Format>(bool is_pair) {
+    Half<Format, truncated<Format, std::is_same_v<Format, F16> ? OfF16 : OfBf16>>::emit(decoder, is_pair);
   });
 }
 
 template <bool Largest>
 void decode_extreme(Decoder& decoder) {
   const Modes modes{.flushes = decoder.take("ftz"), .extreme = take_extreme(decoder, Largest)};
-  for_format(decoder, [&]<typename Format>(bool) { lanewise<extreme_of_pair<Format>>(decoder, modes); });
+  for_format(decoder, 0, [&]<typename Format>(bool is_pair) {
+    if (modes.flushes || modes.extreme.keeps_nan || modes.extreme.xor_signs)
+      lanewise<extreme_of_pair<Format>>(decoder, modes);
+    else
+      Half<Format, (Largest ? maximum<float> : minimum<float>)>::emit(decoder, is_pair);
+  });
 }
 
 constexpr auto entries = std::to_array<Entry>({
@@ -135,8 +158,8 @@ constexpr auto entries = std::to_array<Entry>({
     {"abs", decode_arithmetic<absolute, absolute, 0>, Domain::half},
     {"min", decode_extreme<false>, Domain::half},
     {"max", decode_extreme<true>, Domain::half},
-    {"ex2.approx", decode_approximate<exponential>, Domain::half},
-    {"tanh.approx", decode_approximate<hyperbolic_tangent>, Domain::half},
+    {"ex2.approx", decode_approximate<exponential, flushed_exponential>, Domain::half},
+    {"tanh.approx", decode_approximate<hyperbolic_tangent, hyperbolic_tangent>, Domain::half},
 });
 
 }  // namespace
