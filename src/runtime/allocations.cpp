@@ -56,7 +56,13 @@ GraphAllocation Allocations::allocate_for_graph(const cudaMemAllocNodeParams& pa
   require(parameters.bytesize != 0);
   void* address = allocate(parameters.bytesize, MemoryKind::device, "graph allocation");
   entries_.erase(address);
-  GraphAllocation allocation{{address, [this](void* start) { memory_.release(start); }}, parameters};
+  const auto bytes = static_cast<std::int64_t>(parameters.bytesize);
+  graph_pool.add_use(bytes);
+  const auto give_back = [this, bytes](void* start) {
+    graph_pool.add_use(-bytes);
+    memory_.release(start);
+  };
+  GraphAllocation allocation{{address, give_back}, parameters};
   allocation.parameters.dptr = address;
   return allocation;
 }
@@ -87,6 +93,10 @@ unsigned Allocations::host_flags(const void* address) const {
   const auto allocation = memory_.find(address_of(address));
   require(allocation && (allocation->kind == MemoryKind::pinned || allocation->kind == MemoryKind::registered));
   return entries_.at(reinterpret_cast<void*>(allocation->region.begin)).flags;
+}
+
+bool Allocations::any_shared_with_host() const {
+  return std::ranges::any_of(entries_, [](const auto& entry) { return entry.second.kind != MemoryKind::device; });
 }
 
 void Allocations::reset() {

@@ -47,11 +47,15 @@ class Allocations {
   // Of the pinned or registered memory that holds `address`.
   unsigned host_flags(const void* address) const;
 
+  // Whether the host could be writing to memory that a kernel reads.
+  bool any_shared_with_host() const;
+
   // Frees everything, as cudaDeviceReset does.
   void reset();
 
   Handles<cudaArray_const_t, Array> arrays;
   Handles<cudaMemPool_t, MemoryPool, cudaErrorInvalidValue> pools;
+  MemoryPool graph_pool;
   cudaMemPool_t default_pool = nullptr;
   cudaMemPool_t current_pool = nullptr;
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <filesystem>
 #include <map>
@@ -18,6 +19,9 @@
 
 namespace bankshot::runtime {
 namespace {
+
+constexpr std::array vendor_libraries{"libcublas",   "libcudnn",    "libcufft", "libcupti", "libcurand", "libcusolver",
+                                      "libcusparse", "libcutensor", "libnccl",  "libnpp",   "libnvjpeg"};
 
 struct Frame {
   std::string file;      // the program or library
@@ -87,8 +91,7 @@ VendorCall vendor_call() {
   for (const Frame& frame : callers()) {
     const std::string name = std::filesystem::path(frame.file).filename();
     const auto is_prefix = [&](const char* prefix) { return name.starts_with(prefix); };
-    if (std::ranges::none_of(std::array{"libcu", "libnv", "libnpp", "libnccl"}, is_prefix)) continue;
-    call = {frame.function, name};
+    if (std::ranges::any_of(vendor_libraries, is_prefix)) call = {frame.function, name};
   }
   return call;
 }

@@ -20,6 +20,8 @@ class Handles {
 
   bool contains(Handle handle) const { return objects_.contains(handle); }
 
+  std::size_t size() const { return objects_.size(); }
+
   Object& operator[](Handle handle) {
     const auto found = objects_.find(handle);
     require(found != objects_.end(), unknown);

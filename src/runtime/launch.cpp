@@ -70,6 +70,27 @@ engine::LaunchResult launch_with_progress(engine::Device& device, engine::Kernel
   return device.launch(kernel, launch.config, launch.parameters);
 }
 
+// `kernel` is null when the launch names none.
+[[noreturn]] void reject(Context& context, const LaunchRequest& request, const KernelInfo* kernel,
+                         const LaunchProblem& problem) {
+  const SourceLocation site = call_site(context.journal.options(), request.return_address);
+  const std::string subject = kernel != nullptr ? format("`{}`", kernel->name) : "a launch";
+  context.journal.add_finding({.kind = FindingKind::invalid_launch,
+                               .source = site.file.empty() && kernel != nullptr ? kernel->source : site,
+                               .message = format("{} did not run: {}", subject, problem.message),
+                               .cause = format("the launch fails with {}", cudaGetErrorName(problem.error)),
+                               .advice = problem.advice});
+  throw Failure{problem.error};
+}
+
+const Function& function_of(Context& context, const LaunchRequest& request) {
+  if (!context.modules.has_function(request.host_stub))
+    reject(context, request, nullptr,
+           {request.host_stub == nullptr ? cudaErrorInvalidDeviceFunction : cudaErrorInvalidResourceHandle,
+            "what it names is not a kernel", "pass the address of a __global__ function"});
+  return context.modules.function(context.device, request.host_stub);
+}
+
 std::vector<std::byte> pack_arguments(const KernelInfo& kernel, void** arguments) {
   std::vector<std::byte> bytes;
   for (const Parameter& parameter : kernel.parameters) {
@@ -96,17 +117,10 @@ LaunchRequest request_from(const cudaLaunchConfig_t& config, const void* host_st
 }
 
 KernelLaunch make_launch(Context& context, const LaunchRequest& request) {
-  const Function& function = context.modules.function(context.device, request.host_stub);
+  const Function& function = function_of(context, request);
   const KernelInfo& kernel = function.info();
-  if (const auto problem = find_problem(context.device.profile(), function, request)) {
-    const SourceLocation site = call_site(context.journal.options(), request.return_address);
-    context.journal.add_finding({.kind = FindingKind::invalid_launch,
-                                 .source = site.file.empty() ? kernel.source : site,
-                                 .message = format("`{}` did not run: {}", kernel.name, problem->message),
-                                 .cause = format("the launch fails with {}", cudaGetErrorName(problem->error)),
-                                 .advice = problem->advice});
-    throw Failure{problem->error};
-  }
+  if (const auto problem = find_problem(context.device.profile(), function, request))
+    reject(context, request, &kernel, *problem);
   return {request.host_stub,
           {.grid = extent_of(request.grid),
            .block = extent_of(request.block),
@@ -118,6 +132,10 @@ KernelLaunch make_launch(Context& context, const LaunchRequest& request) {
 }
 
 void submit_launch(Context& context, const LaunchRequest& request, cudaStream_t stream) {
+  if (!context.streams.exists(stream))
+    reject(context, request, &function_of(context, request).info(),
+           {cudaErrorInvalidResourceHandle, "its stream was destroyed or never created",
+            "the order is <<<grid, block, shared bytes, stream>>>; create the stream first"});
   Capture* capture = context.streams.capture_for(stream);
   try {
     context.submit(stream, make_launch(context, request));
@@ -133,8 +151,12 @@ void run_kernel(Context& context, const KernelLaunch& launch) {
   const engine::LaunchResult result = launch_with_progress(context.device, kernel, launch);
   context.finish_launch(result, fault_of(result.outcome));
 
-  // A GPU would never return from the first two, and after the third the program's results would be wrong.
   const Outcome outcome = result.outcome;
+  if (outcome == Outcome::deadlock && (context.streams.any_created() || context.allocations.any_shared_with_host()))
+    context.journal.add_note(
+        "Bankshot runs each launch to its end before the program goes on, so a kernel that waits for the host or for "
+        "another stream deadlocks here though it might not on a GPU.");
+  // A GPU would never return from the first two, and after the third the program's results would be wrong.
   if (outcome == Outcome::deadlock || outcome == Outcome::timed_out || outcome == Outcome::unsupported) {
     context.flush_output();
     std::fflush(nullptr);

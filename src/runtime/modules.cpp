@@ -39,8 +39,10 @@ std::vector<DeviceCode> units_of(const FatbinWrapper& wrapper, const DeviceProfi
   // Each unit has a cubin too, but registers and shared memory are settled only in the linked one.
   const std::string linked = binary::device_code(binary::fatbin_at(wrapper.fatbin), device.compute_capability).cubin;
   std::vector<DeviceCode> units;
+  // A unit with no PTX, such as NVIDIA's device runtime, matters only when something in it is used.
   for (const void* const* unit = wrapper.units; *unit != nullptr; ++unit)
-    units.push_back({.ptx = code_with_ptx(*unit, device).ptx, .cubin = linked});
+    if (std::string ptx = binary::device_code(binary::fatbin_at(*unit), device.compute_capability).ptx; !ptx.empty())
+      units.push_back({std::move(ptx), linked});
   return units;
 }
 
@@ -50,9 +52,13 @@ void add_first(Entry& slot, Entry entry) {
   if (slot.module == nullptr || slot.module->unregistered) slot = std::move(entry);
 }
 
+[[noreturn]] void fail_without_ptx(const std::string& symbol) {
+  throw Error(format("the program has no PTX for `{}`; compile its file with -arch for this device", symbol));
+}
+
 Region region_of(const Module& module, const std::string& symbol) {
   const std::optional<Region> region = engine::Device::find_variable(*module.loaded, symbol);
-  require(region.has_value(), cudaErrorInvalidSymbol);
+  if (!region) fail_without_ptx(symbol);
   return *region;
 }
 
@@ -104,7 +110,7 @@ Function& Modules::function(engine::Device& device, const void* host_stub) {
   if (function.kernel == nullptr) {
     load(device, *function.module);
     function.kernel = engine::Device::find_kernel(*function.module->loaded, function.symbol);
-    require(function.kernel != nullptr, cudaErrorInvalidDeviceFunction);
+    if (function.kernel == nullptr) fail_without_ptx(function.symbol);
   }
   return function;
 }

@@ -51,6 +51,8 @@ class Streams {
   // Resolves the names of the default streams.
   cudaStream_t handle_of(cudaStream_t stream);
   Stream& operator[](cudaStream_t stream) { return streams_[handle_of(stream)]; }
+  bool exists(cudaStream_t stream) { return streams_.contains(handle_of(stream)); }
+  bool any_created() const { return streams_.size() > 1; }
   cudaStream_t create(Stream stream) { return streams_.add(std::move(stream)); }
   void destroy(cudaStream_t stream);
 

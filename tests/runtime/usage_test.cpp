@@ -45,6 +45,14 @@ TEST(InvalidLaunch, SaysHowToOptInToSharedMemory) {
   EXPECT_THAT(outcome.errors, HasSubstr("cudaFuncAttributeMaxDynamicSharedMemorySize, 100000"));
 }
 
+TEST(InvalidLaunch, IsFoundInADestroyedStream) {
+  expect_finding(use("destroyed-stream"), FindingKind::invalid_launch, "destroyed stream", "its stream was destroyed");
+}
+
+TEST(Streams, AKernelThatWaitsForTheHostIsExplained) {
+  EXPECT_THAT(use("wait-for-host").errors, HasSubstr("might not on a GPU"));
+}
+
 TEST(Refusal, NamesARuntimeCallAndKeepsEarlierOutput) {
   const auto outcome = use("runtime-call");
   expect_finding(outcome, FindingKind::unsupported, "runtime call", "`cudaIpcGetMemHandle`");

@@ -1,10 +1,10 @@
 // Graphs as a whole: their shape, instantiation and launch.
 
 #include <algorithm>
+#include <array>
 #include <fstream>
-#include <span>
+#include <utility>
 
-#include "model/text.hpp"
 #include "runtime/context.hpp"
 
 using namespace bankshot::runtime;
@@ -46,6 +46,13 @@ cudaGraphExecUpdateResult compare(const std::vector<Step>& old_steps, const std:
   const auto type = [](const Step& step) { return type_of(step.work); };
   return std::ranges::equal(old_steps, new_steps, {}, type, type) ? cudaGraphExecUpdateSuccess
                                                                   : cudaGraphExecUpdateErrorNodeTypeChanged;
+}
+
+std::uint64_t& memory_attribute(Context& context, cudaGraphMemAttributeType attribute) {
+  constexpr std::array of_pool{cudaMemPoolAttrUsedMemCurrent, cudaMemPoolAttrUsedMemHigh,
+                               cudaMemPoolAttrReservedMemCurrent, cudaMemPoolAttrReservedMemHigh};
+  require(attribute < of_pool.size());
+  return context.allocations.graph_pool.attributes[of_pool[attribute]];
 }
 
 }  // namespace
@@ -227,6 +234,23 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return call([&](Context& context) {
     // A copy, since another thread may change the graph while a host node runs.
     submit_steps(context, std::vector(context.graphs.executables[executable].steps), stream);
+  });
+}
+
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return call([&](Context& context) {
+    require_device(device);
+    pointee(static_cast<std::uint64_t*>(value)) = memory_attribute(context, attribute);
+  });
+}
+
+// Only the high-water marks can be set, and only to 0.
+cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return call([&](Context& context) {
+    require_device(device);
+    require(attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh);
+    require(pointee(static_cast<std::uint64_t*>(value)) == 0);
+    memory_attribute(context, attribute) = 0;
   });
 }
 

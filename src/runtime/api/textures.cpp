@@ -16,6 +16,8 @@ namespace {
 // CUDA 12's cudaResourceDesc ends here.
 constexpr std::size_t resource_bytes = offsetof(cudaResourceDesc, res) + sizeof(cudaResourceDesc{}.res.pitch2D);
 
+std::size_t limit(Context& context, cudaDeviceAttr id) { return device_attribute(context.device.profile(), id); }
+
 // The fields of a texture that describe one texel.
 Texture texel_of(const cudaChannelFormatDesc& format) {
   if (format.f > cudaChannelFormatKindNone)
@@ -41,7 +43,6 @@ Texture texture_over(const cudaChannelFormatDesc& format, const cudaPitchedPtr& 
 }
 
 Texture texture_over(Context& context, const cudaResourceDesc& resource) {
-  const auto limit = [&](cudaDeviceAttr id) { return std::size_t(device_attribute(context.device.profile(), id)); };
   if (resource.resType == cudaResourceTypeArray) {
     const Array& array = context.allocations.arrays[resource.res.array.array];
     return texture_over(array.format, array.rows);
@@ -56,10 +57,10 @@ Texture texture_over(Context& context, const cudaResourceDesc& resource) {
     require(resource.resType == cudaResourceTypePitch2D);
     const auto& [start, format, width, height, pitch] = resource.res.pitch2D;
     const std::size_t row_bytes = width * bytes_of(texel_of(format));
-    require(row_bytes <= pitch && pitch % limit(cudaDevAttrTexturePitchAlignment) == 0);
+    require(row_bytes <= pitch && pitch % limit(context, cudaDevAttrTexturePitchAlignment) == 0);
     texture = texture_over(format, {start, pitch, row_bytes, height});
   }
-  require(texture.address != 0 && texture.address % limit(cudaDevAttrTextureAlignment) == 0);
+  require(texture.address != 0 && texture.address % limit(context, cudaDevAttrTextureAlignment) == 0);
   return texture;
 }
 
@@ -92,15 +93,21 @@ cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChan
   return {x, y, z, w, kind};
 }
 
+cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* texels, const cudaChannelFormatDesc* /*format*/, int device) {
+  return call([&](Context& context) {
+    require_device(device);
+    pointee(texels) = limit(context, cudaDevAttrMaxTexture1DLinearWidth);
+  });
+}
+
 cudaError_t cudaMalloc3DArray(cudaArray_t* result, const cudaChannelFormatDesc* format, cudaExtent extent,
                               unsigned flags) {
   return call([&](Context& context) {
     if (extent.depth != 0) throw Error("3D, layered and cubemap arrays are not supported, only 1D and 2D ones");
-    const auto limit = [&](cudaDeviceAttr id) { return std::size_t(device_attribute(context.device.profile(), id)); };
     const std::size_t row_bytes = extent.width * bytes_of(texel_of(pointee(format)));
     const std::size_t rows = std::max<std::size_t>(extent.height, 1);
-    require(result != nullptr && extent.width != 0 && extent.width <= limit(cudaDevAttrMaxTexture2DWidth) &&
-            rows <= limit(cudaDevAttrMaxTexture2DHeight));
+    require(result != nullptr && extent.width != 0 && extent.width <= limit(context, cudaDevAttrMaxTexture2DWidth) &&
+            rows <= limit(context, cudaDevAttrMaxTexture2DHeight));
     void* memory = context.allocations.allocate(row_bytes * rows, machine::MemoryKind::device, "cudaMallocArray");
     *result = const_cast<cudaArray_t>(
         context.allocations.arrays.add({*format, extent, flags, {memory, row_bytes, row_bytes, rows}}));

@@ -166,6 +166,16 @@ cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t array, size_t x, siz
   return cudaMemcpyFromArrayAsync(to, array, x, y, bytes, kind, blocking);
 }
 
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to_array, size_t to_x, size_t to_y, cudaArray_const_t from_array,
+                                   size_t from_x, size_t from_y, size_t bytes, cudaMemcpyKind kind) {
+  return call([&](Context& context) {
+    require_direction(kind, cudaMemcpyDeviceToDevice);
+    submit(context, blocking,
+           make_copy(context, array_run(context, to_array, to_x, to_y, bytes),
+                     array_run(context, from_array, from_x, from_y, bytes), bytes, kind));
+  });
+}
+
 // A fill never waits: without a stream it goes to the default one.
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
   return call([&](Context& context) {

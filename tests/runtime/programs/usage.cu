@@ -18,6 +18,9 @@ extern "C" int cublasSgemm_v2(void* handle, int transpose_a, int transpose_b, in
 
 __global__ void increment(float* value) { *value += 1; }
 __global__ void greet() { printf("hello\n"); }
+__global__ void wait_for(const volatile float* flag) {
+  while (*flag == 0) continue;
+}
 __global__ void endless(volatile float* value) {
   while (true) *value = *value + 1;
 }
@@ -33,6 +36,14 @@ int main(int /*argc*/, char** argv) {
   } else if (name == "shared-without-opting-in") {
     void* arguments[] = {&data};
     cudaLaunchKernel(increment, 1, 1, arguments, 100000);  // too much shared memory
+  } else if (name == "destroyed-stream") {
+    cudaStream_t stream;
+    cudaStreamCreate(&stream);
+    cudaStreamDestroy(stream);
+    increment<<<1, 1, 0, stream>>>(data);  // destroyed stream
+  } else if (name == "wait-for-host") {
+    wait_for<<<1, 1>>>(data);
+    *data = 1;
   } else if (name == "runtime-call") {
     cudaIpcMemHandle_t handle;
     std::printf("before\n");
