@@ -10,6 +10,9 @@ namespace bankshot::cli {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_run_command());
+  commands.push_back(make_fix_command());
+  commands.push_back(make_explain_command());
+  commands.push_back(make_layout_command());
   commands.push_back(make_occupancy_command());
   commands.push_back(make_diff_command());
   commands.push_back(make_doctor_command());

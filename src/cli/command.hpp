@@ -50,6 +50,9 @@ Option device_option(std::string& device);
 std::set<FindingKind> parse_kinds(const std::vector<std::string>& words);
 
 std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_fix_command();
+std::unique_ptr<Command> make_explain_command();
+std::unique_ptr<Command> make_layout_command();
 std::unique_ptr<Command> make_occupancy_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_doctor_command();

@@ -45,7 +45,7 @@ std::vector<std::uint32_t> likely_pitches(const Tile& tile) {
   std::map<std::uint32_t, double> votes;
   for (const AccessPattern& pattern : tile.patterns) {
     const std::uint32_t width = pattern.form.width;
-    const double conflicts = pattern.cost_at(pattern.addresses_at(pattern.bases.front()), width).conflicts;
+    const double conflicts = conflicts_of({&pattern, 1});
     if (conflicts == 0 || !is_regular(pattern)) continue;
     // Neighbouring lanes may run along a row before the first steps to another.
     const int first = first_lane(pattern.lanes);
@@ -59,7 +59,7 @@ std::vector<std::uint32_t> likely_pitches(const Tile& tile) {
         steps.insert(distance / tile.unit);
     }
     // The smallest step is a row, or else a column that skips, and then a row comes later.
-    double weight = conflicts * pattern.times;
+    double weight = conflicts;
     std::uint32_t last = 0;
     for (const std::uint32_t step : steps) {
       if (step != 2 * last) votes[step] += weight;

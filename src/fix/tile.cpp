@@ -248,6 +248,14 @@ bool is_regular(const AccessPattern& pattern) {
   return std::min(sums.size(), flips.size()) <= most_steps || strides_rows;
 }
 
+double conflicts_of(std::span<const AccessPattern> patterns) {
+  double conflicts = 0;
+  for (const AccessPattern& pattern : patterns)
+    conflicts +=
+        pattern.times * pattern.cost_at(pattern.addresses_at(pattern.bases.front()), pattern.form.width).conflicts;
+  return conflicts;
+}
+
 std::uint64_t digest_of(const SharedUse& use) {
   std::uint64_t digest = std::uint64_t{use.array.address} << 32 | use.array.bytes;
   const auto add = [&](std::uint64_t value) { digest = std::rotl((digest ^ value) * 0x9e3779b97f4a7c15, 29); };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,9 @@ std::vector<Tile> tiles_of(const SharedUse& use, const LaunchRecord& launch, con
 
 // Whether the lanes follow a formula, as opposed to indices that come from data.
 bool is_regular(const AccessPattern& pattern);
+
+// As they lie now.
+double conflicts_of(std::span<const AccessPattern> patterns);
 
 std::uint64_t digest_of(const SharedUse& use);
 

@@ -82,7 +82,7 @@ Blame blame_for(const Tile& line) {
   double all = 0;
   for (const AccessPattern& pattern : line.patterns) {
     const auto address = pattern.addresses_at(pattern.bases.front());
-    const double conflicts = pattern.times * pattern.cost_at(address, pattern.form.width).conflicts;
+    const double conflicts = conflicts_of({&pattern, 1});
     const bool between_words =
         shared_cost(AccessKind::store, pattern.form.width, pattern.lanes, address).conflicts != 0;
     all += conflicts;
@@ -182,16 +182,13 @@ std::string instruction_for(const Layout& layout, const Tile& tile) {
   return swizzle_instruction(layout, tile);
 }
 
-std::string outcome_of(const Proposal& proposal, const Proposal& present) {
+std::string gain_of(const Proposal& proposal, const Proposal& present) {
   const std::int64_t bytes = proposal.added_bytes;
-  return format("{} conflicts left, {} shared memory, occupancy {}",
-                proposal.traffic.conflicts == 0
-                    ? "no"
-                    : format("{} of {}", rounded(proposal.traffic.conflicts), rounded(present.traffic.conflicts)),
-                bytes == 0 ? "no more" : format("{} {}", counted(std::abs(bytes), "byte"), bytes > 0 ? "more" : "less"),
-                proposal.occupancy == present.occupancy
-                    ? "unchanged"
-                    : format("{:.0f}% instead of {:.0f}%", proposal.occupancy, present.occupancy));
+  const double left = proposal.traffic.conflicts;
+  return format(
+      "{} conflicts left, {} shared memory",
+      left == 0 ? "no" : format("{} of {}", rounded(left), rounded(present.traffic.conflicts)),
+      bytes == 0 ? "no more" : format("{} {}", counted(std::abs(bytes), "byte"), bytes > 0 ? "more" : "less"));
 }
 
 BankPicture picture_of(const Tile& tile, const AccessPattern& pattern, const PerLane<std::uint64_t>& address) {
@@ -275,7 +272,9 @@ std::string advice_for(const SourceLocation& line, const Tile& tile, const Searc
   const Proposal* best = found.best();
   if (best == nullptr || traffic_under(best->layout, own)->conflicts >= traffic_under({}, own)->conflicts)
     return obstacle(line, tile, own, device, demand);
-  return format("{}: {}", instruction_for(best->layout, tile), outcome_of(*best, found.present));
+  const double now = found.present.occupancy;
+  return format("{}: {}, occupancy {}", instruction_for(best->layout, tile), gain_of(*best, found.present),
+                best->occupancy == now ? "unchanged" : format("{:.0f}% instead of {:.0f}%", best->occupancy, now));
 }
 
 }  // namespace bankshot::fix

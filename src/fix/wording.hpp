@@ -17,8 +17,8 @@ std::string index_formula(const Layout& layout, const std::string& index);
 std::string label_of(const Layout& layout, const Tile& tile);
 // "declare `tile[32][33]`"
 std::string instruction_for(const Layout& layout, const Tile& tile);
-// "no conflicts left, 128 bytes more shared memory, occupancy unchanged"
-std::string outcome_of(const Proposal& proposal, const Proposal& present);
+// "no conflicts left, 128 bytes more shared memory"
+std::string gain_of(const Proposal& proposal, const Proposal& present);
 
 // An access as it is, with the names of its elements.
 BankPicture picture_of(const Tile& tile, const AccessPattern& pattern, const PerLane<std::uint64_t>& address);

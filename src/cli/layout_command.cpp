@@ -1,0 +1,101 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <set>
+#include <sstream>
+
+#include "cli/bank_diagram.hpp"
+#include "cli/command.hpp"
+#include "fix/sketch.hpp"
+#include "fix/wording.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::cli {
+namespace {
+
+using Ink = report::Terminal::Ink;
+
+class LayoutCommand : public Command {
+ public:
+  Usage usage() override {
+    return {"layout",
+            "Find the best layout for a tile before there is a kernel",
+            "bankshot layout float 32x32 'store [i][lane]' '[lane][i]'\n"
+            "bankshot layout float 64x32 'store float4 [4*i + lane/8][lane%8 * 4]' 'float4 [lane][4*i]'\n"
+            "bankshot layout half '(_128,_8):(_1,_128)' ldmatrix.x4.trans",
+            {
+                {"TYPE", "", "Of the elements: half, float, double, float4, int8 and so on", &type_},
+                {"SHAPE", "", "Such as 32x32, which is row-major; or a layout as CuTe prints it", &shape_},
+                {"ACCESS", "",
+                 "[load|store|atomic] [TYPE] INDEX, where INDEX is over `lane` and a loop counter `i`; or "
+                 "ldmatrix or stmatrix, with .x1, .x2 or .x4",
+                 &accesses_},
+                {"--column-major", "", "The first extent of SHAPE is the contiguous one, as in an M-major tile",
+                 &column_major_},
+            }};
+  }
+
+  int run() override {
+    fix::Sketch sketch(type_, shape_, column_major_);
+    for (std::string& access : accesses_) {
+      // The argument parser takes "[lane][i]" for a list, and drops its outer brackets.
+      if (access.find(']') < access.find('[')) access = format("[{}]", access);
+      sketch.add_access(access);
+    }
+    const fix::Tile& tile = sketch.tile();
+    std::vector<fix::Layout> candidates = fix::candidates_for(tile);
+    std::erase_if(candidates, [&](const fix::Layout& layout) { return sketch.code_for(layout).empty(); });
+    // With no kernel there is no occupancy to lose.
+    const fix::Search found = fix::search(tile, candidates, device_named("H100"), {.threads = 1024});
+
+    for (int number = 1; number <= std::ssize(accesses_); ++number) {
+      const fix::Tile own = tile.with_only([&](const AccessPattern& any) { return any.source.line == number; });
+      const fix::Traffic traffic = *fix::traffic_under({}, own);
+      std::cout << format("{} {}, {}, {}\n", terminal_.paint(Ink::bold, report::printable(accesses_[number - 1]) + ':'),
+                          counted(own.patterns.size(), "instruction"),
+                          counted(std::llround(traffic.wavefronts), "wavefront"),
+                          counted(std::llround(traffic.conflicts), "conflict"))
+                << explain_access(tile, own.patterns, found.proposals.empty() ? nullptr : &found.proposals.front(),
+                                  terminal_)
+                << '\n';
+    }
+    if (found.proposals.empty()) {
+      std::cout << (found.present.traffic.conflicts == 0
+                        ? "The layout is right as it is.\n"
+                        : "No padding, swizzle or swap lowers the conflicts of these accesses together.\n");
+    }
+    list(found, sketch);
+    return 0;
+  }
+
+ private:
+  // The best of each kind that leaves as few conflicts as the best of all.
+  void list(const fix::Search& found, const fix::Sketch& sketch) const {
+    std::set<fix::Layout::Kind> kinds;
+    for (const fix::Proposal& proposal : found.proposals) {
+      if (proposal.traffic.conflicts > found.proposals.front().traffic.conflicts ||
+          !kinds.insert(proposal.layout.kind).second)
+        continue;
+      std::cout << terminal_.paragraph(
+          kinds.size() == 1 ? "best: " : "  or: ",
+          format("{}: {}", fix::label_of(proposal.layout, sketch.tile()), fix::gain_of(proposal, found.present)),
+          Ink::green);
+      std::istringstream code(sketch.code_for(proposal.layout));
+      for (std::string line; std::getline(code, line);) std::cout << "        " << line << '\n';
+    }
+  }
+
+  std::string type_;
+  std::string shape_;
+  std::vector<std::string> accesses_;
+  bool column_major_ = false;
+  report::Terminal terminal_ = report::Terminal::at(STDOUT_FILENO);
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_layout_command() { return std::make_unique<LayoutCommand>(); }
+
+}  // namespace bankshot::cli
