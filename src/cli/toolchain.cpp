@@ -62,19 +62,24 @@ std::string text_after(const std::string& text, std::string_view marker, const c
   return text.substr(start, text.find_first_of(end, start) - start);
 }
 
-// A dry run tells the version, the toolkit behind a wrapper script, and whether there is a host compiler.
+// Preprocessing an empty file tells the version, the toolkit behind a wrapper script, and whether the host compiler
+// suits.
 Nvcc examine(const fs::path& program, const Cache& cache) {
-  const std::string recipe = format("dry run of {} {} {}", fs::canonical(program).string(), fs::file_size(program),
+  const std::string recipe = format("probe of {} {} {}", fs::canonical(program).string(), fs::file_size(program),
                                     fs::last_write_time(program).time_since_epoch().count());
   auto plan = cache.find(recipe);
   if (!plan) {
     const TemporaryFolder scratch;
-    const ToolResult dry_run =
-        run_tool({{program, "--dryrun", "-E", "-x", "cu", "/dev/null"}, {{"TMPDIR", scratch.path()}}});
-    if (!dry_run.succeeded && find_on_path("gcc").empty())
+    const ToolResult probe =
+        run_tool({{program, "-v", "-E", "-x", "cu", "/dev/null", "-o", "/dev/null"}, {{"TMPDIR", scratch.path()}}});
+    if (!probe.succeeded && find_on_path("gcc").empty())
       throw Error("nvcc needs a host C++ compiler, and there is no gcc on PATH: install g++");
-    if (!dry_run.succeeded) throw Error(format("{} does not work:\n{}", program.string(), dry_run.output));
-    plan = dry_run.output;
+    if (!probe.succeeded) {
+      const std::size_t last_step = probe.output.rfind("#$ ");
+      const std::size_t complaint = last_step == std::string::npos ? 0 : probe.output.find('\n', last_step) + 1;
+      throw Error(format("{} does not work:\n{}", program.string(), probe.output.substr(complaint)));
+    }
+    plan = probe.output;
     cache.keep(recipe, {}, *plan);
   }
   const std::string major = text_after(*plan, "__CUDACC_VER_MAJOR__=", " ");
@@ -92,8 +97,8 @@ Nvcc find_nvcc(const Cache& cache) {
   std::string obstacle;
   for (const fs::path& program : candidates("BANKSHOT_NVCC", {on_path("nvcc"),
                                                               below_variable("CUDA_HOME", "bin/nvcc"),
-                                                              in_wheels("nvcc"),
-                                                              {"/usr/local/cuda/bin/nvcc"}})) {
+                                                              {"/usr/local/cuda/bin/nvcc"},
+                                                              in_wheels("nvcc")})) {
     try {
       return examine(program, cache);
     } catch (const Error& error) {

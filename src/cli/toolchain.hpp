@@ -15,8 +15,8 @@ struct Nvcc {
   std::string version{};
 };
 
-// The first that works and is new enough, of: BANKSHOT_NVCC alone, if it is set; those on PATH; CUDA_HOME's; that of
-// NVIDIA's wheel; /usr/local/cuda's. Throws Error, which says how to get one.
+// The first that works and is new enough, of: BANKSHOT_NVCC alone, if it is set; those on PATH; CUDA_HOME's;
+// /usr/local/cuda's; that of NVIDIA's wheel. Throws Error, which says how to get one.
 Nvcc find_nvcc(const Cache& cache);
 
 fs::path find_nvdisasm();

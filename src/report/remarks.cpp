@@ -58,6 +58,7 @@ std::vector<std::string> remarks(const Report& report, const Summary& summary) {
   };
 
   if (std::string layout = layout_remark(summary); !layout.empty()) all.push_back(std::move(layout));
+  remark_on(&Totals::spills, "Registers spill to local memory in", "; --json has the bytes.");
   remark_on(&Totals::incomplete, "A launch of", " was cut short, and its counts stop there.");
   remark_on(&Totals::estimated, "Counts marked ~ are estimates, in", ".");
   remark_on(&Totals::not_counted, "Some traffic of", " is not counted; --lines shows where.");

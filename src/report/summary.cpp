@@ -95,6 +95,7 @@ void Totals::add(const LaunchRecord& launch) {
   warp_instructions += launch.warp_instructions;
   lanes_per_instruction += launch.lanes_per_instruction;
   occupancy += launch.occupancy.percent;
+  spills |= launch.memory.spills.store_bytes != 0;
   incomplete |= !launch.completed;
   estimated |= was_sampled(launch);
   for (const LineRecord& line : launch.lines) {

@@ -22,7 +22,8 @@ struct Totals {
   double occupancy = 0;
   bool estimated = false;    // some line is an estimate, or blocks were sampled
   bool not_counted = false;  // some line has traffic that no count includes
-  bool incomplete = false;   // some launch was cut short
+  bool spills = false;
+  bool incomplete = false;  // some launch was cut short
 
   void add(const LaunchRecord& launch);
   double per_launch(auto sum) const {

@@ -30,8 +30,9 @@ function occupancyPanel({ occupancy }) {
       [key[0].toUpperCase() + key.slice(1).replaceAll("_", " "), typeof value === "number" ? number(value) : String(value)])));
 }
 
-function workPanel({ multiprocessor_work: work }) {
-  const most = Math.max(0, ...(work ?? []));
+function workPanel({ balance }) {
+  const work = [...balance.multiprocessor_work, ...Array(balance.idle_multiprocessors).fill(0)];
+  const most = Math.max(0, ...work);
   if (!most) return null;
   const height = work.length / 4;
   const caption = `${work.filter(Boolean).length} of ${work.length} busy; the mean is ` +
