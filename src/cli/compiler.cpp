@@ -6,16 +6,19 @@
 #include <cerrno>
 #include <cstring>
 #include <ctime>
+#include <ranges>
 #include <set>
 #include <sstream>
 
 #include "model/text.hpp"
 #include "report/layout.hpp"
+#include "report/progress.hpp"
 
 namespace bankshot::cli {
 namespace {
 
 using Words = std::vector<std::string>;
+using Folders = std::vector<fs::path>;
 
 void extend(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
@@ -32,6 +35,25 @@ std::string safe_path(const fs::path& path) {
   return path;
 }
 
+// nvcc garbles an apostrophe in a search path, so one that has any goes to the host compiler through the environment.
+bool has_apostrophe(const Folders& folders) {
+  return std::ranges::any_of(folders,
+                             [](const fs::path& folder) { return folder.string().find('\'') != std::string::npos; });
+}
+
+// Without the quotes, nvcc would split a folder at its commas.
+void add_search_path(Words& arguments, std::string_view flag, const Folders& folders) {
+  if (has_apostrophe(folders)) return;
+  for (const fs::path& folder : folders) arguments.push_back(format("{}\"{}\"", flag, safe_path(folder)));
+}
+
+std::string path_list(const Folders& folders, const char* variable) {
+  std::string list = environment_variable(variable).value_or("");
+  for (const fs::path& folder : folders | std::views::reverse)
+    list = format("{}{}{}", folder.string(), list.empty() ? "" : ":", list);
+  return list;
+}
+
 // nvcc writes "target : first \", then a file to a line, with a backslash before each space.
 Words files_in_make_rule(const std::string& rule) {
   Words files;
@@ -46,7 +68,7 @@ Words files_in_make_rule(const std::string& rule) {
 }
 
 // Where a new header would be found ahead of one that was included.
-Words possible_shadows(const Words& headers, const std::vector<fs::path>& search_path) {
+Words possible_shadows(const Words& headers, const Folders& search_path) {
   Words shadows;
   for (const std::string& header : headers) {
     for (auto holder = search_path.begin(); holder != search_path.end(); ++holder) {
@@ -122,7 +144,16 @@ Compiler::Compiler(NvccFlags flags, const std::string& architecture, Cache cache
       flags_.include_folders.push_back(folder);
   };
   add_unless_given(find_cute_headers(), "cute/layout.hpp");
-  add_unless_given(find_bankshot_headers(), "bankshot/gemm.hpp");
+  add_unless_given(find_bankshot_headers(), "bankshot/bankshot.h");
+
+  // So that the program finds the user's shared libraries where the linker did.
+  if (!flags_.library_folders.empty()) environment_["LD_RUN_PATH"] = path_list(flags_.library_folders, "LD_RUN_PATH");
+  flags_.library_folders.push_back(nvcc_.toolkit / "lib");
+  if (const fs::path stand_in = find_stand_in(); !stand_in.empty())
+    flags_.library_folders.push_back(stand_in.parent_path());
+  if (has_apostrophe(flags_.include_folders)) environment_["CPATH"] = path_list(flags_.include_folders, "CPATH");
+  if (has_apostrophe(flags_.library_folders))
+    environment_["LIBRARY_PATH"] = path_list(flags_.library_folders, "LIBRARY_PATH");
 }
 
 fs::path Compiler::compile(const fs::path& source, const Words& mode) {
@@ -131,12 +162,14 @@ fs::path Compiler::compile(const fs::path& source, const Words& mode) {
   extend(arguments, target_);
   arguments.emplace_back("-Xcompiler=-g1");  // so that a refused call can be placed
   if (!flags_.sets_standard && file.extension() != ".c") arguments.emplace_back("-std=c++17");
-  for (const fs::path& folder : flags_.include_folders) arguments.push_back("-I" + escape_commas(safe_path(folder)));
+  add_search_path(arguments, "-I", flags_.include_folders);
   extend(arguments, flags_.others);
   arguments.push_back(safe_path(file));
 
   return product(recipe_for(arguments), "code.o", [&](const fs::path& output) {
     const fs::path rule = output.parent_path() / "code.d";
+    report::ProgressLine progress;
+    progress.show(format("compiling {}", report::printable(report::short_path(file))));
     const ToolResult result = run_nvcc(arguments, {"-o", output, "-MD", "-MT", "target", "-MF", rule});
     if (!result.succeeded) fail_to_compile(file, result.output);
     Words inputs = files_in_make_rule(read_file(rule).value_or(""));
@@ -150,11 +183,9 @@ fs::path Compiler::compile(const fs::path& source, const Words& mode) {
 
 Words Compiler::link_flags() const {
   Words arguments = target_;
-  arguments.push_back("-L" + escape_commas(safe_path(nvcc_.toolkit / "lib")));
   std::ranges::copy_if(flags_.others, std::back_inserter(arguments),
                        [](const std::string& flag) { return !flag.starts_with("-x="); });
-  for (const fs::path& folder : flags_.library_folders)
-    extend(arguments, {"-L" + escape_commas(safe_path(folder)), "-Xlinker=-rpath=" + escape_commas(folder.string())});
+  add_search_path(arguments, "-L", flags_.library_folders);
   for (const std::string& library : flags_.libraries) arguments.push_back("-l" + library);
   return arguments;
 }
@@ -172,7 +203,7 @@ fs::path Compiler::link_natively(const std::vector<fs::path>& objects) {
 
 fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& stand_in, const std::string& name) {
   Words arguments = link_flags();
-  arguments.emplace_back("-cudart=none");
+  arguments.emplace_back("-cudart=shared");  // with `none`, nvcc would not link device code either
   Words inputs{stand_in};
   for (const fs::path& folder : flags_.library_folders)
     for (const std::string& library : flags_.libraries)
@@ -185,10 +216,14 @@ fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& st
     arguments.push_back(safe_path(full_path(object)));
   }
   // The stand-in tells CUDA 12's calls from 13's by their symbol versions, which only the real library can give them.
-  if (nvcc_.version.starts_with("12.")) arguments.emplace_back("-lcudart");
-  extend(arguments, {"-L" + escape_commas(safe_path(stand_in.parent_path())), "-l:" + stand_in.filename().string()});
+  const bool is_cuda_12 = nvcc_.version.starts_with("12.");
+  if (is_cuda_12) arguments.emplace_back("-lcudart");
+  arguments.push_back("-l:" + stand_in.filename().string());
 
   const fs::path program = product(recipe, name, [&](const fs::path& output) {
+    // NVIDIA's wheel has no file of the name that -lcudart looks for.
+    if (!is_cuda_12) fs::create_symlink(stand_in, output.parent_path() / "libcudart.so");
+    add_search_path(arguments, "-L", {output.parent_path()});
     ToolResult result = run_nvcc(arguments, {"-o", output});
     if (const auto missing = undefined_cuda_symbols(result.output); !result.succeeded && !missing.empty()) {
       const fs::path stubs = output.parent_path() / "stubs.c";
@@ -224,6 +259,7 @@ fs::path Compiler::product(const std::string& recipe, const fs::path& name,
 std::string Compiler::recipe_for(const Words& arguments) const {
   std::string recipe = format("{}\n{}\n", nvcc_.toolkit.string(), nvcc_.version);
   for (const std::string& argument : arguments) recipe += argument + '\n';
+  for (const auto& [name, value] : environment_) recipe += value + '\n';
   for (const char* name :
        {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"})
     recipe += environment_variable(name).value_or("") + '\n';
@@ -234,7 +270,9 @@ std::string Compiler::recipe_for(const Words& arguments) const {
 ToolResult Compiler::run_nvcc(Words arguments, const Words& more) const {
   arguments.insert(arguments.begin(), nvcc_.program);
   extend(arguments, more);
-  return run_tool({std::move(arguments), {{"TMPDIR", folder_.path()}}});
+  Process process{std::move(arguments), environment_};
+  process.environment["TMPDIR"] = folder_.path();
+  return run_tool(std::move(process));
 }
 
 }  // namespace bankshot::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,7 @@ class Compiler {
   Cache cache_;
   Nvcc nvcc_;
   std::vector<std::string> target_;
+  std::map<std::string, std::string> environment_;
   TemporaryFolder folder_;
   int products_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <sstream>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -52,7 +53,7 @@ constexpr auto flags_with_value = std::to_array<Spelling>({
 });
 
 constexpr auto cuda_prefixes = std::to_array<std::string_view>(
-    {"cuda", "__cuda", "cublas", "cudnn", "cufft", "cupti", "curand", "cusolver", "cusparse", "cutensor", "nccl", "npp",
+    {"cuda", "cublas", "cudnn", "cufft", "cupti", "curand", "cusolver", "cusparse", "cutensor", "nccl", "npp",
      "nvJitLink", "nvjpeg", "nvml", "nvrtc", "nvtx", "nvToolsExt", "nvidia-ml"});
 
 const Spelling* spelling_of(std::string_view name) {
@@ -75,6 +76,22 @@ Flag split(const std::string& word) {
   return attached && word != "-lineinfo" ? Flag{word.substr(0, 2), word.substr(2)} : Flag{word};
 }
 
+// nvcc would split a macro's value at its commas.
+std::string escape_commas(std::string_view value) {
+  std::string escaped;
+  for (const char c : value) escaped += c == ',' && !escaped.ends_with('\\') ? "\\," : std::string(1, c);
+  return escaped;
+}
+
+// nvcc reads "a,b" as two folders; so does this, unless there is one of that name.
+void add_folders(std::vector<fs::path>& folders, const std::string& value) {
+  std::error_code absent;
+  const char separator = fs::is_directory(value, absent) ? '\0' : ',';
+  std::istringstream list(value);
+  for (std::string folder; std::getline(list, folder, separator);)
+    folders.push_back(fs::weakly_canonical(fs::absolute(folder)));
+}
+
 }  // namespace
 
 NvccFlags NvccFlags::parse(const std::vector<std::string>& words) {
@@ -88,9 +105,9 @@ NvccFlags NvccFlags::parse(const std::vector<std::string>& words) {
     flags.sets_standard |= name == "-std";
     flags.sets_code |= name == "-gencode" || name == "-code";
     if (name == "-I") {
-      flags.include_folders.push_back(fs::weakly_canonical(fs::absolute(value)));
+      add_folders(flags.include_folders, value);
     } else if (name == "-L") {
-      flags.library_folders.push_back(fs::weakly_canonical(fs::absolute(value)));
+      add_folders(flags.library_folders, value);
     } else if (name == "-l") {
       if (!is_cuda_name(value)) flags.libraries.push_back(value);
     } else if (name == "-D") {
@@ -111,12 +128,6 @@ bool is_cuda_name(std::string_view name) {
       name.size() > 2 && name.starts_with("cu") && std::isupper(static_cast<unsigned char>(name[2])) != 0;
   return driver_call ||
          std::ranges::any_of(cuda_prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
-
-std::string escape_commas(std::string_view value) {
-  std::string escaped;
-  for (const char c : value) escaped += c == ',' && !escaped.ends_with('\\') ? "\\," : std::string(1, c);
-  return escaped;
 }
 
 }  // namespace bankshot::cli

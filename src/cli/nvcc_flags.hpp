@@ -27,7 +27,4 @@ bool nvcc_flag_takes_next_word(std::string_view flag);
 // Whether a symbol ("cufftPlan1d") or a library ("cufft") is one of NVIDIA's.
 bool is_cuda_name(std::string_view name);
 
-// nvcc splits a value at its commas.
-std::string escape_commas(std::string_view value);
-
 }  // namespace bankshot::cli

@@ -84,6 +84,8 @@ std::string short_name(const std::string& kernel) {
   constexpr std::size_t longest = 40;
   if (kernel.size() <= longest) return printable(kernel);
   const std::size_t arguments = kernel.find('<');
+  if (const std::size_t scope = kernel.rfind("::", arguments); scope != std::string::npos)
+    return short_name(kernel.substr(scope + 2));
   return printable(arguments < longest ? kernel.substr(0, arguments) + "<...>" : kernel.substr(0, longest) + "...");
 }
 

@@ -33,7 +33,7 @@ std::string printable(const std::string& text);
 // A path below the working directory is shown relative to it.
 std::string short_path(const std::string& path);
 std::string short_place(const SourceLocation& place);  // "transpose.cu:20", or "bankshot" for nowhere
-// Long template arguments give way to "<...>".
+// A long name loses its namespaces, and then its template arguments.
 std::string short_name(const std::string& kernel);
 std::string short_extent(Dim3 extent);  // "32x8"
 std::string launch_count(std::uint64_t count);

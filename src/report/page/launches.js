@@ -14,7 +14,7 @@ function countsPanel(record, seconds) {
   const traffic = (way) => `${figure(record, record.global[`${way}_sectors`])} sectors in ` +
     `${figure(record, record.global[`${way}_requests`])} requests`;
   return html("div", {}, html("h3", {}, "Counts"), facts([
-    ["Shared", `${figure(record, record.shared.wavefronts)} wavefronts, ${figure(record, record.shared.conflicts)} conflicts`],
+    ["Wavefronts", `${figure(record, record.shared.wavefronts)}, ${figure(record, record.shared.conflicts)} from conflicts`],
     ["Loads", traffic("load")],
     ["Stores", traffic("store")],
     ["Instructions", `${number(record.warp_instructions)}, ${number(record.lanes_per_instruction)} lanes each`],
@@ -35,8 +35,8 @@ function workPanel({ balance }) {
   const most = Math.max(0, ...work);
   if (!most) return null;
   const height = work.length / 4;
-  const caption = `${work.filter(Boolean).length} of ${work.length} busy; the mean is ` +
-    `${number((100 * work.reduce((a, b) => a + b)) / work.length / most)}% of the busiest`;
+  const caption = `${work.filter(Boolean).length} of ${work.length} busy; mean load ` +
+    `${number((100 * work.reduce((a, b) => a + b)) / work.length / most)}%`;
   const bar = (amount, index) => svg("rect",
     { class: "bar", x: index, y: height * (1 - amount / most), width: 0.8, height: (height * amount) / most },
     svg("title", {}, `SM ${index}: ${counted(amount, "warp instruction")}`));

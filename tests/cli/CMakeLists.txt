@@ -1,0 +1,1 @@
+bankshot_tests(cli end_to_end)
