@@ -3,6 +3,7 @@ project(Bankshot VERSION 0.1.0 LANGUAGES CXX)
 
 option(BANKSHOT_BUILD_TESTS "Build the tests" ON)
 option(BANKSHOT_BUILD_KERNELS "Build the kernel library and its benchmark" ON)
+option(BANKSHOT_BUILD_PYTHON "Build the Python package" OFF)
 set(BANKSHOT_CUTLASS_INCLUDE "${PROJECT_SOURCE_DIR}/.deps/wheels/cutlass_library/source/include"
     CACHE PATH "The folder that holds cute/ and cutlass/")
 
@@ -16,6 +17,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+if(SKBUILD)
+  include(cmake/wheel_toolkit.cmake)
+endif()
 find_package(CUDAToolkit REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -33,10 +37,17 @@ foreach(layer model ptx binary machine isa analysis engine fix report runtime cl
 endforeach()
 
 if(BANKSHOT_BUILD_KERNELS AND EXISTS ${PROJECT_SOURCE_DIR}/kernels/CMakeLists.txt)
+  set(CMAKE_CUDA_STANDARD_REQUIRED OFF)  # or it is inherited from C++, whose standard CMake 3.25.1 cannot ask of nvcc
   enable_language(CUDA)
   add_subdirectory(kernels)
   add_subdirectory(bench)
 endif()
+
+if(BANKSHOT_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+
+include(cmake/install.cmake)
 
 if(BANKSHOT_BUILD_TESTS)
   add_subdirectory(tests)

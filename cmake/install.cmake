@@ -1,0 +1,20 @@
+# The layout is fixed, because bin/bankshot finds its parts relative to itself.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS bankshot EXPORT Bankshot DESTINATION bin)
+install(TARGETS bankshot_cudart DESTINATION lib)
+install(DIRECTORY include/ DESTINATION include)
+if(TARGET bankshot_kernels)
+  install(TARGETS bankshot_kernels EXPORT Bankshot DESTINATION lib INCLUDES DESTINATION include)
+endif()
+
+# In a wheel these come from NVIDIA's own wheels.
+if(NOT SKBUILD)
+  install(DIRECTORY ${BANKSHOT_CUTLASS_INCLUDE}/ DESTINATION share/bankshot/cutlass OPTIONAL)
+  install(PROGRAMS .deps/wheels/nvidia/cu13/bin/nvdisasm DESTINATION share/bankshot/nvidia/cu13/bin OPTIONAL)
+endif()
+
+write_basic_package_version_file(BankshotConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT Bankshot NAMESPACE bankshot:: FILE BankshotTargets.cmake DESTINATION lib/cmake/Bankshot)
+install(FILES cmake/BankshotConfig.cmake ${PROJECT_BINARY_DIR}/BankshotConfigVersion.cmake
+        DESTINATION lib/cmake/Bankshot)

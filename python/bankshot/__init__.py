@@ -1,0 +1,23 @@
+"""Bankshot: analyse CUDA kernels on the CPU, and call fast ones on the GPU."""
+
+from ._analyze import Analysis, analyze
+from ._arrays import add, matmul, transpose
+from ._report import Finding, GlobalCounts, Launch, Line, Occupancy, Report, SharedCounts
+from ._run import BankshotError, run
+
+__all__ = [
+    "Analysis",
+    "BankshotError",
+    "Finding",
+    "GlobalCounts",
+    "Launch",
+    "Line",
+    "Occupancy",
+    "Report",
+    "SharedCounts",
+    "add",
+    "analyze",
+    "matmul",
+    "run",
+    "transpose",
+]

@@ -1,0 +1,84 @@
+"""The HTML report, in headless Chromium."""
+
+import shutil
+from pathlib import Path
+
+import bankshot
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
+
+HOSTILE = "</script><img src=x onerror=alert(1)><!--"
+PROGRAM = f"""
+template <typename T> struct b {{}};
+template <typename T> __global__ void column(int* out) {{
+  __shared__ int tile[32][32];
+  for (int y = 0; y < 32; ++y) tile[y][threadIdx.x] = y;
+  __syncthreads();
+  out[threadIdx.x] = tile[threadIdx.x][0];  // {HOSTILE}
+}}
+__global__ void fill(int* out) {{ out[blockIdx.x * 32 + threadIdx.x] = 1; }}
+int main() {{
+  int* out;
+  cudaMalloc(&out, 1 << 20);
+  column<b<int>><<<1, 32>>>(out);
+  for (int i = 0; i < 3000; ++i) fill<<<1 + i % 40, 32>>>(out);
+  return cudaDeviceSynchronize();
+}}
+"""
+
+
+@pytest.fixture(scope="module")
+def browser_and_report(tmp_path_factory):
+    folder: Path = tmp_path_factory.mktemp("page")
+    (folder / "a<b>.cu").write_text(PROGRAM)
+    (folder / "report.html").write_text(bankshot.run(folder / "a<b>.cu").html, "utf-8")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM), (folder / "report.html").as_uri()
+
+
+@pytest.fixture
+def page(browser_and_report):
+    browser, report = browser_and_report
+    page, errors, requests = browser.new_page(offline=True), [], []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(report)
+    yield page
+    page.close()
+    assert (errors, requests) == ([], [report])
+
+
+def test_the_users_text_stays_text(page):
+    expect(page.locator("#findings")).to_contain_text(HOSTILE)
+    expect(page.locator("#launches")).to_contain_text("column<b<int>")
+    expect(page.locator("h1")).to_contain_text("a<b>.cu")
+    expect(page.locator("img, b")).to_have_count(0)
+
+
+def test_the_keyboard_walks_the_lanes(page):
+    page.get_by_label("Lane", exact=True).first.press("End")
+    expect(page.locator(".banks").first).to_contain_text("Lane 31 touches")
+    expect(page.locator(".banks").first).to_contain_text("in bank 0, with 31 other words")
+
+
+def test_thousands_of_launches_come_a_page_at_a_time(page):
+    expect(page.locator("#launches tbody tr")).to_have_count(15)
+    page.get_by_label("Filter by kernel").fill("fill")
+    page.get_by_role("button", name="sectors").press("Enter")
+    page.locator("#launches tbody button").first.press("Enter")
+    expect(page.locator("#details")).to_contain_text("Launch 40: fill")
+    expect(page.locator("#details")).to_contain_text("40 of 132 busy")
+
+
+def test_it_follows_light_and_dark(page):
+    def background():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    light = background()
+    page.emulate_media(color_scheme="dark")
+    assert background() != light
+    page.get_by_role("button", name="Light / dark").press("Space")
+    assert background() == light
