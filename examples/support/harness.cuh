@@ -27,11 +27,14 @@ std::vector<T> tabulate(size_t count, Element element) {
 template <class T>
 class DeviceArray {
  public:
-  // Given several rows, each starts on an aligned address, pitch() elements after the one before.
-  explicit DeviceArray(size_t count, size_t rows = 1) : rows_(rows), row_bytes_(count / rows * sizeof(T)) {
-    check(rows == 1 ? cudaMalloc(&data_, row_bytes_) : cudaMallocPitch(&data_, &pitch_bytes_, row_bytes_, rows));
+  // Given `pitched_rows`, each row starts on an aligned address, pitch() elements after the one before.
+  explicit DeviceArray(size_t count, size_t pitched_rows = 0)
+      : rows_(std::max<size_t>(pitched_rows, 1)), row_bytes_(count / rows_ * sizeof(T)) {
+    check(pitched_rows == 0 ? cudaMalloc(&data_, row_bytes_)
+                            : cudaMallocPitch(&data_, &pitch_bytes_, row_bytes_, rows_));
   }
-  explicit DeviceArray(const std::vector<T>& values, size_t rows = 1) : DeviceArray(values.size(), rows) {
+  explicit DeviceArray(const std::vector<T>& values, size_t pitched_rows = 0)
+      : DeviceArray(values.size(), pitched_rows) {
     check(cudaMemcpy2D(data_, pitch_bytes_, values.data(), row_bytes_, row_bytes_, rows_, cudaMemcpyHostToDevice));
   }
   DeviceArray(const DeviceArray&) = delete;

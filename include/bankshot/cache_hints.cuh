@@ -103,13 +103,13 @@ __device__ __forceinline__ T ldcg(const T* address) {
 
 // Stores to L2, past L1.
 template <class T>
-__device__ __forceinline__ void stcg(T* address, detail::ValueFor<T> value) {
+__device__ __forceinline__ void stcg(T* address, const detail::ValueFor<T>& value) {
   detail::Hinted<T>::template store<detail::StoreCg>(address, value);
 }
 
 // Stores through L2 to system memory, if that is where the address lies.
 template <class T>
-__device__ __forceinline__ void stwt(T* address, detail::ValueFor<T> value) {
+__device__ __forceinline__ void stwt(T* address, const detail::ValueFor<T>& value) {
   detail::Hinted<T>::template store<detail::StoreWt>(address, value);
 }
 

@@ -25,11 +25,11 @@ __device__ __forceinline__ T asc_ldcg(const T* address) {
 }
 
 template <class T>
-__device__ __forceinline__ void asc_stcg(T* address, bankshot::detail::ValueFor<T> value) {
+__device__ __forceinline__ void asc_stcg(T* address, const bankshot::detail::ValueFor<T>& value) {
   bankshot::stcg(address, value);
 }
 
 template <class T>
-__device__ __forceinline__ void asc_stwt(T* address, bankshot::detail::ValueFor<T> value) {
+__device__ __forceinline__ void asc_stwt(T* address, const bankshot::detail::ValueFor<T>& value) {
   bankshot::stwt(address, value);
 }

@@ -1,14 +1,15 @@
 // Moves each of Ascend's 37 types with each hint, under Bankshot's names and under Ascend's, and checks the bytes.
+
+// CUDA 13 deprecates long4 and its kin.
+#pragma nv_diag_suppress 1444
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #include <cstdio>
 #include <vector>
 
 #include "simt_api/asc_bf16.h"
 #include "simt_api/asc_fp16.h"
 #include "simt_api/device_functions.h"
-
-// CUDA 13 deprecates long4 and its kin.
-#pragma nv_diag_suppress 1444
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 constexpr int lanes = 32;
 constexpr int ways = 4;
