@@ -72,7 +72,7 @@ bool Balance::report_long_block(Sheet& sheet) const {
   const auto busy = static_cast<double>(multiprocessor_work_.size());
   const double fair_share = static_cast<double>(sheet.record.warp_instructions) / busy;
   // Among many blocks to each multiprocessor, a long one is absorbed.
-  if (longest < least_long_ratio * others || longest < 1.5 * fair_share) return false;
+  if (longest < least_long_ratio * others || longest < 1.5 * fair_share || sheet.may_poll()) return false;
 
   sheet.add(
       {.kind = FindingKind::imbalance,

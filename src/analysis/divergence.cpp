@@ -58,7 +58,7 @@ std::optional<Finding> finding_of(const Sheet& sheet, const Tally& branch) {
   if (branch.closes_loop) {
     // The tail of a strided loop splits a warp once, at an edge.
     const bool tail = at_edges && sheet.scaled(branch.divergent) <= sheet.warps();
-    if (share(lost) < (tail ? least_tail_share : least_loop_share)) return std::nullopt;
+    if (share(lost) < (tail ? least_tail_share : least_loop_share) || sheet.may_poll()) return std::nullopt;
     finding.cause = format("lanes {} leave the loop and wait while lanes {} go on", second, first);
     finding.advice =
         "give the lanes of a warp similar numbers of turns: sort the work by length, or let a warp share each item";

@@ -21,6 +21,13 @@ std::uint64_t Sheet::warps() const {
   return launch.config.grid.volume() * ((launch.config.block.volume() + warp_size - 1) / warp_size);
 }
 
+bool Sheet::may_poll() const {
+  return std::ranges::any_of(launch.kernel.sites, [](const Site& site) {
+    const bool reads_flags = site.kind == AccessKind::load || site.lowering.atomic == AtomicForm::compare_and_swap;
+    return site.strong && reads_flags && site.space != Space::shared;
+  });
+}
+
 LineRecord& Sheet::line(const Site& site, Accuracy accuracy) {
   LineRecord& line = lines_[line_of(site)];
   const bool certain = scale_ == 1 && site.lowering.exact;

@@ -26,6 +26,8 @@ class Sheet {
   // A count over the blocks that ran, as one over the whole grid.
   std::uint64_t scaled(std::uint64_t count) const;
   std::uint64_t warps() const;  // in the whole grid
+  // It reads flags in global memory, so how much work a block or a lane does may be only how long it waited.
+  bool may_poll() const;
 
   // The record of the line that `site` is on, which is no more accurate than `accuracy`, or than the site's lowering.
   LineRecord& line(const Site& site, Accuracy accuracy = Accuracy::exact);
