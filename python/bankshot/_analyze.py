@@ -54,10 +54,17 @@ def _prepare_ptx(path: Path, kernel: str, folder: Path) -> tuple[list[Parameter]
     target = re.search(r"\.target\s+sm_(\w+)", ptx)
     if not target:
         raise ValueError("the PTX has no .target")
-    (folder / "kernel.ptx").write_text(ptx, "utf-8")
     code = f"-gencode=arch=compute_{target[1]},code=[sm_{target[1]},compute_{target[1]}]"
     command = [find_nvcc(), "-fatbin", "-lineinfo", code, "kernel.ptx", "-o", "kernel.fatbin"]
-    nvcc = subprocess.run(command, cwd=folder, capture_output=True, errors="replace", check=False)
+
+    def assemble(text: str) -> "subprocess.CompletedProcess[str]":
+        (folder / "kernel.ptx").write_text(text, "utf-8")
+        return subprocess.run(command, cwd=folder, capture_output=True, errors="replace", check=False)
+
+    nvcc = assemble(ptx)
+    # Triton stamps its PTX with the newest version there is. If it does use something newer, ptxas still says so.
+    if ours := re.search(r"Unsupported \.version .*current version is '(.*)'", nvcc.stderr):
+        nvcc = assemble(re.sub(r"\.version\s+\S+", f".version {ours[1]}", ptx, count=1))
     if nvcc.returncode != 0:
         raise BankshotError(nvcc.stderr.strip())
     return parameters, []

@@ -182,8 +182,9 @@ std::vector<std::string> Program::library_roots() const {
     if (const fs::path real = fs::canonical(folder); real != folder) roots.push_back(real);
   };
   const fs::path toolkit = compiler_ ? compiler_->nvcc().toolkit : "/usr/local/cuda";
-  for (const fs::path& folder : {toolkit / "include", toolkit / "targets", fs::path("/usr/include"),
-                                 fs::path("/usr/lib"), find_cute_headers(), find_bankshot_headers() / "bankshot"})
+  for (const fs::path& folder :
+       {toolkit / "include", toolkit / "targets", fs::path("/usr/include"), fs::path("/usr/lib"), find_cute_headers(),
+        find_bankshot_headers() / "bankshot", find_bankshot_headers() / "simt_api"})
     add(folder);
   // The user's own copies of those libraries.
   for (const fs::path& folder : flags_.include_folders)
