@@ -13,8 +13,8 @@ from triton.backends.compiler import GPUTarget
 @triton.jit  # type: ignore[untyped-decorator]
 def column_sums(matrix: tl.tensor, sums: tl.tensor, columns: tl.tensor, rows: tl.constexpr) -> None:
     column = tl.program_id(0)
-    values = tl.load(matrix + tl.arange(0, rows) * columns + column)  # each lane in another row
-    tl.store(sums + column, tl.sum(values))
+    total = tl.sum(tl.load(matrix + tl.arange(0, rows) * columns + column))  # each lane in another row
+    tl.store(sums + column, total)
 
 
 def main() -> None:

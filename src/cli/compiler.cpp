@@ -272,7 +272,12 @@ ToolResult Compiler::run_nvcc(Words arguments, const Words& more) const {
   extend(arguments, more);
   Process process{std::move(arguments), environment_};
   process.environment["TMPDIR"] = folder_.path();
-  return run_tool(std::move(process));
+  ToolResult result = run_tool(std::move(process));
+  // nvcc does not always say so itself.
+  if (constexpr std::uintmax_t little = 16 << 20; !result.succeeded && fs::space(folder_.path()).available < little)
+    result.output += format("There is almost no space left in {}; TMPDIR chooses another place.\n",
+                            folder_.path().parent_path().string());
+  return result;
 }
 
 }  // namespace bankshot::cli

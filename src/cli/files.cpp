@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <iostream>
 #include <random>
 #include <sstream>
 
@@ -20,9 +21,11 @@ namespace {
   throw Error(format("cannot write {}: {}", path.string(), std::strerror(reason)));
 }
 
+bool is_standard_output(const fs::path& path) { return path == "-" || path == "/dev/stdout"; }
+
 bool is_stream(const fs::path& path) {
   std::error_code absent;
-  return fs::is_other(path, absent) || path == "/dev/stdout" || path.parent_path() == "/dev/fd";
+  return fs::is_other(path, absent) || is_standard_output(path) || path.parent_path() == "/dev/fd";
 }
 
 }  // namespace
@@ -43,6 +46,11 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
     file.close();
     if (!file) cannot_write(path);
   };
+  if (is_standard_output(path)) {
+    write(std::cout);
+    if (!std::cout.flush()) cannot_write(path);
+    return;
+  }
   if (is_stream(path)) return fill(path);
 
   const fs::path target = fs::weakly_canonical(fs::absolute(path));

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 std::optional<std::string> read_file(const fs::path& path);
 
 // Replaces the file in one step, keeping its permissions: a failure or an interruption leaves the old one whole.
-// A device or a pipe, such as /dev/stdout, is written in place.
+// A device or a pipe is written in place, and "-" is stdout.
 void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write);
 void write_file(const fs::path& path, std::string_view bytes);
 // To learn before a long run that its result would have nowhere to go.

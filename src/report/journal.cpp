@@ -1,6 +1,7 @@
 #include "report/journal.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -17,6 +18,9 @@
 
 namespace bankshot::report {
 namespace {
+
+// A full disk has no room for an entry that says so, but the file's mode can.
+constexpr mode_t incomplete_mark = S_IXUSR;
 
 enum class Tag : std::uint8_t { options, launch, finding, note };
 
@@ -61,6 +65,7 @@ void append_or_end(const std::string& path, const Entry& entry) {
     append(path, entry);
   } catch (const Error& error) {
     complain(error.what());
+    chmod(path.c_str(), S_IRUSR | S_IWUSR | incomplete_mark);
     end_program();
   }
 }
@@ -108,6 +113,12 @@ void read_journal(const std::string& path, const JournalVisitor& visitor) {
     if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(unpack<LaunchRecord>(entry->bytes));
     if (entry->tag == Tag::finding && visitor.on_finding) visitor.on_finding(unpack<Finding>(entry->bytes));
     if (entry->tag == Tag::note && visitor.on_note) visitor.on_note(std::move(entry->bytes));
+  }
+  struct stat status{};
+  if (visitor.on_finding && stat(path.c_str(), &status) == 0 && (status.st_mode & incomplete_mark) != 0) {
+    visitor.on_finding({.kind = FindingKind::unsupported,
+                        .message = "there was no room to record more launches, so the program was stopped",
+                        .advice = "free some space, or set TMPDIR to a larger disk"});
   }
 }
 

@@ -1,6 +1,8 @@
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -64,8 +66,17 @@ TEST(Journal, LeavesOutALastEntryThatWasCutShort) {
   EXPECT_EQ(run.report.launches()[0].kernel, "whole");
 }
 
-TEST(Journal, EndsTheProgramWhenItCannotBeWritten) {
-  EXPECT_EXIT(JournalWriter("/no/such/journal").add_note("x"), ::testing::ExitedWithCode(2), "cannot write /no/such");
+TEST(Journal, AFullDiskEndsTheProgramAndFailsTheRun) {
+  const MadeUpRun run;
+  const auto fill_the_disk = [&] {
+    const rlimit room{10'000, 10'000};
+    setrlimit(RLIMIT_FSIZE, &room);
+    std::signal(SIGXFSZ, SIG_IGN);
+    while (true) run.journal().add_launch(run.launch("k", 1));
+  };
+  EXPECT_EXIT(fill_the_disk(), ::testing::ExitedWithCode(2), "cannot write");
+  EXPECT_GT(run.summary().launches, 0);
+  EXPECT_EQ(judge({}, run.summary(), {}).status, 2);
 }
 
 TEST(Terminal, ShowsAFindingLikeACompiler) {

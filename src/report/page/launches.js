@@ -14,10 +14,10 @@ function countsPanel(record, seconds) {
   const traffic = (way) => `${figure(record, record.global[`${way}_sectors`])} sectors in ` +
     `${figure(record, record.global[`${way}_requests`])} requests`;
   return html("div", {}, html("h3", {}, "Counts"), facts([
-    ["Wavefronts", `${figure(record, record.shared.wavefronts)}, ${figure(record, record.shared.conflicts)} from conflicts`],
+    ["Wavefronts", `${figure(record, record.shared.wavefronts)} (${figure(record, record.shared.conflicts)} conflicts)`],
     ["Loads", traffic("load")],
     ["Stores", traffic("store")],
-    ["Instructions", `${number(record.warp_instructions)}, ${number(record.lanes_per_instruction)} lanes each`],
+    ["Instructions", `${number(record.warp_instructions)} (${number(record.lanes_per_instruction)} lanes each)`],
     ["On the CPU", `${seconds} s${record.completed ? "" : ", cut short"}`],
   ]));
 }
