@@ -26,12 +26,12 @@ std::uint64_t BoundAddress::in(const Warp& warp, const Instruction& instruction,
   return static_cast<std::uint32_t>(warp.row<std::uint32_t>(base)[lane] + offset);
 }
 
-std::size_t bind_delivery(Decoder& decoder, Delivery& delivery, std::size_t index, int bound) {
+void bind_delivery(Decoder& decoder, Delivery& delivery, std::size_t mbarrier_index, std::size_t mask_index,
+                   int bound) {
   decoder.require_choice({"mbarrier::complete_tx::bytes"});
-  delivery.mbarrier = {bound, decoder.read_address(decoder.operand(index++))};
+  delivery.mbarrier = {bound, decoder.read_address(decoder.operand(mbarrier_index))};
   delivery.multicast = decoder.take("multicast::cluster");
-  if (delivery.multicast) decoder.read(decoder.operand(index++), Type::b16);
-  return index;
+  if (delivery.multicast) decoder.read(decoder.operand(mask_index), Type::b16);
 }
 
 std::span<const Recipient> find_recipients(const Warp& warp, const Instruction& instruction, int lane,
@@ -71,6 +71,17 @@ void note_bulk_read(Warp& warp, const Site& site, int lane, std::span<const Byte
 void count_bulk_bytes(Warp& warp, const Site& site, Space space, std::uint64_t bytes) {
   warp.block().work().touched_global |= space == Space::global;
   warp.worker().observer().on_bulk_access({&site, space, bytes});
+}
+
+void fail_off_granule(const Warp& warp, const Site& site, int lane, Outcome outcome, const std::string& problem,
+                      std::string cause) {
+  throw machine::Fault{
+      outcome,
+      Finding{.kind = FindingKind::misaligned,
+              .source = site.source,
+              .message = format("{} {}, which is not a multiple of 16", machine::describe_thread(warp, lane), problem),
+              .cause = std::move(cause),
+              .advice = "TMA moves 16 bytes at a time: round to that, or move the rest with ordinary accesses"}};
 }
 
 }  // namespace bankshot::isa

@@ -27,9 +27,8 @@ struct Delivery {
   bool multicast = false;  // the operand after the mbarrier has a bit for each block that gets a copy
 };
 
-// Binds the operands from `index` on: the mbarrier and, with .multicast::cluster, the mask. `bound` is how many the
-// handler has before them. Returns the index of the next.
-std::size_t bind_delivery(Decoder& decoder, Delivery& delivery, std::size_t index, int bound);
+// Binds the mbarrier and, with .multicast::cluster, the mask. `bound` is how many operands the handler has before them.
+void bind_delivery(Decoder& decoder, Delivery& delivery, std::size_t mbarrier_index, std::size_t mask_index, int bound);
 
 // The addresses, in `Space::shared` or generic, that one lane's delivery has in each block that it reaches.
 struct Recipient {
@@ -44,5 +43,9 @@ void complete_write(Warp& warp, const Site& site, int lane, std::span<const Byte
 // Tells the observers of a read that the lane's next bulk group waits for.
 void note_bulk_read(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges);
 void count_bulk_bytes(Warp& warp, const Site& site, Space space, std::uint64_t bytes);
+
+// `problem` says what the thread did with a count of bytes that is not a multiple of the granule.
+[[noreturn]] void fail_off_granule(const Warp& warp, const Site& site, int lane, Outcome outcome,
+                                   const std::string& problem, std::string cause);
 
 }  // namespace bankshot::isa

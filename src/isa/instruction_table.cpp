@@ -32,6 +32,7 @@ Table make_table() {
            mma_family(),
            movement_family(),
            tensor_copy_family(),
+           tensor_map_family(),
            texture_family(),
            video_family(),
            warp_family(),

@@ -40,6 +40,7 @@ Family mbarrier_family();
 Family mma_family();
 Family movement_family();
 Family tensor_copy_family();
+Family tensor_map_family();
 Family texture_family();
 Family video_family();
 Family warp_family();

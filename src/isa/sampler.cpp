@@ -16,7 +16,6 @@ using Addressing = Texture::Addressing;
 using Channel = Texture::Channel;
 
 constexpr int weight_bits = 8, whole_weight = 1 << weight_bits;
-constexpr double normalized_steps = 1 << 21;
 
 int64_t modulo(int64_t value, int64_t period) { return (value % period + period) % period; }
 
@@ -29,7 +28,8 @@ double Sampler::to_texels(float coordinate, int axis) const {
   constexpr float far = 1 << 26;  // floats beyond it are all even, so they wrap and mirror alike
   const double near = std::isnan(coordinate) ? 0 : std::clamp(flush(coordinate), -far, far);
   if (!texture_.normalized_coordinates) return near;
-  return std::floor(near * normalized_steps) / normalized_steps * static_cast<double>(size(axis));
+  const double steps = power_of_two(size(axis) <= 1 << 13 ? 21 : size(axis) <= 1 << 16 ? 22 : 23);
+  return std::floor(near * steps) / steps * static_cast<double>(size(axis));
 }
 
 int64_t Sampler::address(int64_t index, int axis) const {
@@ -57,7 +57,9 @@ uint32_t Sampler::border(int channel) const {
     return static_cast<int32_t>(std::nearbyint(within * largest_integer(texture_.channel_bits)));
   }
   const bool half = texture_.channel == Channel::floating && texture_.channel_bits == 16;
-  return half ? F16::from_float(tf32_to_float(float_bits(colour))) : float_bits(colour);
+  if (!half) return float_bits(colour);
+  constexpr uint32_t quiet_nan = 0x7e00;
+  return std::isnan(colour) ? quiet_nan : F16::from_float(tf32_to_float(float_bits(colour)), F16::largest);
 }
 
 uint32_t Sampler::stored(int64_t x, int64_t y, int channel) const {
@@ -108,7 +110,8 @@ float Sampler::blend_floats(std::span<const Tap> taps) const {
   const int digits = half ? 10 : 23, least_exponent = half ? -14 : -126;
   const auto value_of = [this](const Tap& tap) -> double { return flush(float_from_bits(convert(tap.bits))); };
   int greatest = least_exponent;
-  for (const Tap& tap : taps) greatest = std::max(greatest, exponent_of(value_of(tap)));
+  for (const Tap& tap : taps)
+    if (tap.weight != 0) greatest = std::max(greatest, exponent_of(value_of(tap)));
 
   const double unit = power_of_two(greatest - digits - 4);
   double sum = -0.0;

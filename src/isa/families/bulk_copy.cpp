@@ -44,24 +44,16 @@ struct Transfer {
   }
 };
 
-[[noreturn]] void fail_size(const Warp& warp, const Site& site, int lane, uint32_t bytes) {
-  throw machine::Fault{
-      Outcome::misaligned_address,
-      Finding{.kind = FindingKind::misaligned,
-              .source = site.source,
-              .message = format("{} copies {} in bulk, which is not a multiple of 16",
-                                machine::describe_thread(warp, lane), counted(bytes, "byte")),
-              .cause = "an H100 leaves out the last bytes, and an mbarrier that expects them waits for ever",
-              .advice = "round the size up to a multiple of 16 bytes, or copy the rest with ordinary accesses"}};
-}
-
 void copy(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto& transfer = instruction.detail_as<Transfer>();
   const Site &site = *instruction.site, &source_site = *transfer.source_site;
   for (const int lane : each_lane(lanes)) {
     const uint32_t bytes = warp.row<uint32_t>(instruction.operands[transfer.source.operand + 1])[lane];
     if (bytes == 0) continue;
-    if (bytes % bulk_granule != 0) fail_size(warp, site, lane, bytes);
+    if (bytes % bulk_granule != 0)
+      fail_off_granule(warp, site, lane, Outcome::misaligned_address,
+                       format("copies {} in bulk", counted(bytes, "byte")),
+                       "an H100 leaves out the last bytes, and an mbarrier that expects them waits for ever");
     const std::byte* source = machine::locate_range(warp, source_site, lane, source_site.space,
                                                     transfer.source.in(warp, instruction, lane), bytes, bulk_granule);
     if (site.space == Space::shared) {
@@ -89,8 +81,11 @@ void decode_copy(Decoder& decoder) {
   transfer.delivery.target = {0, decoder.read_address(decoder.operand(0))};
   transfer.source = {1, decoder.read_address(decoder.operand(1))};
   if (decoder.read(decoder.operand(2), Type::u32) != 1) Decoder::unsupported("its size must not be a vector");
-  if (!loads) decoder.require_choice({"bulk_group"});
-  take_cache_policy(decoder, loads ? bind_delivery(decoder, transfer.delivery, 3, 3) : 3);
+  if (loads)
+    bind_delivery(decoder, transfer.delivery, 3, 4, 3);
+  else
+    decoder.require_choice({"bulk_group"});
+  take_cache_policy(decoder, decoder.operand_count() - 1);
   decoder.add_site(AccessKind::bulk_store, to).strong = Reduces;
   transfer.source_site = &decoder.add_site(AccessKind::bulk_load, from);
   decoder.emit(copy).detail = decoder.keep(transfer);
@@ -125,7 +120,7 @@ void decode_store(Decoder& decoder) {
   transfer.delivery.target = {0, decoder.read_address(decoder.operand(0))};
   if (count > 4 || decoder.read(decoder.operand(1), type) != count)
     Decoder::unsupported("its vector has the wrong size");
-  bind_delivery(decoder, transfer.delivery, 2, 1 + count);
+  bind_delivery(decoder, transfer.delivery, 2, 3, 1 + count);
   decoder.add_site(AccessKind::bulk_store, space).strong = Reduces;
   decoder.emit(store_values).detail = decoder.keep(transfer);
 }
