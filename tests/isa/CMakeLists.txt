@@ -1,0 +1,1 @@
+bankshot_tests(isa end_to_end)
