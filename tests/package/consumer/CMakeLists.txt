@@ -8,7 +8,7 @@ find_package(Bankshot 0.1 REQUIRED)
 add_executable(sums sums.cu)
 target_link_libraries(sums PRIVATE bankshot::kernels)
 
-bankshot_add_test(sums FAIL_ON bank-conflict uncoalesced ARGS 1)
+bankshot_add_test(sums FAIL_ON bank-conflict uncoalesced OPTIONS --kernel fill ARGS 1)
 
 bankshot_add_test(sums NAME strided FAIL_ON uncoalesced ARGS 8)
 set_tests_properties(strided PROPERTIES PASS_REGULAR_EXPRESSION "sums.cu:9: uncoalesced.*--fail-on uncoalesced matches")
