@@ -74,7 +74,8 @@ int main(int argc, char** argv) {
   const auto run = [&](const std::string& text) {
     const DeviceWords memory(random_words(2 * tile_size + 32 * lane_size, 1));
     const bool tiny = text.find("m8n8k32") != std::string::npos || text.find("m8n8k128") != std::string::npos;
-    move<<<1, 32, 0, nullptr>>>(form++, tiny ? 256 : 48, memory.data());
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy misreads a launch in a lambda
+    move<<<1, 32>>>(form++, tiny ? 256 : 48, memory.data());
     print(text, memory.read());
   };
 #define CHECK(text) run(text);

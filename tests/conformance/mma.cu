@@ -108,7 +108,8 @@ int main(int argc, char** argv) {
       draw_metadata(batches, 32, a);
     }
     const DeviceWords operands(batches), results(Words(2 * flavours * size));
-    multiply<<<2 * flavours, 32, 0, nullptr>>>(form++, operands.data(), results.data());
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy misreads a launch in a lambda
+    multiply<<<2 * flavours, 32>>>(form++, operands.data(), results.data());
     print(opcode, results.read());
   };
 #define CHECK(a, b, sum, opcode, operands) run(a, b, sum, opcode);

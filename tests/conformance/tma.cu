@@ -139,8 +139,9 @@ void move_boxes(const Printer& print) {
 void move_columns(const Printer& print) {
   const auto move = [&](const std::string& name, const Tensor& tensor, const BoxMove& box) {
     const DeviceWords memory(edgy_words());
-    move_pixels<<<1, 32, 0, nullptr>>>(tensor.encode(memory.data() + tile_words),
-                                       static_cast<int>(tensor.extent.size()), box, tensor.box_bytes(), memory.data());
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy misreads a launch in a lambda
+    move_pixels<<<1, 32>>>(tensor.encode(memory.data() + tile_words), static_cast<int>(tensor.extent.size()), box,
+                           tensor.box_bytes(), memory.data());
     print("im2col " + name, memory.read());
   };
   move("load 3D", {TYPE(UINT32), {12, 9, 5}, {8, 40}, {}, {1, 1, 1}, {}, {-1}, {-2}}, {Move::load, {8, 3, 1}});
@@ -178,7 +179,8 @@ int main(int argc, char** argv) {
   int form = 0;
   const auto run_form = [&](Word bytes, const char* text) {
     const DeviceWords memory(edgy_words(2));
-    exchange<<<2, 32, 0, nullptr>>>(tensor.encode(memory.data() + 2 * tile_words), form++, bytes, memory.data());
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy misreads a launch in a lambda
+    exchange<<<2, 32>>>(tensor.encode(memory.data() + 2 * tile_words), form++, bytes, memory.data());
     print(text, memory.read());
   };
 #define CHECK(bytes, threads, text) run_form(bytes, text);

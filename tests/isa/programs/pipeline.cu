@@ -42,10 +42,9 @@ __device__ void produce(Mistake mistake, const CUtensorMap* map, Word stage, Wor
   if (mistake == Mistake::misaligned_stage) stage -= turn * 64;
   if (mistake == Mistake::wrong_rank)
     asm volatile(LOAD("1d") " [%0], [%1, {0}], [%2];" ::"r"(stage), "l"(map), "r"(full));
-  else if (mistake == Mistake::multicast_without_cluster)
+  if (mistake == Mistake::multicast_without_cluster)
     asm volatile(LOAD("2d") ".multicast::cluster [%0], [%1, {0, 0}], [%2], 3;" ::"r"(stage), "l"(map), "r"(full));
-  else
-    asm volatile(LOAD("2d") " [%0], [%1, {%3, 0}], [%2];" ::"r"(stage), "l"(map), "r"(full), "r"(column));
+  asm volatile(LOAD("2d") " [%0], [%1, {%3, 0}], [%2];" ::"r"(stage), "l"(map), "r"(full), "r"(column));
 }
 
 __device__ void release(Word empty) {
