@@ -70,7 +70,7 @@ void cublas_gemm(const GemmShape& shape, const Array& a, const Array& b, const A
                      CUBLAS_GEMM_DEFAULT));
 }
 
-Contender best_cublaslt(const GemmCase& gemm) {
+Peer fastest_peer(const GemmCase& gemm) {
   const Libraries& library = libraries();
   LtProblem problem(gemm.shape);
   cublasLtMatmulPreferenceOpaque_t preference{};
@@ -87,9 +87,7 @@ Contender best_cublaslt(const GemmCase& gemm) {
   int count = 0;
   check(cublasLtMatmulAlgoGetHeuristic(library.lt, &problem.product, &problem.b, &problem.a, &problem.d, &problem.d,
                                        &preference, results.size(), results.data(), &count));
-  if (count == 0) throw std::runtime_error("cuBLASLt offers no algorithm");
-  std::vector<Contender> candidates;
-  candidates.reserve(count);
+  std::vector<Contender> candidates = {[&gemm] { cublas_gemm(gemm.shape, gemm.a, gemm.b, gemm.d); }};
   for (int i = 0; i < count; ++i) {
     candidates.emplace_back([&gemm, &library, problem, algorithm = results[i].algo]() mutable {
       const float one = 1, zero = 0;
@@ -99,7 +97,8 @@ Contender best_cublaslt(const GemmCase& gemm) {
     });
   }
   const std::vector<double> seconds = race(candidates, 0.002);
-  return candidates[std::ranges::min_element(seconds) - seconds.begin()];
+  const auto fastest = std::ranges::min_element(seconds) - seconds.begin();
+  return {fastest == 0 ? "cublas" : "cublaslt", candidates[fastest]};
 }
 
 }  // namespace bankshot::bench

@@ -8,7 +8,12 @@ namespace bankshot::bench {
 
 void cublas_gemm(const GemmShape& shape, const Array& a, const Array& b, const Array& d);
 
-// The fastest, by measurement, of the candidates that cuBLASLt's heuristic offers.
-Contender best_cublaslt(const GemmCase& gemm);
+struct Peer {
+  const char* name;
+  Contender run;
+};
+
+// The fastest, by measurement, of cuBLAS and the candidates that cuBLASLt's heuristic offers.
+Peer fastest_peer(const GemmCase& gemm);
 
 }  // namespace bankshot::bench

@@ -28,10 +28,9 @@ Row against_copy(const char* op, int dtype, int64_t rows, int64_t cols, const Co
 Row measure_gemm(const GemmShape& shape, double budget_seconds) {
   const GemmCase gemm(shape);
   const bankshot_gemm_args args = gemm.args();
-  const std::vector<Contender> contenders = {[&] { check(bankshot_gemm(&args, nullptr)); },
-                                             [&] { cublas_gemm(shape, gemm.a, gemm.b, gemm.d); }, best_cublaslt(gemm)};
-  const std::vector<double> seconds = race(contenders, budget_seconds);
-  const int peer = seconds[1] <= seconds[2] ? 1 : 2;
+  const Contender ours = [&] { check(bankshot_gemm(&args, nullptr)); };
+  const Peer peer = fastest_peer(gemm);
+  const std::vector<double> seconds = race({ours, peer.run}, budget_seconds);
   Row row{.op = "gemm",
           .dtype = dtype_name(shape.dtype),
           .shape = {shape.m, shape.n, shape.k},
@@ -40,10 +39,10 @@ Row measure_gemm(const GemmShape& shape, double budget_seconds) {
                                                     : "split",
           .layouts = shape.layouts(),
           .seconds = seconds[0],
-          .error = gemm.error_of(contenders[0]),
-          .peer = peer == 1 ? "cublas" : "cublaslt",
-          .peer_seconds = seconds[peer],
-          .peer_error = gemm.error_of(contenders[peer])};
+          .error = gemm.error_of(ours),
+          .peer = peer.name,
+          .peer_seconds = seconds[1],
+          .peer_error = gemm.error_of(peer.run)};
   row.accurate = row.error <= (shape.path == BANKSHOT_PATH_SPLIT ? 1 : 2) * row.peer_error;
   return row;
 }

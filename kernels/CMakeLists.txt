@@ -4,6 +4,7 @@ add_library(bankshot_kernels STATIC
   common/device.cpp
   common/region.cpp
   common/status.cpp
+  gemm/cost_model.cpp
   gemm/ffma.cu
   gemm/gemm.cpp
   gemm/mma.cu

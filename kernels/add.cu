@@ -1,14 +1,14 @@
 // out = a + b at the speed of memory: each thread makes one aligned 16-byte store.
-#include <cstdlib>
 
 #include "common/device.hpp"
 #include "common/elements.cuh"
 #include "common/launch.hpp"
 #include "common/region.hpp"
-#include "instructions/sync.cuh"
 
 namespace bankshot::kernels {
 namespace {
+
+constexpr int threads = 1024;
 
 struct Params {
   const void *a, *b;
@@ -19,9 +19,9 @@ struct Params {
 };
 
 template <class T>
-__global__ void __launch_bounds__(1024) add_runs(const __grid_constant__ Params params) {
+__global__ void __launch_bounds__(threads) add_runs(const __grid_constant__ Params params) {
   constexpr int width = vector_elements<T>;
-  const uint64_t vector = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const uint64_t vector = uint64_t{blockIdx.x} * threads + threadIdx.x;
   const int64_t run = params.runs == 1 ? 0 : vector / params.vectors_per_run;
   if (run >= params.runs) return;
   T* out = static_cast<T*>(params.out) + run * params.out_ld;
@@ -67,7 +67,7 @@ void add(const bankshot_add_args& args, cudaStream_t stream) {
                       out.runs,
                       out.run_bytes / element_bytes(args.dtype),
                       static_cast<uint64_t>(vectors_per_run)};
-  const int threads = getenv("AT") ? atoi(getenv("AT")) : 512;
+
   with_type(args.dtype, [&]<class T>(T) {
     enqueue(add_runs<T>,
             {.blocks = ceil_div(out.runs * vectors_per_run, threads), .threads = threads, .stream = stream}, params);

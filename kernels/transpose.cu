@@ -1,17 +1,15 @@
 // Transposition at the speed of memory. Both kernels read and write whole sectors, in runs of a few hundred bytes.
-#include <algorithm>
-#include <cstdlib>
 
 #include "common/device.hpp"
 #include "common/elements.cuh"
 #include "common/launch.hpp"
 #include "common/region.hpp"
-#include "gemm/schedule.hpp"
 
 namespace bankshot::kernels {
 namespace {
 
 constexpr int threads = 256;
+constexpr int tile_bytes = 256;  // the length of the runs that a block writes
 
 // The input is `rows` runs of `cols`.
 struct Params {
@@ -19,7 +17,7 @@ struct Params {
   void* out;
   int64_t in_ld, out_ld, in_batch_stride, out_batch_stride;
   int64_t rows, cols;
-  Schedule schedule;  // of 1 x 1 tiles, whose origins are tile numbers
+  Divisor tiles_down, tiles_across;
 };
 
 // A block's tile, and what is left of the matrix from its corner on.
@@ -31,10 +29,12 @@ struct Tile {
   bool at_top;
 
   BANKSHOT_DEVICE explicit Tile(const Params& params) {
-    const TileOrigin tile = params.schedule.origin(blockIdx.x);
-    const int64_t row = int64_t{tile.row} * tile_rows, col = int64_t{tile.col} * tile_cols;
-    in = static_cast<const T*>(params.in) + tile.batch * params.in_batch_stride + row * params.in_ld + col;
-    out = static_cast<T*>(params.out) + tile.batch * params.out_batch_stride + col * params.out_ld + row;
+    // Neighbouring blocks go down the input, and so along the output: DRAM minds scattered writes more than reads.
+    const auto [strip, down] = params.tiles_down.divide(blockIdx.x);
+    const auto [matrix, across] = params.tiles_across.divide(strip);
+    const int64_t row = int64_t{down} * tile_rows, col = int64_t{across} * tile_cols;
+    in = static_cast<const T*>(params.in) + matrix * params.in_batch_stride + row * params.in_ld + col;
+    out = static_cast<T*>(params.out) + matrix * params.out_batch_stride + col * params.out_ld + row;
     rows = min(params.rows - row, int64_t{tile_rows});
     cols = min(params.cols - col, int64_t{tile_cols});
     at_top = row == 0;
@@ -43,14 +43,14 @@ struct Tile {
 
 // For matrices made of whole aligned vectors. A thread turns one square of vectors over in registers; shared memory
 // then only regroups vectors, so that a warp writes long runs.
-template <class T, int squares_down, int squares_across>
-__global__ void __launch_bounds__(squares_down* squares_across)
-    transpose_vectors(const __grid_constant__ Params params) {
-  constexpr int side = vector_elements<T>;
-  __shared__ uint4 turned[squares_across * side][squares_down];
-  const Tile<T, squares_down * side, squares_across * side> tile(params);
+template <class T>
+__global__ void __launch_bounds__(threads) transpose_vectors(const __grid_constant__ Params params) {
+  constexpr int side = vector_elements<T>, squares = tile_bytes / vector_bytes;
+  static_assert(squares * squares == threads);
+  __shared__ uint4 turned[squares * side][squares];
+  const Tile<T, squares * side, squares * side> tile(params);
 
-  const int down = threadIdx.x / squares_across, across = threadIdx.x % squares_across;
+  const int down = threadIdx.x / squares, across = threadIdx.x % squares;
   if (down * side < tile.rows && across * side < tile.cols) {
     Vector<T> square[side];
 #pragma unroll
@@ -65,10 +65,10 @@ __global__ void __launch_bounds__(squares_down* squares_across)
     }
   }
   __syncthreads();
-  const int vector = threadIdx.x % squares_down;
+  const int vector = threadIdx.x % squares;
 #pragma unroll
   for (int i = 0; i < side; ++i) {
-    const int col = i * squares_across + threadIdx.x / squares_down;
+    const int col = i * squares + threadIdx.x / squares;
     if (col < tile.cols && vector * side < tile.rows) {
       *reinterpret_cast<uint4*>(tile.out + col * params.out_ld + vector * side) = turned[col][vector ^ col / side % 8];
     }
@@ -76,11 +76,13 @@ __global__ void __launch_bounds__(squares_down* squares_across)
 }
 
 constexpr int sector_bytes = 32;
+constexpr int element_tile_cols = 128;
 
 // For any alignment. A store that covers part of a sector is slow, so each output run of the tile is slid back to the
 // sector boundary before it, and the tile reads the few extra rows above it that this takes.
-template <class T, int tile_rows, int tile_cols>
+template <class T>
 __global__ void __launch_bounds__(threads) transpose_elements(const __grid_constant__ Params params) {
+  constexpr int tile_rows = tile_bytes / sizeof(T), tile_cols = element_tile_cols;
   constexpr int halo = sector_bytes / sizeof(T), per_word = 4 / sizeof(T), warps = threads / warp_lanes;
   constexpr int passes = (halo + tile_rows) / warps, per_row = tile_cols / warp_lanes;
   __shared__ T staged[halo + tile_rows][tile_cols + 1];  // an odd pitch: the words of a column fall in distinct banks
@@ -127,36 +129,24 @@ __global__ void __launch_bounds__(threads) transpose_elements(const __grid_const
   }
 }
 
-int knob(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
-
-void launch_tiles(void (*kernel)(Params), int block_threads, int tile_rows, int tile_cols, int extra_rows,
-                  Params params, int64_t batch, cudaStream_t stream) {
-  const int64_t down = ceil_div(params.rows + extra_rows, tile_rows), across = ceil_div(params.cols, tile_cols);
+// `params` lacks the tile counts.
+void launch_tiles(void (*kernel)(Params), Params params, int64_t down, int64_t across, int64_t batch,
+                  cudaStream_t stream) {
   require(down * across * batch <= INT_MAX, BANKSHOT_TOO_LARGE);
-  const int band = std::min<int64_t>(knob("TB", 32), down);
-  Schedule& schedule = params.schedule;
-  schedule.tile_m = schedule.tile_n = 1;
-  schedule.tiles_n = across;
-  schedule.full_bands = down / band;
-  schedule.tiles_per_matrix = Divisor(down * across);
-  schedule.tiles_per_band = Divisor(band * across);
-  schedule.band_rows = Divisor(band);
-  schedule.last_band_rows = Divisor(std::max<int>(down % band, 1));
-  enqueue(kernel, {.blocks = down * across * batch, .threads = block_threads, .stream = stream}, params);
+  params.tiles_down = Divisor(down);
+  params.tiles_across = Divisor(across);
+  enqueue(kernel, {.blocks = down * across * batch, .threads = threads, .stream = stream}, params);
 }
 
 template <class T>
 void launch(const Params& params, int64_t batch, bool whole_vectors, cudaStream_t stream) {
-  constexpr int side = vector_elements<T>, halo = sector_bytes / sizeof(T);
-  int v = knob("TV", 0);
-  if (!whole_vectors && v < 10) v = 10;
-#define VEC(id, d, a) \
-  if (v == id) return launch_tiles(transpose_vectors<T, d, a>, d * a, d * side, a * side, 0, params, batch, stream);
-#define ELE(id, r, c) \
-  if (v == id) return launch_tiles(transpose_elements<T, r, c>, threads, r, c, halo - 1, params, batch, stream);
-  VEC(0, 16, 16)
-  VEC(1, 32, 8) VEC(2, 8, 32) VEC(3, 16, 8) VEC(4, 8, 8) VEC(5, 8, 16) ELE(10, 128, 64) ELE(11, 64, 64) ELE(12, 128, 32)
-      ELE(13, 64, 128) ELE(14, 256, 32)
+  constexpr int side = tile_bytes / sizeof(T), halo = sector_bytes / sizeof(T);
+  if (whole_vectors) {
+    return launch_tiles(transpose_vectors<T>, params, ceil_div(params.rows, side), ceil_div(params.cols, side), batch,
+                        stream);
+  }
+  launch_tiles(transpose_elements<T>, params, ceil_div(params.rows + halo - 1, side),
+               ceil_div(params.cols, element_tile_cols), batch, stream);
 }
 
 void transpose(const bankshot_transpose_args& args, cudaStream_t stream) {

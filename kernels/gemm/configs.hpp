@@ -23,19 +23,15 @@ struct Config {
 };
 
 inline constexpr std::array configs = {
-    Config{Family::hopper, 128, 256, 64, 4, 1, 2},
-    Config{Family::hopper, 128, 192, 64, 5, 1, 1},
-    Config{Family::hopper, 128, 128, 64, 6, 1, 2},
-    Config{Family::hopper, 128, 64, 64, 8, 1, 1},
-    Config{Family::hopper, 64, 128, 64, 8, 1, 2},
-    Config{Family::hopper, 64, 64, 64, 13, 1, 1},
-    Config{Family::hopper, 64, 32, 64, 16, 1, 0},
-    Config{Family::split, 128, 128, 64, 7, 1, 0},
-    Config{Family::mma, 128, 256, 64, 3, 1, 1},
+    Config{Family::hopper, 128, 256, 64, 4, 1, 2},  //
+    Config{Family::hopper, 192, 192, 64, 4, 1, 1},  // the fewest loads for its size
+    Config{Family::hopper, 128, 192, 64, 5, 1, 1}, Config{Family::hopper, 128, 128, 64, 6, 1, 2},
+    Config{Family::hopper, 128, 64, 64, 8, 1, 1},  Config{Family::hopper, 64, 128, 64, 8, 1, 2},
+    Config{Family::hopper, 64, 64, 64, 13, 1, 1},  Config{Family::hopper, 64, 32, 64, 16, 1, 0},
+    Config{Family::split, 128, 128, 64, 7, 1, 0},  Config{Family::mma, 128, 256, 64, 3, 1, 1},
     Config{Family::mma, 128, 128, 64, 3, 2, 1},  // 96 KiB: fits consumer cards
-    Config{Family::ffma, 128, 256, 16, 3, 1, 0},
-    Config{Family::ffma, 128, 128, 16, 3, 2, 0},
-    Config{Family::ffma, 64, 64, 16, 4, 4, 0},
+    Config{Family::ffma, 128, 256, 32, 2, 1, 0},   Config{Family::ffma, 128, 128, 32, 2, 2, 0},
+    Config{Family::ffma, 64, 64, 16, 2, 4, 0},
 };
 
 // Calls `body` with configs[index] as a compile-time index, if that kernel is of `family`.

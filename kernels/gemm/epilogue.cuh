@@ -129,17 +129,4 @@ BANKSHOT_DEVICE void store(const float (&sums)[Fragment::size], const Output& d,
   }
 }
 
-// Leaves the sums of one slice of K for the reduction.
-template <class Fragment>
-BANKSHOT_DEVICE void store_partial(const float (&sums)[Fragment::size], const Schedule& schedule, const Work& work,
-                                   const Output& d, TileOrigin at) {
-  float* first = schedule.partials + work.partial * schedule.partial_elements() +
-                 (at.row - work.tile.row) * schedule.tile_n + (at.col - work.tile.col);
-#pragma unroll
-  for (int i = 0; i < Fragment::size; i += Fragment::width) {
-    float* run = first + Fragment::row(i) * schedule.tile_n + Fragment::col(i);
-    if (Fragment::row(i) < d.m - at.row) store_aligned(run, rounded<float, Fragment::width>(sums + i));
-  }
-}
-
 }  // namespace bankshot::kernels

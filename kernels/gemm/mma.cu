@@ -3,6 +3,7 @@
 #include <cute/tensor.hpp>
 
 #include "gemm/majors.cuh"
+#include "gemm/partials.cuh"
 #include "gemm/portable.cuh"
 #include "gemm/staging.cuh"
 #include "instructions/cp_async.cuh"
@@ -46,47 +47,66 @@ struct Traits {
   static_assert(config.tile_k == tile_k);
 };
 
-// Eight threads copy a line of a slab. Whatever lies past an edge of the matrix becomes zeros; edges never cut a
-// vector.
+// Eight threads copy a line of a slab. Edges never cut a vector. Past the end of K come zeros; rows past the edge only
+// reach sums outside D.
+//
+// A copy holds its address registers until it leaves the load queue. So each line has a pointer of its own, and they
+// all move at once, well after their use.
 template <int rows, int threads, bool k_major>
 class Loader {
  public:
   BANKSHOT_DEVICE Loader(const Panel<Bits>& panel, const Bits* slabs)
-      : line_step_(panel.ld * lines_per_copy * sizeof(Bits)) {
+      : step_bytes_((k_major ? tile_k : tile_k * panel.ld) * sizeof(Bits)) {
     const int line = threadIdx.x / 8, offset = threadIdx.x % 8 * 8;
-    source_ = panel.first + line * panel.ld + offset;
+#pragma unroll
+    for (int i = 0; i < line_count; ++i) {
+      const int own_line = line + i * lines_per_copy;
+      lines_[i] = panel.first + (k_major ? min(own_line, panel.rows - 1) : own_line) * panel.ld + offset;
+    }
     target_ = shared_address(slabs + Slab<true>{}(line, offset));
-    rows_left_ = panel.rows - (k_major ? line : offset);
+    rows_left_ = panel.rows - offset;
     k_left_ = panel.k - (k_major ? offset : line);
   }
 
   // Spread over a step, the copies slip in between the mma.sync instead of holding them up.
   template <int shares>
-  BANKSHOT_DEVICE void load_share(int share, int stage_offset) {
+  BANKSHOT_DEVICE void load_share(int share, int stage_offset) const {
 #pragma unroll
     for (int copy = 0; copy < copies; ++copy) {
       if (copy * shares / copies != share) continue;
-      const int row = k_major ? copy * lines_per_copy : copy % slab_count * warp_tile;
-      const int k = k_major ? 0 : copy / slab_count * lines_per_copy;
-      copy_vector_async(target_ + stage_offset + (row * tile_k + k * warp_tile) * sizeof(Bits),
-                        source_ + (k_major ? 0 : row), row < rows_left_ && k < k_left_);
-      if (k_major || copy % slab_count == slab_count - 1) advance(source_, line_step_);
+      const int line = copy % line_count, slab_row = copy / line_count * warp_tile;
+      copy_vector_async(target_ + stage_offset + (line * lines_per_copy + slab_row) * tile_k * sizeof(Bits),
+                        lines_[line] + slab_row,
+                        k_major ? k_left_ > 0 : slab_row < rows_left_ && line * lines_per_copy < k_left_);
     }
-    if (share < shares - 1) return;
-    if (k_major) advance(source_, tile_k * sizeof(Bits) - copies * line_step_);
+  }
+
+  BANKSHOT_DEVICE void advance() {
+    // Opaque, or the compiler goes back to one pointer and offsets.
+#pragma unroll
+    for (int i = 0; i < line_count; ++i) asm volatile("add.s64 %0, %0, %1;" : "+l"(lines_[i]) : "l"(step_bytes_));
     k_left_ -= tile_k;
   }
 
  private:
-  static constexpr int lines_per_copy = threads / 8, slab_count = rows / warp_tile, copies = rows / lines_per_copy;
+  static constexpr int lines_per_copy = threads / 8, copies = rows / lines_per_copy;
+  static constexpr int line_count = (k_major ? rows : tile_k) / lines_per_copy;
 
-  const Bits* source_;
-  int64_t line_step_;
+  const Bits* lines_[line_count];
+  int64_t step_bytes_;
   uint32_t target_;
   int rows_left_, k_left_;
 };
 
-// A warp's fragments of one operand. ldmatrix.trans turns an MN-major slab into the K-major order that mma.sync takes.
+// One part of a warp's operand: four blocks of 16 rows, each four 8 x 8 matrices.
+using Registers = uint32_t[warp_tile / 16][4];
+
+// The next part is read while this one is multiplied.
+struct Operands {
+  Registers a[2], b[2];
+};
+
+// ldmatrix.trans turns an MN-major slab into the K-major order that mma.sync takes.
 template <bool is_a, bool k_major>
 class Reader {
  public:
@@ -95,19 +115,16 @@ class Reader {
     first_ = shared_address(&tiled_copy().get_slice(lane_index()).partition_S(tensor)(0, 0, 0));
   }
 
-  BANKSHOT_DEVICE void read(int stage_offset, int part) {
+  BANKSHOT_DEVICE void read(Registers& registers, int stage_offset, int part) const {
 #pragma unroll
     for (int block = 0; block < warp_tile / 16; ++block) {
       // A move by 16 lines keeps the swizzle's phase, and a move along a line commutes with its XOR.
       const int lines = 16 * (k_major ? block : part), along = 16 * (k_major ? part : block);
       const uint32_t address = (first_ + stage_offset ^ along * sizeof(Bits)) + lines * warp_tile * sizeof(Bits);
-      uint32_t* r = registers_[part % 2][block];
+      uint32_t* r = registers[block];
       Ldmatrix::copy(*static_cast<const cute::uint128_t*>(__cvta_shared_to_generic(address)), r[0], r[1], r[2], r[3]);
     }
   }
-
-  // The four 8 x 8 matrices of a block of 16 rows.
-  BANKSHOT_DEVICE const uint32_t* operator()(int block, int part) const { return registers_[part % 2][block]; }
 
  private:
   using Ldmatrix = std::conditional_t<k_major, cute::SM75_U32x4_LDSM_N, cute::SM75_U16x8_LDSM_T>;
@@ -121,26 +138,26 @@ class Reader {
   }
 
   uint32_t first_;
-  uint32_t registers_[2][warp_tile / 16][4];  // the next part is read while this one is multiplied
 };
 
-template <class T, class A, class B>
-BANKSHOT_DEVICE void multiply(float (&sums)[Fragment::size], const A& a, const B& b, int part) {
+template <class T>
+BANKSHOT_DEVICE void multiply(float (&sums)[Fragment::size], const Registers& a, const Registers& b) {
 #pragma unroll
   for (int m = 0; m < warp_tile / 16; ++m) {
 #pragma unroll
     for (int i = 0; i < warp_tile / 8; ++i) {
       const int n = m % 2 == 0 ? i : warp_tile / 8 - 1 - i;  // back and forth, to reuse operands
       float* d = sums + m * 32 + n * 4;
-      const uint32_t *x = a(m, part), *y = b(n / 2, part) + n % 2 * 2;
+      const uint32_t *x = a[m], *y = b[n / 2] + n % 2 * 2;
       Instruction<T>::fma(d[0], d[1], d[2], d[3], x[0], x[1], x[2], x[3], y[0], y[1], d[0], d[1], d[2], d[3]);
     }
   }
 }
 
+// Leaves the last part in `operands`, not yet multiplied.
 template <class Kernel, bool a_k_major, bool b_k_major>
-BANKSHOT_DEVICE void accumulate(float (&sums)[Fragment::size], const PortableParams& params, const Work& work,
-                                const Bits* ring, int warp_m, int warp_n) {
+BANKSHOT_DEVICE void accumulate(float (&sums)[Fragment::size], Operands& operands, const PortableParams& params,
+                                const Work& work, const Bits* ring, int warp_m, int warp_n) {
   const Bits* b_slabs = ring + Kernel::tile_m * tile_k;
   Loader<Kernel::tile_m, Kernel::threads, a_k_major> load_a(
       {params.a, params.d.m, params.k, work.tile.row, work, tile_k}, ring);
@@ -149,42 +166,37 @@ BANKSHOT_DEVICE void accumulate(float (&sums)[Fragment::size], const PortablePar
   Reader<true, a_k_major> a(ring + warp_m * slab_elements);
   Reader<false, b_k_major> b(b_slabs + warp_n * slab_elements);
   constexpr int last_stage = (Kernel::stages - 1) * Kernel::stage_bytes;
-  const auto wait_for_stage = [] {
-    wait_for_copies<Kernel::stages - 2>();
-    __syncthreads();
-  };
 
   int loading = 0, reading = 0;
 #pragma unroll 1
   for (; loading < last_stage; loading += Kernel::stage_bytes) {
     load_a.template load_share<1>(0, loading);
     load_b.template load_share<1>(0, loading);
+    load_a.advance();
+    load_b.advance();
     commit_copies();
   }
-  wait_for_stage();
-  a.read(0, 0);
-  b.read(0, 0);
+  // The multiplications run one part behind the reads, across the barrier too: every warp leaves it with work in hand.
 #pragma unroll 1
-  for (int step = 0; step < work.steps; ++step) {
+  for (int left = work.steps; left > 0; --left) {
+    wait_for_copies<Kernel::stages - 2>();
+    __syncthreads();
 #pragma unroll
     for (int part = 0; part < parts; ++part) {
-      // The last part is already in registers, so the block can turn to the next stage before multiplying it.
-      if (part == parts - 1) {
-        commit_copies();
-        wait_for_stage();
-        loading = reading;
-        reading = reading == last_stage ? 0 : reading + Kernel::stage_bytes;
-      }
-      a.read(reading, (part + 1) % parts);
-      b.read(reading, (part + 1) % parts);
+      a.read(operands.a[part % 2], reading, part);
+      b.read(operands.b[part % 2], reading, part);
       if (part < parts - 1) {
         load_a.template load_share<parts - 1>(part, loading);
         load_b.template load_share<parts - 1>(part, loading);
       }
-      multiply<typename Kernel::Element>(sums, a, b, part);
+      multiply<typename Kernel::Element>(sums, operands.a[1 - part % 2], operands.b[1 - part % 2]);
     }
+    commit_copies();
+    load_a.advance();
+    load_b.advance();
+    loading = reading;
+    reading = reading == last_stage ? 0 : reading + Kernel::stage_bytes;
   }
-  wait_for_copies<0>();
 }
 
 template <class T>
@@ -211,12 +223,18 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
   const int warp = warp_index(), warp_m = warp % Kernel::warps_m, warp_n = warp / Kernel::warps_m;
   float sums[Fragment::size];
   clear(sums);
+  Operands operands;
+#pragma unroll
+  for (int i = 0; i < warp_tile / 4; ++i) operands.a[1][i / 4][i % 4] = operands.b[1][i / 4][i % 4] = 0;
   with_majors(params.a.k_major, params.b.k_major, [&]<class Layouts>(Layouts) {
-    accumulate<Kernel, Layouts::a_k_major, Layouts::b_k_major>(sums, params, work, ring, warp_m, warp_n);
+    accumulate<Kernel, Layouts::a_k_major, Layouts::b_k_major>(sums, operands, params, work, ring, warp_m, warp_n);
   });
+  multiply<typename Kernel::Element>(sums, operands.a[1], operands.b[1]);
+  wait_for_copies<0>();
 
   const TileOrigin corner = moved(work.tile, warp_m * warp_tile, warp_n * warp_tile);
-  if (work.partial >= 0) return store_partial<Fragment>(sums, params.schedule, work, params.d, Fragment::first(corner));
+  if (work.role == Role::helper)
+    return store_partial<Fragment>(sums, params.schedule, work, params.d, Fragment::first(corner));
   finish<typename Kernel::Element, Fragment>(sums, params.d, Fragment::first(corner));
   __syncthreads();  // the ring becomes the warps' patches
   store_staged<typename Kernel::Element>(sums, reinterpret_cast<char*>(ring + warp * slab_elements), params.d, corner);

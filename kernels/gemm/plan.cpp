@@ -1,11 +1,18 @@
 #include "gemm/plan.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <map>
+#include <tuple>
 
 #include "common/status.hpp"
 
 namespace bankshot::kernels {
 namespace {
+
+constexpr int band_rows = 2048;  // of D: about the side of the square that one wave of large tiles covers
+constexpr int max_owned_slices = 8;
+constexpr size_t remembered_plans = 4096;
 
 Family family_for(const Problem& problem, const Device& device) {
   if (problem.path == BANKSHOT_PATH_SPLIT) {
@@ -16,13 +23,29 @@ Family family_for(const Problem& problem, const Device& device) {
   return device.is_hopper() && problem.path == BANKSHOT_PATH_AUTO ? Family::hopper : Family::mma;
 }
 
+// How many steps of K a helper could do in the time that it takes to hand over its sums.
+int handover_steps(const Config& config) { return config.family == Family::split ? 1 : 6; }
+
 int tile_count(const Problem& problem, const Plan& plan) {
   const Config& config = configs[plan.config];
   return ceil_div(problem.d.m, config.tile_m * plan.cluster_m) * ceil_div(problem.d.n, config.tile_n * plan.cluster_n) *
          problem.batch;
 }
 
+// Blocks in a cluster start later and wait for one another. A single short wave is over before that is won back.
+bool multicast_may_pay(const Problem& problem, const Plan& plan, const Device& device) {
+  constexpr int short_k = 1024;
+  const int at_once = workers(plan, device);
+  return at_once > 0 && (problem.k > short_k || tile_count(problem, plan) >= 2 * at_once || is_skewed(problem.a) ||
+                         is_skewed(problem.b));
+}
+
 }  // namespace
+
+bool fits(const Config& config, const Device& device) {
+  return config.family != Family::mma ||
+         (config.tile_m + config.tile_n) * config.tile_k * 2 * config.stages <= device.shared_bytes;
+}
 
 int workers(const Plan& plan, const Device& device) {
   return device.clusters[plan.cluster_blocks()] * configs[plan.config].blocks_per_sm;
@@ -43,15 +66,45 @@ Schedule make_schedule(const Problem& problem, const Plan& plan, const Device& d
   schedule.last_band_rows = Divisor(std::max(tiles_m % band, 1));
 
   const int tiles = tile_count(problem, plan);
-  const int sliced = plan.slices > 1 ? tiles % workers(plan, device) : 0;
+  const int at_once = workers(plan, device);
+  const int cut = plan.slices > 1 ? tiles % at_once : 0;
   schedule.steps = ceil_div(problem.k, config.tile_k);
-  schedule.whole_tiles = tiles - sliced;
-  schedule.items = schedule.whole_tiles + sliced * plan.slices;
-  schedule.slices = plan.slices;
-  schedule.short_slice_steps = schedule.steps / plan.slices;
-  schedule.long_slices = schedule.steps % plan.slices;
-  schedule.sliced_tiles = Divisor(std::max(sliced, 1));
+  schedule.whole_tiles = schedule.items = tiles - cut;
+  if (cut > 0) {
+    schedule.cut_tiles = Divisor(cut);
+    schedule.owners = plan.owned ? cut : 0;
+    schedule.slices = plan.owned ? plan.slices - 1 : plan.slices;
+    schedule.partial_count = cut * schedule.slices;
+    const int rounds = ceil_div(schedule.partial_count, at_once - schedule.owners);
+    schedule.helpers = ceil_div(schedule.partial_count, rounds);
+    schedule.items += (rounds - 1) * at_once + schedule.helpers + schedule.owners;
+    if (plan.owned && (tiles > at_once || rounds > 1)) {
+      // Helpers should have their sums out by the time that the owners are done.
+      schedule.slice_steps =
+          std::max((schedule.steps - rounds * handover_steps(config)) / (rounds + schedule.slices), 1);
+    } else {
+      schedule.slice_steps = schedule.steps / plan.slices;
+      schedule.long_slices = schedule.steps % plan.slices;
+      if (config.family == Family::hopper && tiles < at_once) schedule.step_stride = plan.slices;
+    }
+  }
+  // Without helpers, the fewest workers that need no more waves: that many share their panels best.
+  const int most_in_a_wave = tiles > at_once ? at_once : schedule.helpers + schedule.owners;
+  schedule.workers = Divisor(cut == 0 ? ceil_div(tiles, ceil_div(tiles, at_once)) : most_in_a_wave);
   return schedule;
+}
+
+Streaming streamed_operands(const Problem& problem, const Plan& plan, const Device& device) {
+  const Config& config = configs[plan.config];
+  const auto readers = [&](const Operand& x, int tiles) {
+    return int64_t{tiles} * (x.batch_stride == 0 ? problem.batch : 1);
+  };
+  const int64_t of_a = readers(problem.a, ceil_div(problem.d.n, config.tile_n * plan.cluster_n));
+  const int64_t of_b = readers(problem.b, ceil_div(problem.d.m, config.tile_m * plan.cluster_m));
+  if (of_a <= 2 && of_b <= 2) return {true, true};
+  // Beside a large operand, streamed lines are evicted before their last readers have come.
+  const auto is_small = [&](int rows) { return int64_t{rows} * problem.k * 2 < device.l2_bytes / 8; };
+  return {of_a <= 4 && is_small(problem.d.n), of_b <= 4 && is_small(problem.d.m)};
 }
 
 std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) {
@@ -61,20 +114,24 @@ std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) 
   plans.reserve(64);
   for (int index = 0; index < static_cast<int>(configs.size()); ++index) {
     const Config& config = configs[index];
-    if (config.family != family) continue;
-    if (family == Family::mma &&
-        (config.tile_m + config.tile_n) * config.tile_k * 2 * config.stages > device.shared_bytes)
-      continue;
+    if (config.family != family || !fits(config, device)) continue;
     for (const auto& [cluster_m, cluster_n] : {std::pair{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}}) {
       Plan plan{index, cluster_m, cluster_n};
-      if (plan.cluster_blocks() > 1 && (!has_clusters || workers(plan, device) == 0)) continue;
+      if (plan.cluster_blocks() > 1 && (!has_clusters || !multicast_may_pay(problem, plan, device))) continue;
       if (config.tile_m * (cluster_m - 1) >= problem.d.m || config.tile_n * (cluster_n - 1) >= problem.d.n) continue;
-      plan.band = 2048 / (config.tile_m * cluster_m);
+      plan.band = band_rows / (config.tile_m * cluster_m);
       plans.push_back(plan);
-      const int last_wave = tile_count(problem, plan) % workers(plan, device);
+      const int at_once = workers(plan, device), last_wave = tile_count(problem, plan) % at_once;
+      const int steps = ceil_div(problem.k, config.tile_k);
       if (last_wave == 0) continue;
-      const int most_slices = std::min(workers(plan, device) / last_wave, ceil_div(problem.k, config.tile_k) / 2);
+      const int most_slices = std::min(at_once / last_wave, steps / 2);
       for (plan.slices = most_slices; plan.slices > 1 && 4 * plan.slices > most_slices; plan.slices /= 2) {
+        plans.push_back(plan);
+      }
+      // Owners need all their helpers resident, which only the persistent kernel ensures.
+      if (!has_clusters || steps < 4 * handover_steps(config)) continue;
+      plan.owned = true;
+      for (plan.slices = std::clamp(most_slices, 2, max_owned_slices); plan.slices > 1; plan.slices /= 2) {
         plans.push_back(plan);
       }
     }
@@ -83,28 +140,22 @@ std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) 
 }
 
 Plan best_plan(const Problem& problem, const Device& device) {
+  // Programs repeat a few shapes, and weighing all candidates takes as long as a small GEMM.
+  using Key = std::tuple<const Device*, int, int, int, int, int, int, int, int>;
+  thread_local std::map<Key, Plan> known;
+  const auto traits = [](const Operand& x) { return x.k_major + 2 * is_skewed(x); };
+  const Key key{&device,   problem.dtype, problem.path,      problem.d.m,      problem.d.n,
+                problem.k, problem.batch, traits(problem.a), traits(problem.b)};
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+
   Plan best;
-  double best_time = 1e300;
+  double best_time = std::numeric_limits<double>::infinity();
   for (const Plan& plan : candidate_plans(problem, device)) {
     const double time = estimated_time(problem, plan, device);
     if (time < best_time) best = plan, best_time = time;
   }
-  return best;
-}
-
-double estimated_time(const Problem& problem, const Plan& plan, const Device& device) {
-  const Config& config = configs[plan.config];
-  const int tiles = tile_count(problem, plan), at_once = workers(plan, device);
-  const double steps = ceil_div(problem.k, config.tile_k);
-  const double math = config.tile_m * config.tile_n / 32.0 * config.blocks_per_sm;
-  const double load =
-      (config.tile_m / (0.5 + 0.5 * plan.cluster_n) + config.tile_n / (0.5 + 0.5 * plan.cluster_m)) * 3.2;
-  const double step = (std::max(math, load) + 0.15 * load + 20) / 1700;
-  double time = (tiles / at_once) * (steps * step + 0.3) + 0.15 * plan.cluster_blocks();
-  if (tiles % at_once != 0) time += ceil_div(static_cast<int>(steps), plan.slices) * step + 0.3;
-  if (plan.slices > 1)
-    time += 2.5 + (tiles % at_once) * plan.slices * plan.cluster_blocks() * config.tile_m * config.tile_n * 4 / 2.5e6;
-  return time;
+  if (known.size() == remembered_plans) known.clear();
+  return known[key] = best;
 }
 
 }  // namespace bankshot::kernels

@@ -13,12 +13,6 @@ struct PortableParams {
   Output d;
 };
 
-// Opaque to the compiler, which would rather keep a pointer for every copy of a step, and spill.
-template <class T>
-BANKSHOT_DEVICE void advance(const T*& pointer, int64_t bytes) {
-  asm volatile("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes));
-}
-
 // The part of an operand that a block has yet to load.
 template <class T>
 struct Panel {
@@ -37,7 +31,10 @@ struct Panel {
 inline void launch_portable(void (*kernel)(PortableParams), int threads, int shared_bytes, const GemmLaunch& gemm) {
   const Problem& problem = gemm.problem;
   enqueue(kernel,
-          {.blocks = gemm.schedule.items, .threads = threads, .shared_bytes = shared_bytes, .stream = gemm.stream},
+          {.blocks = gemm.schedule.whole_tiles + gemm.schedule.helpers,
+           .threads = threads,
+           .shared_bytes = shared_bytes,
+           .stream = gemm.stream},
           PortableParams{problem.a, problem.b, problem.k, gemm.schedule, problem.d});
 }
 

@@ -1,8 +1,13 @@
-// The scheduler of every GEMM kernel: which part of the product is work item i?
+// The scheduler of every GEMM kernel: which part of the product is work item i? Worker w, a block or a cluster, takes
+// items w, w + workers, ... until one is empty.
 //
 // Tiles are numbered down bands of a few tile rows, left to right and then back, so that the tiles in flight together
-// form a near-square whose panels of A and B are shared in L2. The tiles of a last, partly filled wave may be cut into
-// slices of K; each slice leaves fp32 sums in the workspace, and a second kernel adds them in a fixed order.
+// form a near-square whose panels of A and B are shared in L2.
+//
+// The tiles of a last, partly filled wave may be cut along K, to give the idle workers something to do. These helpers
+// leave fp32 sums in the workspace, which are added in a fixed order: by the tile's owner, which computes the rest of K
+// meanwhile, or, if there are no owners, by a second kernel. Unlike stream-K, all owners, and all helpers, move through
+// K in step, and so keep sharing their panels.
 #pragma once
 
 #include "common/arithmetic.hpp"
@@ -17,42 +22,64 @@ BANKSHOT_HOST_DEVICE TileOrigin moved(TileOrigin origin, int rows, int cols) {
   return {origin.batch, origin.row + rows, origin.col + cols};
 }
 
+enum class Role : int { whole, helper, owner };  // NOLINT(performance-enum-size): it lives in a register
+
+constexpr int flags_per_partial = 48;  // the most consumer warps in a cluster
+
 struct Work {
   TileOrigin tile;
-  int first_step, steps;  // along K
-  int partial;            // the slot for this slice's sums; negative for a whole tile
+  int first_step, steps;  // along K, `step_stride` apart; no steps, no work
+  Role role;
+  int partial;  // the slot that a helper fills, or the first that an owner adds
 };
 
 struct Schedule {
   int tile_m = 0, tile_n = 0;  // of a whole cluster
   int tiles_n = 0;
   int steps = 0;
-  int items = 0;
-  int whole_tiles = 0;
-  int slices = 1;
-  int short_slice_steps = 0, long_slices = 0;  // the first `long_slices` take one step more
+  int whole_tiles = 0, items = 0;
+  int helpers = 0, owners = 0;
+  int slices = 0, partial_count = 0;     // that helpers compute, for each cut tile and in all
+  int slice_steps = 0, long_slices = 0;  // the first `long_slices` take one step more
+  // Above 1, slices take the steps in turns, so that together they read long runs of a row and DRAM opens fewer pages.
+  int step_stride = 1;
   int full_bands = 0;
-  Divisor tiles_per_matrix, tiles_per_band, band_rows, last_band_rows, sliced_tiles;
+  Divisor workers, tiles_per_matrix, tiles_per_band, band_rows, last_band_rows, cut_tiles;
   float* partials = nullptr;
+  uint64_t* flags = nullptr;  // a helper warp writes `token` here when its sums are out
+  uint64_t token = 0;
 
-  BANKSHOT_HOST_DEVICE int partial_count() const { return items - whole_tiles; }
   BANKSHOT_HOST_DEVICE int64_t partial_elements() const { return int64_t{tile_m} * tile_n; }
 
   BANKSHOT_HOST_DEVICE TileOrigin origin(int tile) const {
     const auto [batch, in_matrix] = tiles_per_matrix.divide(tile);
     const auto [band, in_band] = tiles_per_band.divide(in_matrix);
-    const auto [col, row] = band < full_bands ? band_rows.divide(in_band) : last_band_rows.divide(in_band);
+    const Divisor::Result full = band_rows.divide(in_band), last = last_band_rows.divide(in_band);
+    const auto [col, row] = band < full_bands ? full : last;
     return {batch, (band * band_rows.value() + row) * tile_m, (band % 2 == 0 ? col : tiles_n - 1 - col) * tile_n};
   }
 
   BANKSHOT_HOST_DEVICE Work work(int item) const {
-    const int partial = item - whole_tiles;
-    // Neighbouring items take the same slice of different tiles, and so still share panels.
-    const auto [slice, tile] = sliced_tiles.divide(partial < 0 ? 0 : partial);
-    const bool is_long = slice < long_slices;
-    return {origin(partial < 0 ? item : whole_tiles + tile),
-            slice * short_slice_steps + (is_long ? slice : long_slices),
-            partial < 0 ? steps : short_slice_steps + is_long, partial};
+    Work work{{}, 0, 0, Role::whole, 0};
+    if (item >= items) return work;
+    int tile = item;
+    work.steps = steps;
+    if (__builtin_expect(item >= whole_tiles, false)) {
+      // Helpers are the first workers: a GPU starts blocks in order, so no owner waits for one that is not running.
+      const auto [round, worker] = workers.divide(item - whole_tiles);
+      const bool helps = worker < helpers;
+      work.role = helps ? Role::helper : Role::owner;
+      work.partial = helps ? round * helpers + worker : worker - helpers;
+      const auto [helped_slice, cut_tile] = cut_tiles.divide(work.partial);
+      const int slice = helps ? helped_slice : slices;
+      const int before = slice * slice_steps + (slice < long_slices ? slice : long_slices);
+      const bool exists = helps ? work.partial < partial_count : round == 0 && work.partial < owners;
+      work.first_step = step_stride > 1 ? slice : before;
+      work.steps = !exists ? 0 : helps ? slice_steps + (slice < long_slices) : steps - before;
+      tile = whole_tiles + cut_tile;
+    }
+    work.tile = origin(tile);
+    return work;
   }
 };
 

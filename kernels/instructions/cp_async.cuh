@@ -5,18 +5,10 @@
 
 namespace bankshot::kernels {
 
-// Both copies write zeros, and read nothing, unless `inside`.
+// Writes 16 zeros, and reads nothing, unless `inside`.
 BANKSHOT_DEVICE void copy_vector_async(uint32_t target, const void* source, bool inside) {
   asm volatile(
       "{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, skip; }" ::"r"(
-          target),
-      "l"(source), "r"(static_cast<int>(inside))
-      : "memory");
-}
-
-BANKSHOT_DEVICE void copy_float_async(uint32_t target, const void* source, bool inside) {
-  asm volatile(
-      "{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], 4, skip; }" ::"r"(
           target),
       "l"(source), "r"(static_cast<int>(inside))
       : "memory");

@@ -47,9 +47,30 @@ BANKSHOT_DEVICE void mbarrier_wait(uint32_t barrier, int parity) {
       : "memory");
 }
 
+// Warps may reach these from different places in the code.
+BANKSHOT_DEVICE void named_barrier_arrive(int barrier, int threads) {
+  asm volatile("barrier.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
+BANKSHOT_DEVICE void named_barrier_sync(int barrier, int threads) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
+BANKSHOT_DEVICE void store_release(uint64_t* flag, uint64_t value) {
+  asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
+}
+
+// For a whole warp; the vote shows the compiler that it stays converged.
+BANKSHOT_DEVICE void wait_for_value(const uint64_t* flag, uint64_t value) {
+  uint64_t seen;
+  do {
+    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(flag) : "memory");
+  } while (__any_sync(~0U, seen != value));
+}
+
 // Orders only what a fence before it has released.
 BANKSHOT_DEVICE void cluster_sync_relaxed() {
-  asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
 template <int registers>

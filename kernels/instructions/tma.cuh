@@ -8,11 +8,7 @@
 namespace bankshot::kernels {
 
 // What createpolicy.fractional.L2::evict_normal and ::evict_first return for a fraction of 1.
-enum class L2Policy : uint64_t {
-  normal = 0x1000000000000000,
-  evict_first = 0x12F0000000000000,
-  evict_last = 0x14F0000000000000
-};
+enum class L2Policy : uint64_t { normal = 0x1000000000000000, evict_first = 0x12F0000000000000 };
 
 struct BoxOrigin {
   int inner, outer, batch;
@@ -43,11 +39,11 @@ BANKSHOT_DEVICE void tma_multicast(uint32_t target, const CUtensorMap& map, BoxO
 }
 
 // Each store is a group of its own.
-BANKSHOT_DEVICE void tma_store(const CUtensorMap& map, BoxOrigin at, uint32_t source, L2Policy policy) {
+BANKSHOT_DEVICE void tma_store(const CUtensorMap& map, BoxOrigin at, uint32_t source) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;\n"
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
       "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(source), "l"(static_cast<uint64_t>(policy))
+      "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(source)
       : "memory");
 }
 

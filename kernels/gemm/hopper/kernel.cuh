@@ -1,4 +1,4 @@
-// The Hopper GEMM: persistent and warp-specialised. One or two consumer warpgroups come first, then the producer's.
+// The Hopper GEMM: persistent and warp-specialised. The consumer warpgroups come first, then the producers'.
 #pragma once
 
 #include "gemm/hopper/producer.cuh"
@@ -15,7 +15,7 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, char* sha
   Stage<Kernel> stage{shared_address(shared)};
   Work next = params.schedule.work(place.cluster);
 
-  for (int item = place.cluster; item < params.schedule.items; item += place.clusters) {
+  for (int item = place.cluster; next.steps > 0; item += place.clusters) {
     const Work work = next;
     Sums<Kernel> sums;
     if constexpr (Kernel::split) {
@@ -27,19 +27,36 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, char* sha
       asm volatile("" : "+r"(next.tile.row), "+r"(next.tile.col), "+r"(next.steps));  // found while the last step runs
       finish_accumulating(sums, last, place);
     }
-    writer.flush();
+    if (Kernel::defers_writes) writer.flush();
 
     const TileOrigin corner =
         moved(work.tile, place.rank_m * Kernel::tile_m + warp * 16, place.rank_n * Kernel::tile_n);
     const TileOrigin first = Fragment::first(corner);
-    if (__builtin_expect(work.partial >= 0, false)) {
+    const int warp_in_cluster = place.rank * Kernel::consumer_warps + warp;
+    if (__builtin_expect(work.role == Role::helper, false)) {
       store_partial<Fragment>(sums, params.schedule, work, params.d, first);
-    } else {
-      finish<Element, Fragment>(sums, params.d, first);
-      writer.take(sums, corner);
+      if (params.schedule.owners > 0) announce_partial(params.schedule, work, warp_in_cluster);
+      continue;
     }
+    if (__builtin_expect(work.role == Role::owner, false)) {
+      add_partials<Fragment>(sums, params.schedule, work, params.d, first, warp_in_cluster);
+    }
+    finish<Element, Fragment>(sums, params.d, first);
+    writer.take(sums, corner);
+    if (!Kernel::defers_writes) writer.flush();
   }
   writer.close();
+}
+
+template <class Kernel>
+BANKSHOT_DEVICE void init_barriers(uint32_t shared, const Place& place) {
+#pragma unroll
+  for (int index = 0; index < Kernel::stages; ++index) {
+    const Stage<Kernel> stage{shared, index};
+    mbarrier_init(stage.full(), 2);
+    mbarrier_init(stage.empty(), Kernel::consumer_warps * place.cluster_blocks);
+  }
+  fence_mbarrier_init();
 }
 
 template <class Kernel>
@@ -48,34 +65,28 @@ __global__ void __launch_bounds__(Kernel::threads, 1) hopper_gemm(const __grid_c
   const Place place(params);
   const int warp = warp_index();
 
-  if (warp == Kernel::consumer_warps && elect_one()) {
-    tma_prefetch_map(params.a_map);
-    tma_prefetch_map(params.b_map);
-    if (params.store_by_tma) tma_prefetch_map(params.d_map);
-  }
-  if (warp == 0 && elect_one()) {
-#pragma unroll
-    for (int index = 0; index < Kernel::stages; ++index) {
-      const Stage<Kernel> stage{shared_address(shared), index};
-      mbarrier_init(stage.full(), 1);
-      mbarrier_init(stage.empty(), Kernel::consumer_warps * place.cluster_blocks);
-    }
-    fence_mbarrier_init();
-  }
-  __syncthreads();
-  if (place.cluster_blocks > 1) cluster_sync_relaxed();
-  let_next_kernel_start();
-  wait_for_previous_kernel();
+  const auto start = [&] {
+    named_barrier_sync(0, Kernel::threads);
+    if (place.cluster_blocks > 1) cluster_sync_relaxed();
+    let_next_kernel_start();
+    wait_for_previous_kernel();
+  };
 
-  // Three warpgroups start with 168 registers a thread. The wide tiles need more, and the producer has them to spare.
-  constexpr bool trade_registers = Kernel::split || Kernel::tile_n > 128;
-  if (warp >= Kernel::consumer_warps) {
-    if constexpr (trade_registers) shrink_registers<40>();
-    if (warp == Kernel::consumer_warps && elect_one()) produce<Kernel>(params, place, shared_address(shared));
-  } else {
-    if constexpr (trade_registers) grow_registers<232>();
-    consume<Kernel>(params, place, shared, warp);
+  if (warp < Kernel::consumer_warps) {
+    start();
+    if constexpr (Kernel::trades_registers) grow_registers<Kernel::consumer_registers>();
+    return consume<Kernel>(params, place, shared, warp);
   }
+  // A small GEMM is all latency, so the four warps of the last warpgroup share the set-up.
+  if constexpr (Kernel::trades_registers) shrink_registers<Kernel::producer_registers>();
+  const int job = warp - Kernel::consumer_warps;
+  if (job < 2) {
+    if (elect_one()) tma_prefetch_map(params.sources[job].map);
+    return produce<Kernel>(params, job == 1, place, shared_address(shared), start);
+  }
+  if (job == 2 && params.store_by_tma && elect_one()) tma_prefetch_map(params.d_map);
+  if (job == 3 && elect_one()) init_barriers<Kernel>(shared_address(shared), place);
+  start();
 }
 
 }  // namespace bankshot::kernels::hopper

@@ -10,12 +10,22 @@ namespace bankshot::kernels {
 namespace hopper {
 namespace {
 
-// The box is one block's share of a stage.
-CUtensorMap operand_map(const Operand& x, int rows, int k, int batch, int tile_rows, int sharers, int promotion) {
-  if (x.k_major)
-    return make_tensor_map({x.data, k, rows, batch, x.ld, x.batch_stride}, tile_k, tile_rows / sharers, promotion);
-  return make_tensor_map({x.data, rows, k, batch, x.ld, x.batch_stride}, slab_width(tile_rows), tile_k / sharers,
-                         promotion);
+// `rank_stride` is the distance in the cluster between blocks that share the operand.
+Source make_source(const Operand& x, int rows, int k, int batch, int tile_rows, int sharers, int rank_stride) {
+  const int loaded = loaded_rows(x, rows, tile_rows, sharers);
+  const int line_elements = x.k_major ? tile_k : slab_width(tile_rows);
+  Source source{};
+  source.share_lines = (x.k_major ? loaded : tile_k) / sharers;
+  source.share_bytes = source.share_lines * line_elements * 2;
+  source.map = make_tensor_map({x.data, x.k_major ? k : rows, x.k_major ? rows : k, batch, x.ld, x.batch_stride},
+                               line_elements, source.share_lines);
+  source.policy = L2Policy::normal;
+  source.stage_bytes = loaded * row_bytes;
+  source.slabs_end = x.k_major ? 1 : tile_rows;
+  for (int i = 0; i < sharers; ++i) source.sharers |= 1 << i * rank_stride;
+  source.k_major = x.k_major;
+  source.batched = x.batch_stride != 0;
+  return source;
 }
 
 Params make_params(const GemmLaunch& gemm) {
@@ -23,27 +33,25 @@ Params make_params(const GemmLaunch& gemm) {
   const Config& config = configs[plan.config];
   const Output& d = problem.d;
   const int k = config.family == Family::split ? schedule.steps * split_pieces * tile_k : problem.k;
-  const int promotion = plan.flags & 32 ? 2 : 3;
   Params params{};
-  params.a_map = operand_map(problem.a, d.m, k, problem.batch, config.tile_m, plan.cluster_n, promotion);
-  params.b_map = operand_map(problem.b, d.n, k, problem.batch, config.tile_n, plan.cluster_m, promotion);
-  params.a = {plan.flags & 2     ? L2Policy::evict_first
-              : plan.flags & 128 ? L2Policy::evict_last
-                                 : L2Policy::normal,
-              problem.a.k_major, problem.a.batch_stride != 0};
-  params.b = {plan.flags & 4 ? L2Policy::evict_first : L2Policy::normal, problem.b.k_major,
-              problem.b.batch_stride != 0};
-  params.d_policy = plan.flags & 8 ? L2Policy::evict_first : L2Policy::normal;
-  params.flags = plan.flags;
+  Source &a = params.sources[0], &b = params.sources[1];
+  a = make_source(problem.a, d.m, k, problem.batch, config.tile_m, plan.cluster_n, plan.cluster_m);
+  b = make_source(problem.b, d.n, k, problem.batch, config.tile_n, plan.cluster_m, 1);
+  const Streaming streaming = streamed_operands(problem, plan, device);
+  if (streaming.a) a.policy = L2Policy::evict_first;
+  if (streaming.b) b.policy = L2Policy::evict_first;
+  params.a_k_major = a.k_major;
+  params.b_k_major = b.k_major;
+
   params.log_cluster_m = std::countr_zero<unsigned>(plan.cluster_m);
   params.log_cluster_n = std::countr_zero<unsigned>(plan.cluster_n);
   // SGEMM's own error grows with K, so a long sum can afford to round less often.
   params.promotion_steps = std::bit_floor<unsigned>(std::clamp(schedule.steps / plan.slices / 16, 1, 8));
-  // TMA clips a store to whole vectors only.
-  params.store_by_tma = config.staging_buffers > 0 && d.aligned && d.n % 8 == 0 && !(plan.flags & 16);
+  params.patch_interval = std::clamp(schedule.steps * Patch::cols / config.tile_n, 1, 4);
+  // TMA clips a store to whole vectors only, and would write past a ragged row.
+  params.store_by_tma = config.staging_buffers > 0 && d.aligned && d.n % 8 == 0;
   if (params.store_by_tma) {
-    params.d_map =
-        make_tensor_map({d.data, d.n, d.m, problem.batch, d.ld, d.batch_stride}, Patch::cols, Patch::rows, 0);
+    params.d_map = make_tensor_map({d.data, d.n, d.m, problem.batch, d.ld, d.batch_stride}, Patch::cols, Patch::rows);
   }
   params.schedule = schedule;
   params.d = d;
@@ -57,11 +65,8 @@ Launch launch_shape(int clusters, int cluster_blocks) {
 
 template <class Kernel>
 void launch(const GemmLaunch& gemm) {
-  int clusters = std::min(gemm.schedule.items, workers(gemm.plan, gemm.device));
-  if (gemm.plan.flags & 64 && gemm.plan.slices == 1)
-    clusters = ceil_div(gemm.schedule.items, ceil_div(gemm.schedule.items, clusters));
-  Launch shape = launch_shape<Kernel>(clusters, gemm.plan.cluster_blocks());
-  shape.starts_early = !(gemm.plan.flags & 256);
+  Launch shape = launch_shape<Kernel>(gemm.schedule.workers.value(), gemm.plan.cluster_blocks());
+  shape.starts_early = true;
   shape.stream = gemm.stream;
   enqueue(hopper_gemm<Kernel>, shape, make_params(gemm));
 }

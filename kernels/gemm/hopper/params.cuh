@@ -3,6 +3,7 @@
 
 #include "gemm/configs.hpp"
 #include "gemm/pack.hpp"
+#include "gemm/partials.cuh"
 #include "gemm/staging.cuh"
 #include "instructions/tma.cuh"
 #include "instructions/wgmma.cuh"
@@ -14,7 +15,8 @@ constexpr int row_bytes = tile_k * 2;
 
 // A stage holds `rows` x 64 of an operand. K-major, that is `rows` swizzled rows of 128 bytes. Otherwise it is one or
 // more slabs, each 64 rows (along K) of this many elements.
-BANKSHOT_HOST_DEVICE constexpr int slab_width(int rows) { return rows < 64 ? rows : 64; }
+constexpr int widest_slab = 64;
+BANKSHOT_HOST_DEVICE constexpr int slab_width(int rows) { return rows < widest_slab ? rows : widest_slab; }
 
 template <class T, int index>
 struct Traits {
@@ -30,6 +32,14 @@ struct Traits {
   static constexpr int threads = consumer_warps * warp_lanes + warpgroup_threads;
   using Fragment = TensorCoreFragment<16, tile_n>;
 
+  // The warpgroups start with equal shares of the registers. Wide tiles need more, which the producers can spare.
+  static constexpr bool trades_registers = split || tile_n > 128;
+  static constexpr int producer_registers = tile_m == 128 ? 40 : 32, consumer_registers = tile_m == 128 ? 232 : 160;
+  // Whether there are registers for a finished tile to wait in, beside the next one's sums.
+  static constexpr bool defers_writes = patches_per_warp > 0 && tile_m <= 128;
+  // By how many steps the last warpgroup lets the first get ahead at the end of a tile; see start_accumulating.
+  static constexpr int lag = tile_m > wgmma_m&& tile_n >= 128 ? (stages <= 4 ? stages - 1 : 4) : 0;
+
   // Shared memory: stages of A and B, patches, "full" barriers, "empty" barriers.
   static constexpr int a_bytes = tile_m * row_bytes, stage_bytes = a_bytes + tile_n * row_bytes;
   static constexpr int patches_offset = stages * stage_bytes;
@@ -38,34 +48,41 @@ struct Traits {
   static_assert(config.tile_k == tile_k && shared_bytes <= 227 * 1024);
 };
 
+// How one operand gets into a stage. A line is a row of the swizzle, and a share is what one block loads.
 struct Source {
+  CUtensorMap map;
   L2Policy policy;
-  bool k_major;
-  bool batched;
+  int stage_bytes;
+  int share_lines, share_bytes;
+  int slabs_end;  // one box for each slab that starts before this row
+  int sharers;    // a bit for each block that shares with the cluster's first
+  bool k_major, batched;
 };
 
 struct Params {
-  CUtensorMap a_map, b_map, d_map;
-  Source a, b;
+  Source sources[2];
+  CUtensorMap d_map;
   int log_cluster_m, log_cluster_n;
-  int promotion_steps;
-  int flags;
-  L2Policy d_policy;
+  int promotion_steps;  // path split: a power of two
+  int patch_interval;   // steps from one patch of D to the next
+
+  bool a_k_major, b_k_major;
   bool store_by_tma;
   Schedule schedule;
   Output d;
 };
 
-// A block's place in its cluster, and the cluster's in the grid.
+// A block's place in its cluster, whose ranks count down the columns, and the cluster's place in the grid.
 struct Place {
-  int cluster_blocks, rank_m, rank_n;
+  int cluster_blocks, rank, rank_m, rank_n;
   int cluster, clusters;
 
   BANKSHOT_DEVICE explicit Place(const Params& params) {
     const int log_blocks = params.log_cluster_m + params.log_cluster_n;
     cluster_blocks = 1 << log_blocks;
     rank_m = blockIdx.x & ((1 << params.log_cluster_m) - 1);
-    rank_n = (blockIdx.x & (cluster_blocks - 1)) >> params.log_cluster_m;
+    rank = blockIdx.x & (cluster_blocks - 1);
+    rank_n = rank >> params.log_cluster_m;
     cluster = blockIdx.x >> log_blocks;
     clusters = gridDim.x >> log_blocks;
   }
@@ -78,8 +95,7 @@ struct Stage {
   uint32_t shared;
   int index = 0, parity = 0;
 
-  BANKSHOT_DEVICE uint32_t a() const { return shared + index * Kernel::stage_bytes; }
-  BANKSHOT_DEVICE uint32_t b() const { return a() + Kernel::a_bytes; }
+  BANKSHOT_DEVICE uint32_t data() const { return shared + index * Kernel::stage_bytes; }
   BANKSHOT_DEVICE uint32_t full() const { return shared + Kernel::barriers_offset + index * sizeof(uint64_t); }
   BANKSHOT_DEVICE uint32_t empty() const { return full() + Kernel::stages * sizeof(uint64_t); }
 

@@ -1,73 +1,53 @@
-// The producer: one thread that keeps the ring full, running ahead of the consumers into the next tile.
+// The producers: one thread for A and one for B, which keep the ring full and run ahead into the next tile.
 #pragma once
 
 #include "gemm/hopper/params.cuh"
 
 namespace bankshot::kernels::hopper {
 
-// The blocks of a cluster that need the same `rows` x 64 of an operand each load one share, for all of them.
-template <int rows>
-struct OperandLoader {
-  const CUtensorMap& map;
-  const Source& source;
-  int log_sharers, share;
-  uint16_t sharers;  // a bit for each block
+// For a whole warp. It finds its first tile while the barriers are being set up, and calls `start` before using them.
+template <class Kernel, class Start>
+BANKSHOT_DEVICE void produce(const Params& params, bool is_b, const Place& place, uint32_t shared, const Start& start) {
+  // A row of the cluster needs the same rows of A, and a column the same of B. Each block loads one share, for all.
+  const Source& source = params.sources[is_b];
+  const int share = is_b ? place.rank_m : place.rank_n;
+  const auto sharers = static_cast<uint16_t>(source.sharers << (is_b ? place.rank - place.rank_m : place.rank_m));
+  const uint32_t offset = (is_b ? Kernel::a_bytes : 0) + share * source.share_bytes;
+  const int skipped = share * source.share_lines;
 
-  BANKSHOT_DEVICE void load(uint32_t target, uint32_t barrier, int row, int k, int matrix) const {
-    const int batch = source.batched ? matrix : 0;
-    if (source.k_major) {
-      const int skipped = share * (rows >> log_sharers);
-      return load_box(target + skipped * row_bytes, barrier, {k, row + skipped, batch});
-    }
-    constexpr int width = slab_width(rows);
-    const int skipped = share * (tile_k >> log_sharers);
-#pragma unroll 1
-    for (int slab = 0; slab < rows; slab += width) {
-      load_box(target + slab * row_bytes + skipped * width * 2, barrier, {row + slab, k + skipped, batch});
-    }
-  }
-
-  BANKSHOT_DEVICE void load_box(uint32_t target, uint32_t barrier, BoxOrigin at) const {
-    if (log_sharers == 0) return tma_load(target, map, at, barrier, source.policy);
-    tma_multicast(target, map, at, barrier, source.policy, sharers);
-  }
-};
-
-template <class Kernel>
-BANKSHOT_DEVICE void produce(const Params& params, const Place& place, uint32_t shared) {
-  // Ranks count down the cluster's columns. A row of blocks shares A, and a column shares B.
-  const int cluster_m = 1 << params.log_cluster_m;
-  const int first_column = (1 << cluster_m) - 1;
-  const int first_row = (cluster_m == 1   ? 0b1111
-                         : cluster_m == 2 ? 0b0101
-                                          : 0b0001) &
-                        ((1 << place.cluster_blocks) - 1);
-  const OperandLoader<Kernel::tile_m> a{params.a_map, params.a, params.log_cluster_n, place.rank_n,
-                                        static_cast<uint16_t>(first_row << place.rank_m)};
-  const OperandLoader<Kernel::tile_n> b{params.b_map, params.b, params.log_cluster_m, place.rank_m,
-                                        static_cast<uint16_t>(first_column << place.rank_n * cluster_m)};
   Stage<Kernel> stage{shared};
-  bool backwards = false;
-  for (int item = place.cluster; item < params.schedule.items; item += place.clusters) {
-    const Work work = params.schedule.work(item);
-    const TileOrigin tile = moved(work.tile, place.rank_m * Kernel::tile_m, place.rank_n * Kernel::tile_n);
+  Work work = params.schedule.work(place.cluster);
+  int k_step = params.schedule.step_stride * tile_k;
+  asm volatile("" : "+r"(work.tile.row), "+r"(work.tile.col));
+  start();
+  if (!elect_one()) return;
+  for (int item = place.cluster; work.steps > 0; work = params.schedule.work(item += place.clusters)) {
+    const int row =
+        is_b ? work.tile.col + place.rank_n * Kernel::tile_n : work.tile.row + place.rank_m * Kernel::tile_m;
+    const int k = work.first_step * Kernel::stages_per_step * tile_k - (work.steps - 1) * min(k_step, 0);
+    BoxOrigin at{source.k_major ? k : row, (source.k_major ? row : k) + skipped, source.batched ? work.tile.batch : 0};
+    const int inner_step = source.k_major ? k_step : 0, outer_step = k_step - inner_step;
 #pragma unroll 1
-    for (int i = 0; i < work.steps; ++i) {
-      const int step = work.first_step + (backwards ? work.steps - 1 - i : i);
+    for (int left = work.steps * Kernel::stages_per_step; left > 0; --left) {
+      stage.wait_until_empty();
+      mbarrier_arrive_expecting(stage.full(), source.stage_bytes);
+      int slab = 0;
 #pragma unroll 1
-      for (int piece = 0; piece < Kernel::stages_per_step; ++piece, stage = stage.next()) {
-        const int k = (step * Kernel::stages_per_step + piece) * tile_k;
-        stage.wait_until_empty();
-        mbarrier_arrive_expecting(stage.full(), Kernel::stage_bytes);
-        a.load(stage.a(), stage.full(), tile.row, k, tile.batch);
-        b.load(stage.b(), stage.full(), tile.col, k, tile.batch);
-      }
+      do {
+        const uint32_t target = stage.data() + offset + slab * row_bytes;
+        const BoxOrigin box{at.inner + slab, at.outer, at.batch};
+        source.sharers == 1 ? tma_load(target, source.map, box, stage.full(), source.policy)
+                            : tma_multicast(target, source.map, box, stage.full(), source.policy, sharers);
+      } while ((slab += widest_slab) < source.slabs_end);
+      at.inner += inner_step;
+      at.outer += outer_step;
+      stage = stage.next();
     }
-    // The next wave starts at the end of K that this one has just left in L2.
-    if (params.flags & 1) backwards = !backwards;
+    // The next wave starts at the end of K that this one has just left in L2. The pieces of path split have an order.
+    if (!Kernel::split) k_step = -k_step;
   }
   // The block must outlive the last arrivals from its neighbours.
-  if (place.cluster_blocks == 1) return;
+  if (place.cluster_blocks == 1 || is_b) return;
 #pragma unroll 1
   for (int i = 0; i < Kernel::stages; ++i, stage = stage.next()) stage.wait_until_empty();
 }

@@ -15,7 +15,7 @@ auto find_encoder() {
 
 }  // namespace
 
-CUtensorMap make_tensor_map(const TensorShape& shape, int box_inner, int box_outer, int promotion) {
+CUtensorMap make_tensor_map(const TensorShape& shape, int box_inner, int box_outer) {
   static const auto encode = find_encoder();
   const auto stride_bytes = [&](int64_t stride) -> cuuint64_t {
     return stride != 0 ? stride * 2 : round_up(shape.inner * 2, vector_bytes);
@@ -29,7 +29,7 @@ CUtensorMap make_tensor_map(const TensorShape& shape, int box_inner, int box_out
   const CUresult result = encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 3, const_cast<void*>(shape.data), extents,
                                  strides, box, element_strides, CU_TENSOR_MAP_INTERLEAVE_NONE,
                                  box_inner == 64 ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_64B,
-                                 static_cast<CUtensorMapL2promotion>(promotion), CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+                                 CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   require(result == CUDA_SUCCESS, BANKSHOT_CUDA_ERROR);
   return map;
 }

@@ -14,6 +14,6 @@ struct TensorShape {
 };
 
 // The box is swizzled over its whole inner extent: 32 or 64 elements. Loads read zeros outside the shape.
-CUtensorMap make_tensor_map(const TensorShape& shape, int box_inner, int box_outer, int promotion);
+CUtensorMap make_tensor_map(const TensorShape& shape, int box_inner, int box_outer);
 
 }  // namespace bankshot::kernels::hopper

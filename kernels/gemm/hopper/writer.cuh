@@ -53,7 +53,7 @@ class StagedWriter {
     if (__builtin_expect(params_.store_by_tma, true)) {
       fence_for_tma();
       __syncwarp();
-      if (elect_one()) tma_store(params_.d_map, {at.col, at.row, at.batch}, shared_address(patch), params_.d_policy);
+      if (elect_one()) tma_store(params_.d_map, {at.col, at.row, at.batch}, shared_address(patch));
     } else {
       __syncwarp();
       write_patch<Element>(patch, params_.d, at);

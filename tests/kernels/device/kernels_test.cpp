@@ -1,0 +1,102 @@
+// Every compiled GEMM kernel, under plans that the cost model might never pick for shapes this small.
+#include "gemm/launchers.hpp"
+#include "gemm_trial.hpp"
+
+namespace bankshot::testing {
+namespace {
+
+using kernels::Config;
+using kernels::configs;
+using kernels::Family;
+using kernels::Plan;
+
+class PortableKernels : public DeviceTest {};
+
+class HopperKernels : public DeviceTest {
+ protected:
+  void SetUp() override {
+    DeviceTest::SetUp();
+    if (!IsSkipped() && !kernels::current_device().is_hopper()) GTEST_SKIP() << "not a Hopper GPU";
+  }
+};
+
+struct Scenario {
+  int cluster_m, cluster_n;
+  int tiles_m, tiles_n, batch;  // of a cluster; the last row and column are partly filled
+  int workers;
+  int slices;
+  bool owned;
+  int steps;
+};
+
+// Few workers make a small problem take several waves.
+constexpr Scenario unclustered[] = {
+    {1, 1, 1, 1, 1, 3, 1, false, 2},   // less than a tile
+    {1, 1, 3, 2, 1, 2, 1, false, 3},   // waves that end before the tile before is written
+    {1, 1, 1, 2, 2, 3, 3, false, 7},   // a batch whose last wave is reduced by a second kernel
+    {1, 1, 2, 1, 1, 1, 1, false, 19},  // laps of the ring
+};
+constexpr Scenario clustered[] = {
+    {2, 1, 1, 2, 1, 1, 1, false, 9},  //
+    {1, 2, 1, 1, 1, 4, 3, true, 8},   // an owner with two helpers
+    {1, 1, 1, 5, 1, 3, 2, true, 6},   // one helper for two owners
+    {2, 2, 1, 1, 1, 2, 2, false, 4},
+};
+
+void run_scenario(int index, const Scenario& scenario, int layouts, Random& random) {
+  const Config& config = configs[index];
+  SCOPED_TRACE(::testing::Message() << "config " << index << ", cluster " << scenario.cluster_m << "x"
+                                    << scenario.cluster_n << ", slices " << scenario.slices);
+  const auto ragged = [&](int tiles, int tile) {
+    return tiles * tile - (random.one_in(2) ? random.between(0, tile - 1) : random.between(0, tile / 8 - 1) * 8);
+  };
+  const bool fp32 = config.family == Family::split || config.family == Family::ffma;
+  const int path = config.family == Family::split ? BANKSHOT_PATH_SPLIT
+                   : config.family == Family::mma ? BANKSHOT_PATH_MMA
+                                                  : BANKSHOT_PATH_AUTO;
+  GemmTrial trial(random,
+                  {fp32 ? BANKSHOT_F32 : random.between(BANKSHOT_F16, BANKSHOT_BF16), path,
+                   ragged(scenario.tiles_m, config.tile_m * scenario.cluster_m),
+                   ragged(scenario.tiles_n, config.tile_n * scenario.cluster_n), ragged(scenario.steps, config.tile_k),
+                   scenario.batch},
+                  layouts);
+  const Plan plan{index, scenario.cluster_m, scenario.cluster_n, scenario.slices, scenario.owned, 2};
+  kernels::Device device = kernels::current_device();
+  // Slices that no owner adds need a worker each.
+  if (config.blocks_per_sm == 1) device.clusters[plan.cluster_blocks()] = scenario.workers;
+  ASSERT_TRUE(kernels::validate(trial.args));
+  run_gemm(kernels::make_problem(trial.args), plan, device, nullptr, nullptr);
+  trial.check();
+}
+
+// Each round turns the four pairs of layouts one scenario further.
+void run_family(Family family, int rounds) {
+  for (int index = 0; index < static_cast<int>(configs.size()); ++index) {
+    if (configs[index].family != family || !fits(configs[index], kernels::current_device())) continue;
+    Random random(index);
+    for (int round = 0; round < rounds; ++round) {
+      int layouts = index + round;
+      for (const Scenario& scenario : unclustered) run_scenario(index, scenario, layouts++ % 4, random);
+      if (family == Family::mma || family == Family::ffma) continue;
+      for (const Scenario& scenario : clustered) run_scenario(index, scenario, layouts++ % 4, random);
+    }
+  }
+}
+
+TEST_F(HopperKernels, SixteenBit) { run_family(Family::hopper, 1); }
+TEST_F(HopperKernels, Split) { run_family(Family::split, 1); }
+TEST_F(PortableKernels, Mma) { run_family(Family::mma, 1); }
+TEST_F(PortableKernels, Ffma) { run_family(Family::ffma, 2); }
+
+TEST_F(HopperKernels, FullSweep) {
+  run_family(Family::hopper, 8);
+  run_family(Family::split, 8);
+}
+
+TEST_F(PortableKernels, FullSweep) {
+  run_family(Family::mma, 8);
+  run_family(Family::ffma, 8);
+}
+
+}  // namespace
+}  // namespace bankshot::testing
