@@ -53,7 +53,7 @@ template <typename T>
 T minimum(T a, T b) {
   using Bits = machine::Lane<T>;
   const T either = std::bit_cast<T>(std::bit_cast<Bits>(a) | std::bit_cast<Bits>(b));
-  const T number = a == a ? a : b;
+  const T number = std::isnan(a) ? b : a;
   return a == b ? either : b < a ? b : number;
 }
 

@@ -10,28 +10,28 @@
 #define OF(type, text) FRESH(type, __COUNTER__, text)
 #define OP(name, type, operands) name "." #type " " operands "; "
 
+#define AS_IT_IS(type) "mov." REGISTER_##type " d, x"
 // f64 keeps the payloads of NaNs, and which one wins is up to ptxas, so min makes numbers of them.
-#define RESULT(type) "min." #type " d, x, 1e300"
-#define CASES(type, END)                                                                          \
-  OF(type, OP("mul", type, "m, a, b") OP("add", type, "x, m, c") END);                            \
-  OF(type, OP("mul", type, "m, a, b") OP("sub", type, "x, m, c") END);                            \
-  OF(type, OP("mul", type, "m, a, b") OP("sub", type, "x, c, m") END);                            \
-  OF(type, OP("mul.rn", type, "m, a, b") OP("add", type, "x, m, c") END);                         \
-  OF(type, OP("mul", type, "m, a, b") OP("add.rn", type, "x, m, c") END);                         \
-  OF(type, OP("mul", type, "m, a, b") OP("neg", type, "n, m") OP("add", type, "x, n, c") END);    \
-  OF(type, OP("mul", type, "m, a, b") OP("mul", type, "n, c, e") OP("sub", type, "x, m, n") END); \
-  OF(type, OP("mul", type, "m, a, b") OP("mul", type, "n, c, e") OP("add", type, "x, n, m") END); \
-  OF(type, OP("mul", type, "m, a, b") OP("add", type, "y, m, c") OP("sub", type, "x, y, m") END); \
-  OF(type, OP("mul", type, "m, a, b") OP("add", type, "y, m, c") OP("fma.rn", type, "x, y, e, m") END)
-#define PLAIN(type) CASES(type, "mov." REGISTER_##type " d, x")
+#define WITHOUT_NAN(type) "min." #type " d, x, 1e300"
+#define CASES(type, FINISH)                                                                                \
+  OF(type, OP("mul", type, "m, a, b") OP("add", type, "x, m, c") FINISH(type));                            \
+  OF(type, OP("mul", type, "m, a, b") OP("sub", type, "x, m, c") FINISH(type));                            \
+  OF(type, OP("mul", type, "m, a, b") OP("sub", type, "x, c, m") FINISH(type));                            \
+  OF(type, OP("mul.rn", type, "m, a, b") OP("add", type, "x, m, c") FINISH(type));                         \
+  OF(type, OP("mul", type, "m, a, b") OP("add.rn", type, "x, m, c") FINISH(type));                         \
+  OF(type, OP("mul", type, "m, a, b") OP("neg", type, "n, m") OP("add", type, "x, n, c") FINISH(type));    \
+  OF(type, OP("mul", type, "m, a, b") OP("mul", type, "n, c, e") OP("sub", type, "x, m, n") FINISH(type)); \
+  OF(type, OP("mul", type, "m, a, b") OP("mul", type, "n, c, e") OP("add", type, "x, n, m") FINISH(type)); \
+  OF(type, OP("mul", type, "m, a, b") OP("add", type, "y, m, c") OP("sub", type, "x, y, m") FINISH(type)); \
+  OF(type, OP("mul", type, "m, a, b") OP("add", type, "y, m, c") OP("fma.rn", type, "x, y, e, m") FINISH(type))
 
 FORMS {
-  PLAIN(f32);
-  PLAIN(f16);
-  PLAIN(f16x2);
-  PLAIN(bf16);
-  PLAIN(bf16x2);
-  CASES(f64, RESULT(f64));
+  CASES(f32, AS_IT_IS);
+  CASES(f16, AS_IT_IS);
+  CASES(f16x2, AS_IT_IS);
+  CASES(bf16, AS_IT_IS);
+  CASES(bf16x2, AS_IT_IS);
+  CASES(f64, WITHOUT_NAN);
   OF(f32, "mul.ftz.f32 m, a, b; add.ftz.f32 d, m, c");
   OF(f32, "mul.ftz.f32 m, a, b; add.f32 d, m, c");
   OF(f32, "mul.f32 m, a, b; add.sat.f32 d, m, c");

@@ -118,6 +118,7 @@ class Table {
   // The rows that a form reads, in the order in which it first names them.
   std::vector<const Bits*> operands(std::size_t form) const {
     std::vector<std::pair<std::size_t, const Bits*>> places;
+    places.reserve(operands_.size());
     for (std::size_t row = 0; row < operands_.size(); ++row)
       places.emplace_back(forms_[form].find(" " + operands_[row]), &cells_[row * cases_]);
     std::sort(places.begin(), places.end());

@@ -18,10 +18,11 @@
   VIDEO(opcode ".sat d, b32a, b32b");             \
   VIDEO(opcode ".sat.add d, b32a.h1, b32b.b0, b32c")
 
-#define SHIFT(opcode)                                    \
-  VIDEO(opcode ".clamp d, b32a, countb");                \
-  VIDEO(opcode ".wrap.add d, b32a.b1, countb.h0, b32c"); \
-  VIDEO(opcode ".sat.wrap d, b32a, countb")
+#define SHIFT(opcode)                     \
+  VIDEO(opcode ".clamp d, b32a, countb"); \
+  VIDEO(opcode ".wrap.add d, b32a.b1, countb.h0, b32c")
+
+#define SATURATED_SHIFT(opcode) VIDEO(opcode ".sat.wrap d, b32a, countb")
 
 #define MULTIPLY_ADD(opcode)                           \
   VIDEO(opcode " d, b32a, b32b, b32c");                \
@@ -62,6 +63,7 @@ FORMS {
   EACH_SIGN(SCALAR, "vmax");
   EACH_SIGN_OF_D_AND_A(SHIFT, "vshl", ".u32");
   EACH_SIGN_OF_D_AND_A(SHIFT, "vshr", ".u32");
+  EACH_SIGN_OF_D_AND_A(SATURATED_SHIFT, "vshr", ".u32");
   EACH_SIGN(MULTIPLY_ADD, "vmad");
   SIMD("vadd");
   SIMD("vsub");

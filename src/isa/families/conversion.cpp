@@ -19,7 +19,7 @@ T round_to_whole(T value) {
                   : Mode == Rounding::down  ? std::floor(value)
                                             : std::ceil(value);
   if constexpr (std::is_same_v<T, float>) return canonical(whole);
-  return value == value ? whole : value + value;  // makes a NaN quiet
+  return std::isnan(value) ? value + value : whole;  // makes a NaN quiet
 }
 
 // Toward zero, and saturating.
@@ -27,10 +27,10 @@ template <typename To, typename From>
 To to_integer(From value) {
   using Limits = std::numeric_limits<To>;
   constexpr auto for_nan = static_cast<To>(sizeof(To) == 8 || sizeof(From) == 8 ? To{1} << (bits_in<To> - 1) : 0);
-  constexpr From lowest = Limits::min(), beyond = From{2} * static_cast<From>(Limits::max() / 2 + 1);
+  constexpr From lowest = Limits::min(), beyond = From{2} * static_cast<From>((Limits::max() >> 1) + 1);
   const From floored = value > lowest ? value : lowest;
   const auto whole = static_cast<To>(floored < beyond ? floored : 0);
-  return value != value ? for_nan : value >= beyond ? Limits::max() : whole;
+  return std::isnan(value) ? for_nan : value >= beyond ? Limits::max() : whole;
 }
 
 template <typename From>

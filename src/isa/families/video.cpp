@@ -60,7 +60,8 @@ struct Video {
   uint32_t operator()(uint64_t sources, uint32_t c) const {
     for (const Part& part : parts) {
       int64_t value = operation(part.a.read(sources), part.b.read(sources));
-      if (saturates) value = part.d.clamp(value);
+      // As on an H100, an unsigned whole word saturates only at zero.
+      if (saturates) value = part.d.bits == 32 && !part.d.is_signed ? std::max<int64_t>(value, 0) : part.d.clamp(value);
       c = accumulates ? c + value : part.d.merge(value, c);
     }
     return c;
@@ -154,12 +155,13 @@ std::vector<Part> simd_parts(Decoder& decoder, Signs signs, int ways) {
   return parts;
 }
 
+// ptxas emulates the scalar instructions, and some forms come out wrong. CUDA's intrinsics use none of them.
+[[noreturn]] void refuse_form() { Decoder::unsupported("an H100 does not give the manual's result for this form"); }
+
 void decode_video(Decoder& decoder, Operation operation, Signs signs, int ways) {
   Video video{operation, decoder.take("add"), decoder.take("sat"),
               ways == 1 ? std::vector{scalar_part(decoder, signs)} : simd_parts(decoder, signs, ways)};
-  // ptxas emulates the scalar instructions, and these forms come out wrong. CUDA's intrinsics use none of them.
-  if (ways == 1 && (video.parts[0].d.bits != 32 || decoder.has("min") || decoder.has("max")))
-    Decoder::unsupported("an H100 does not give the manual's result for this form");
+  if (ways == 1 && (video.parts[0].d.bits != 32 || decoder.has("min") || decoder.has("max"))) refuse_form();
   emit(decoder, std::move(video));
 }
 
@@ -170,6 +172,7 @@ void decode_arithmetic(Decoder& decoder) {
 
 template <bool Left>
 void decode_shift(Decoder& decoder) {
+  if (Left && decoder.has("sat")) refuse_form();
   const bool wraps = decoder.require_choice({"clamp", "wrap"}) == 1;
   decode_video(decoder, wraps ? shift<Left, true> : shift<Left, false>, take_signs(decoder), 1);
 }
