@@ -1,4 +1,4 @@
-// TMA: boxes, bulk copies and reductions, multicast, st.async and red.async, and tensor maps that a kernel edits.
+// TMA: boxes, im2col, bulk copies and reductions, multicast, st.async, red.async, and maps that a kernel edits.
 #include "boxes.cuh"
 
 using namespace conformance;
@@ -190,4 +190,5 @@ int main(int argc, char** argv) {
   const DeviceWords memory(edgy_words()), edited(Words(32));
   edit_map<<<1, 32>>>(tensor.encode(memory.data()), reinterpret_cast<CUtensorMap*>(edited.data()), memory.data());
   print("tensormap.replace", memory.read());
+  move_columns(print);
 }
