@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 #include <type_traits>
 
@@ -22,7 +21,7 @@ template <typename T>
 T read_at(std::string_view image, std::uint64_t offset, std::string_view what) {
   static_assert(std::is_trivially_copyable_v<T>);
   T value;
-  std::memcpy(&value, slice(image, offset, sizeof(T), what).data(), sizeof(T));
+  slice(image, offset, sizeof(T), what).copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 

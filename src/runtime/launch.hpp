@@ -20,6 +20,7 @@ struct LaunchRequest {
   std::optional<int> shared_carveout{};
   bool cooperative = false;
   const void* return_address = nullptr;  // at the <<<>>>, if there is one
+  bool graph_node = false;
 };
 
 LaunchRequest request_from(const cudaLaunchConfig_t& config, const void* host_stub, void** arguments);

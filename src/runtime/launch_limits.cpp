@@ -144,7 +144,8 @@ int resident_blocks(const DeviceProfile& device, const Function& function, int t
 }
 
 Problem find_problem(const DeviceProfile& device, const Function& function, const LaunchRequest& request) {
-  const cudaError_t bad_shape = function.module->cuda12 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
+  const cudaError_t bad_shape =
+      function.module->cuda12 && !request.graph_node ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
   Problem problem = shape_problem("grid", extent_of(request.grid), max_grid, bad_shape);
   if (!problem) problem = shape_problem("block", extent_of(request.block), max_block, bad_shape);
   if (!problem) problem = block_problem(device, function, extent_of(request.block), bad_shape);

@@ -21,7 +21,9 @@ Maker kernel(const Parameters* parameters) {
   return [=](Context& context) {
     const auto& [host_stub, grid, block, shared_bytes, arguments, extra] = pointee(parameters);
     if (extra != nullptr) throw Error("kernel nodes whose arguments are in `extra` are not supported");
-    return make_launch(context, {host_stub, grid, block, arguments, shared_bytes});
+    LaunchRequest request{host_stub, grid, block, arguments, shared_bytes};
+    request.graph_node = true;
+    return make_launch(context, request);
   };
 }
 

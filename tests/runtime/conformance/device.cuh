@@ -79,14 +79,15 @@ inline void errors() {
   SHOW(cudaGetLastError());
 }
 
+inline void append_five_digits(int* number, int first) {
+  for (int digit = first; digit < first + 5; ++digit) append<<<1, 1, 0, cudaStreamPerThread>>>(number, digit);
+  cudaStreamSynchronize(cudaStreamPerThread);
+}
+
 inline void threads() {
   int* numbers = device_array<int>(4);
   std::thread workers[4];
-  for (int i = 0; i < 4; ++i)
-    workers[i] = std::thread([=] {
-      for (int digit = 1; digit <= 5; ++digit) append<<<1, 1, 0, cudaStreamPerThread>>>(numbers + i, digit + i);
-      cudaStreamSynchronize(cudaStreamPerThread);
-    });
+  for (int i = 0; i < 4; ++i) workers[i] = std::thread(append_five_digits, numbers + i, i + 1);
   for (std::thread& worker : workers) worker.join();
   for (int i = 0; i < 4; ++i) SHOW(fetch(numbers + i));
 }

@@ -16,7 +16,7 @@ inline size_t node_count(cudaGraph_t graph) {
 
 inline void graphs() {
   int *number = device_array<int>(2), digit = 2, calls = 0, result = 0;
-  void* arguments[] = {&number, &digit};
+  void* arguments[] = {static_cast<void*>(&number), &digit};
   cudaKernelNodeParams kernel{reinterpret_cast<void*>(append), 1, 1, 0, arguments, nullptr};
   cudaGraph_t graph, copy, parent;
   cudaGraphNode_t first, second, fill, read, host, found, child;

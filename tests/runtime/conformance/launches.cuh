@@ -4,9 +4,15 @@
 
 #include "show.cuh"
 
+__device__ inline int blocks_in_cluster() {
+  int blocks = 0;
+  asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(blocks));
+  return blocks;
+}
+
 __global__ void __launch_bounds__(128) bounded() {}
-__global__ void __cluster_dims__(2, 1, 1) paired(int* size) { *size = cooperative_groups::this_cluster().num_blocks(); }
-__global__ void cluster_size(int* size) { *size = cooperative_groups::this_cluster().num_blocks(); }
+__global__ void __cluster_dims__(2, 1, 1) paired(int* size) { *size = blocks_in_cluster(); }
+__global__ void cluster_size(int* size) { *size = blocks_in_cluster(); }
 __global__ void sum_over_grid(int* total) {
   atomicAdd(total, 1);
   cooperative_groups::this_grid().sync();
@@ -63,7 +69,7 @@ inline void launches() {
   SHOW(cudaFuncSetCacheConfig(with_shared, cudaFuncCachePreferL1));
 
   int digit = 3;
-  void* arguments[] = {&data, &digit};
+  void* arguments[] = {static_cast<void*>(&data), &digit};
   SHOW(cudaLaunchKernel(append, 1, 1, arguments)), SHOW(fetch(data));
   SHOW(cudaLaunchKernel(append, 1, 1, nullptr)), SHOW(cudaLaunchKernel(nothing, 1, 1, nullptr));
   SHOW(cudaLaunchKernel(static_cast<void*>(nullptr), 1, 1, arguments));
@@ -106,7 +112,7 @@ inline void attributes() {
 
 inline void cooperative() {
   int* total = device_array<int>(2);
-  void* arguments[] = {&total};
+  void* arguments[] = {static_cast<void*>(&total)};
   SHOW(cudaLaunchCooperativeKernel(sum_over_grid, 264, 1024, arguments)), SHOW(fetch(total + 1));
   SHOW(cudaLaunchCooperativeKernel(sum_over_grid, 265, 1024, arguments));
   cudaLaunchAttribute attribute{.id = cudaLaunchAttributeCooperative, .val = {.cooperative = 1}};

@@ -98,7 +98,7 @@ inline void pitched() {
 
 __device__ int counter = 7;
 __constant__ int table[4] = {1, 2, 3, 4};
-__managed__ int shared_total = 5;
+__device__ __managed__ int shared_total = 5;
 __global__ void add_table() { shared_total += counter += table[2]; }
 
 inline void symbols() {

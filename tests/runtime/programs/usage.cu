@@ -34,7 +34,7 @@ int main(int /*argc*/, char** argv) {
     increment<<<1, 2048>>>(data);  // too many threads
     increment<<<1, 1>>>(data);
   } else if (name == "shared-without-opting-in") {
-    void* arguments[] = {&data};
+    void* arguments[] = {static_cast<void*>(&data)};
     cudaLaunchKernel(increment, 1, 1, arguments, 100000);  // too much shared memory
   } else if (name == "destroyed-stream") {
     cudaStream_t stream;
