@@ -161,6 +161,7 @@ fs::path Compiler::compile(const fs::path& source, const Words& mode) {
   Words arguments = mode;
   extend(arguments, target_);
   arguments.emplace_back("-Xcompiler=-g1");  // so that a refused call can be placed
+  if (file.extension() == ".CU") arguments.emplace_back("-x=cu");
   if (!flags_.sets_standard && file.extension() != ".c") arguments.emplace_back("-std=c++17");
   add_search_path(arguments, "-I", flags_.include_folders);
   extend(arguments, flags_.others);
@@ -230,6 +231,9 @@ fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& st
       write_file(stubs, refusing_stubs(missing));
       result = run_nvcc(arguments, {"-o", output, stubs});
     }
+    if (result.output.find("undefined reference to `main'") != std::string::npos)
+      throw Error(
+          format("{} has no main(): add one that launches the kernels, or call bankshot.analyze from Python", name));
     if (!result.succeeded) throw CompileError(format("nvcc could not link {}", name), result.output);
     return inputs;
   });

@@ -97,7 +97,7 @@ std::map<std::string, std::string> intercepting_environment(const fs::path& fold
 
 }  // namespace
 
-bool is_source(const fs::path& path) { return has_extension(path, {".cu", ".cpp", ".cc", ".cxx", ".c"}); }
+bool is_source(const fs::path& path) { return has_extension(path, {".cu", ".CU", ".cpp", ".cc", ".cxx", ".c"}); }
 
 Program::Program(ProgramOptions options)
     : options_(std::move(options)),

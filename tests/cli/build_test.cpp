@@ -147,6 +147,7 @@ TEST(Failure, ACompileErrorHasItsPlaceAndReplacesAnOlderReport) {
                  "broken.cu(2)");
   EXPECT_THAT(scratch.read("report.json"), AllOf(HasSubstr("\"exit_code\": 2"), HasSubstr("could not compile")));
   expect_failure({"run", scratch.write("unlinked.c", "void absent(void); int main(void) { absent(); }\n")}, "absent");
+  expect_failure({"run", scratch.write("EMPTY.CU", "")}, "EMPTY has no main()");
   expect_failure({"run", scratch.write("wide.c", std::string("\xff\xfei\0n\0t\0", 8))}, "is UTF-16");
 }
 
@@ -158,7 +159,7 @@ TEST(Failure, APathNeverReachesAShell) {
 
 TEST(Help, EveryCommandHasExamples) {
   EXPECT_EQ(invoke({"--version"}).output, "bankshot " BANKSHOT_VERSION "\n");
-  for (const char* command : {"run", "diff", "doctor"}) {
+  for (const char* command : {"run", "fix", "explain", "layout", "occupancy", "diff", "doctor"}) {
     const Outcome outcome = invoke({command, "--help"});
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.output, HasSubstr(format("Examples:\n  bankshot {}", command)));
