@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(threads) add_runs(const __grid_constant__ Para
     return x;
   };
   if (begin <= 0 && end >= width && misalignment(a, vector_bytes) == 0 && misalignment(b, vector_bytes) == 0) {
-    return store_aligned(out + start, sum(load_aligned<width>(a), load_aligned<width>(b)));
+    return store_whole(out + start, sum(load_aligned<width>(a), load_aligned<width>(b)));
   }
   // An input that is aligned otherwise is read element by element; L1 turns that back into whole sectors.
   store_clipped(out + start, sum(load_clipped(a, begin, end), load_clipped(b, begin, end)), begin, end);

@@ -1,4 +1,7 @@
-// Transposition at the speed of memory. Both kernels read and write whole sectors, in runs of a few hundred bytes.
+// Transposition at the speed of memory. Blocks read and write whole sectors, in runs of a few hundred bytes.
+
+#include <algorithm>
+#include <bit>
 
 #include "common/device.hpp"
 #include "common/elements.cuh"
@@ -17,11 +20,12 @@ struct Params {
   void* out;
   int64_t in_ld, out_ld, in_batch_stride, out_batch_stride;
   int64_t rows, cols;
+  int tile_rows, tile_cols;
   Divisor tiles_down, tiles_across;
 };
 
 // A block's tile, and what is left of the matrix from its corner on.
-template <class T, int tile_rows, int tile_cols>
+template <class T>
 struct Tile {
   const T* in;
   T* out;
@@ -32,11 +36,11 @@ struct Tile {
     // Neighbouring blocks go down the input, and so along the output: DRAM minds scattered writes more than reads.
     const auto [strip, down] = params.tiles_down.divide(blockIdx.x);
     const auto [matrix, across] = params.tiles_across.divide(strip);
-    const int64_t row = int64_t{down} * tile_rows, col = int64_t{across} * tile_cols;
+    const int64_t row = int64_t{down} * params.tile_rows, col = int64_t{across} * params.tile_cols;
     in = static_cast<const T*>(params.in) + matrix * params.in_batch_stride + row * params.in_ld + col;
     out = static_cast<T*>(params.out) + matrix * params.out_batch_stride + col * params.out_ld + row;
-    rows = min(params.rows - row, int64_t{tile_rows});
-    cols = min(params.cols - col, int64_t{tile_cols});
+    rows = min(params.rows - row, int64_t{params.tile_rows});
+    cols = min(params.cols - col, int64_t{params.tile_cols});
     at_top = row == 0;
   }
 };
@@ -48,7 +52,7 @@ __global__ void __launch_bounds__(threads) transpose_vectors(const __grid_consta
   constexpr int side = vector_elements<T>, squares = tile_bytes / vector_bytes;
   static_assert(squares * squares == threads);
   __shared__ uint4 turned[squares * side][squares];
-  const Tile<T, squares * side, squares * side> tile(params);
+  const Tile<T> tile(params);
 
   const int down = threadIdx.x / squares, across = threadIdx.x % squares;
   if (down * side < tile.rows && across * side < tile.cols) {
@@ -86,7 +90,7 @@ __global__ void __launch_bounds__(threads) transpose_elements(const __grid_const
   constexpr int halo = sector_bytes / sizeof(T), per_word = 4 / sizeof(T), warps = threads / warp_lanes;
   constexpr int passes = (halo + tile_rows) / warps, per_row = tile_cols / warp_lanes;
   __shared__ T staged[halo + tile_rows][tile_cols + 1];  // an odd pitch: the words of a column fall in distinct banks
-  const Tile<T, tile_rows, tile_cols> tile(params);
+  const Tile<T> tile(params);
   const int warp = threadIdx.x / warp_lanes, lane = threadIdx.x % warp_lanes;
   const int first_row = tile.at_top ? 0 : -halo;
 
@@ -129,24 +133,50 @@ __global__ void __launch_bounds__(threads) transpose_elements(const __grid_const
   }
 }
 
-// `params` lacks the tile counts.
-void launch_tiles(void (*kernel)(Params), Params params, int64_t down, int64_t across, int64_t batch,
-                  cudaStream_t stream) {
-  require(down * across * batch <= INT_MAX, BANKSHOT_TOO_LARGE);
-  params.tiles_down = Divisor(down);
-  params.tiles_across = Divisor(across);
-  enqueue(kernel, {.blocks = down * across * batch, .threads = threads, .stream = stream}, params);
+constexpr int narrow_side = 16, narrow_tile_elements = 4096;
+
+// For a matrix with a short side, which would leave most of a square tile empty. The tile takes the matrix's shape, and
+// L1 stands in for shared memory.
+template <class T>
+__global__ void __launch_bounds__(threads) transpose_narrow(const __grid_constant__ Params params) {
+  constexpr int per_thread = narrow_tile_elements / threads;
+  const Tile<T> tile(params);
+  const int log_tile_rows = __popc(params.tile_rows - 1);
+  const auto for_each_element = [&](const auto& visit) {
+#pragma unroll
+    for (int i = 0; i < per_thread; ++i) {
+      const int element = i * threads + threadIdx.x, row = element & (params.tile_rows - 1),
+                col = element >> log_tile_rows;
+      if (row < tile.rows && col < tile.cols) visit(i, row, col);
+    }
+  };
+  T values[per_thread];
+  for_each_element([&](int i, int row, int col) { values[i] = __ldg(tile.in + row * params.in_ld + col); });
+  for_each_element([&](int i, int row, int col) { tile.out[col * params.out_ld + row] = values[i]; });
 }
 
+// Fills in the tiles of `params`.
 template <class T>
-void launch(const Params& params, int64_t batch, bool whole_vectors, cudaStream_t stream) {
+void launch(Params params, int64_t batch, bool whole_vectors, cudaStream_t stream) {
+  const auto launch_tiles = [&](void (*kernel)(Params), int tile_rows, int tile_cols, int extra_rows = 0) {
+    const int64_t down = ceil_div(params.rows + extra_rows, tile_rows), across = ceil_div(params.cols, tile_cols);
+    require(static_cast<double>(down) * across * batch <= INT_MAX, BANKSHOT_TOO_LARGE);
+    params.tile_rows = tile_rows;
+    params.tile_cols = tile_cols;
+    params.tiles_down = Divisor(down);
+    params.tiles_across = Divisor(across);
+    enqueue(kernel, {.blocks = down * across * batch, .threads = threads, .stream = stream}, params);
+  };
   constexpr int side = tile_bytes / sizeof(T), halo = sector_bytes / sizeof(T);
-  if (whole_vectors) {
-    return launch_tiles(transpose_vectors<T>, params, ceil_div(params.rows, side), ceil_div(params.cols, side), batch,
-                        stream);
+  if (std::min(params.rows, params.cols) <= narrow_side) {
+    const int narrow = std::bit_ceil<unsigned>(std::min(params.rows, params.cols));
+    const int tile_rows = params.rows <= params.cols ? narrow : narrow_tile_elements / narrow;
+    launch_tiles(transpose_narrow<T>, tile_rows, narrow_tile_elements / tile_rows);
+  } else if (whole_vectors) {
+    launch_tiles(transpose_vectors<T>, side, side);
+  } else {
+    launch_tiles(transpose_elements<T>, side, element_tile_cols, halo - 1);
   }
-  launch_tiles(transpose_elements<T>, params, ceil_div(params.rows + halo - 1, side),
-               ceil_div(params.cols, element_tile_cols), batch, stream);
 }
 
 void transpose(const bankshot_transpose_args& args, cudaStream_t stream) {

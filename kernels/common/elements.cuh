@@ -34,7 +34,7 @@ struct alignas(sizeof(T) * count) Vector {
 template <class T>
 BANKSHOT_DEVICE uint32_t round_pair(float low, float high) {
   uint32_t bits;
-  if constexpr (std::is_same_v<T, __half>) {
+  if constexpr (std::is_same_v<T, __half>) {  // NOLINT(bugprone-branch-clone): the instructions differ
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
   } else {
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
@@ -73,10 +73,20 @@ BANKSHOT_DEVICE Vector<T> load_clipped(const T* source, int64_t begin, int64_t e
   return vector;
 }
 
+// To global memory. Left to itself the compiler takes this store apart, to share it with a narrower branch.
+template <class T>
+BANKSHOT_DEVICE void store_whole(T* target, const Vector<T>& vector) {
+  uint4 word;
+  memcpy(&word, &vector, sizeof word);
+  asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(target)), "r"(word.x),
+               "r"(word.y), "r"(word.z), "r"(word.w)
+               : "memory");
+}
+
 // Writes elements [begin, end) of `vector` at `target`, which is aligned.
 template <class T>
 BANKSHOT_DEVICE void store_clipped(T* target, const Vector<T>& vector, int64_t begin, int64_t end) {
-  if (begin <= 0 && end >= vector_elements<T>) return store_aligned(target, vector);
+  if (begin <= 0 && end >= vector_elements<T>) return store_whole(target, vector);
 #pragma unroll
   for (int i = 0; i < vector_elements<T>; ++i) {
     if (i >= begin && i < end) target[i] = vector.at[i];

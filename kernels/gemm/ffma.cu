@@ -33,7 +33,7 @@ template <int rows>
 constexpr int pitch = rows + 4;
 
 // Left to itself the compiler takes this store apart, to share an instruction with the K-major branch.
-BANKSHOT_DEVICE void store_whole(float* target, const Vector<float>& x) {
+BANKSHOT_DEVICE void store_shared(float* target, const Vector<float>& x) {
   asm volatile("st.shared.v4.f32 [%0], {%1, %2, %3, %4};" ::"r"(shared_address(target)), "f"(x.at[0]), "f"(x.at[1]),
                "f"(x.at[2]), "f"(x.at[3])
                : "memory");
@@ -81,7 +81,7 @@ class Loader {
         target_[offset + i % 4 * pitch<rows> + i / 4 * rows_apart] = vectors_[i / 4].at[i % 4];
     } else {
 #pragma unroll
-      for (int i = 0; i < count; ++i) store_whole(target_ + offset + i * k_apart * pitch<rows>, vectors_[i]);
+      for (int i = 0; i < count; ++i) store_shared(target_ + offset + i * k_apart * pitch<rows>, vectors_[i]);
     }
   }
 
@@ -178,10 +178,10 @@ BANKSHOT_DEVICE void accumulate(float (&sums)[Kernel::Fragment::size], const Por
       read(reading, (k + 1) % group_k);
       // Back and forth, so that each FFMA shares an operand with the one before, and takes it from the reuse cache.
 #pragma unroll
-      for (int col = 0; col < Fragment::cols; ++col) {
+      for (int row = 0; row < Fragment::rows; ++row) {
 #pragma unroll
-        for (int i = 0; i < Fragment::rows; ++i) {
-          const int row = col % 2 == 0 ? i : Fragment::rows - 1 - i;
+        for (int i = 0; i < Fragment::cols; ++i) {
+          const int col = row % 2 == 0 ? i : Fragment::cols - 1 - i;
           sums[row * Fragment::cols + col] += a_values[k % 2][row] * b_values[k % 2][col];
         }
       }

@@ -44,6 +44,7 @@ struct Traits {
   static constexpr int stages = config.stages, blocks_per_sm = config.blocks_per_sm;
   static constexpr int warps_m = tile_m / warp_tile, threads = warps_m * tile_n / warp_tile * warp_lanes;
   static constexpr int stage_bytes = (tile_m + tile_n) * tile_k * sizeof(T), shared_bytes = stages * stage_bytes;
+  static constexpr int last_stage = shared_bytes - stage_bytes;
   static_assert(config.tile_k == tile_k);
 };
 
@@ -68,12 +69,9 @@ class Loader {
     k_left_ = panel.k - (k_major ? offset : line);
   }
 
-  // Spread over a step, the copies slip in between the mma.sync instead of holding them up.
-  template <int shares>
-  BANKSHOT_DEVICE void load_share(int share, int stage_offset) const {
+  BANKSHOT_DEVICE void load(int stage_offset) const {
 #pragma unroll
     for (int copy = 0; copy < copies; ++copy) {
-      if (copy * shares / copies != share) continue;
       const int line = copy % line_count, slab_row = copy / line_count * warp_tile;
       copy_vector_async(target_ + stage_offset + (line * lines_per_copy + slab_row) * tile_k * sizeof(Bits),
                         lines_[line] + slab_row,
@@ -100,11 +98,6 @@ class Loader {
 
 // One part of a warp's operand: four blocks of 16 rows, each four 8 x 8 matrices.
 using Registers = uint32_t[warp_tile / 16][4];
-
-// The next part is read while this one is multiplied.
-struct Operands {
-  Registers a[2], b[2];
-};
 
 // ldmatrix.trans turns an MN-major slab into the K-major order that mma.sync takes.
 template <bool is_a, bool k_major>
@@ -140,10 +133,11 @@ class Reader {
   uint32_t first_;
 };
 
+// Multiplies the upper or the lower half of the warp's rows.
 template <class T>
-BANKSHOT_DEVICE void multiply(float (&sums)[Fragment::size], const Registers& a, const Registers& b) {
+BANKSHOT_DEVICE void multiply(float (&sums)[Fragment::size], const Registers& a, const Registers& b, int half) {
 #pragma unroll
-  for (int m = 0; m < warp_tile / 16; ++m) {
+  for (int m = 2 * half; m < 2 * half + 2; ++m) {
 #pragma unroll
     for (int i = 0; i < warp_tile / 8; ++i) {
       const int n = m % 2 == 0 ? i : warp_tile / 8 - 1 - i;  // back and forth, to reuse operands
@@ -154,49 +148,54 @@ BANKSHOT_DEVICE void multiply(float (&sums)[Fragment::size], const Registers& a,
   }
 }
 
-// Leaves the last part in `operands`, not yet multiplied.
-template <class Kernel, bool a_k_major, bool b_k_major>
-BANKSHOT_DEVICE void accumulate(float (&sums)[Fragment::size], Operands& operands, const PortableParams& params,
-                                const Work& work, const Bits* ring, int warp_m, int warp_n) {
+template <class Kernel, class Layouts>
+BANKSHOT_DEVICE void accumulate(float (&sums)[Fragment::size], const PortableParams& params, const Work& work,
+                                const Bits* ring, int warp_m, int warp_n) {
   const Bits* b_slabs = ring + Kernel::tile_m * tile_k;
-  Loader<Kernel::tile_m, Kernel::threads, a_k_major> load_a(
+  Loader<Kernel::tile_m, Kernel::threads, Layouts::a_k_major> a_loader(
       {params.a, params.d.m, params.k, work.tile.row, work, tile_k}, ring);
-  Loader<Kernel::tile_n, Kernel::threads, b_k_major> load_b(
+  Loader<Kernel::tile_n, Kernel::threads, Layouts::b_k_major> b_loader(
       {params.b, params.d.n, params.k, work.tile.col, work, tile_k}, b_slabs);
-  Reader<true, a_k_major> a(ring + warp_m * slab_elements);
-  Reader<false, b_k_major> b(b_slabs + warp_n * slab_elements);
-  constexpr int last_stage = (Kernel::stages - 1) * Kernel::stage_bytes;
-
+  const Reader<true, Layouts::a_k_major> a_reader(ring + warp_m * slab_elements);
+  const Reader<false, Layouts::b_k_major> b_reader(b_slabs + warp_n * slab_elements);
+  Registers a[2], b[2];  // the next part is read while this one is multiplied
   int loading = 0, reading = 0;
+  const auto advance = [&] { a_loader.advance(), b_loader.advance(); };
+  const auto load = [&] { a_loader.load(loading), b_loader.load(loading); };
+  const auto read = [&](int part) {
+    if (part == 0) {
+      wait_for_copies<Kernel::stages - 2>();
+      __syncthreads();
+    }
+    a_reader.read(a[part % 2], reading, part);
+    b_reader.read(b[part % 2], reading, part);
+  };
+
 #pragma unroll 1
-  for (; loading < last_stage; loading += Kernel::stage_bytes) {
-    load_a.template load_share<1>(0, loading);
-    load_b.template load_share<1>(0, loading);
-    load_a.advance();
-    load_b.advance();
+  for (; loading < Kernel::last_stage; loading += Kernel::stage_bytes) {
+    if (loading > 0) advance();
+    load();
     commit_copies();
   }
-  // The multiplications run one part behind the reads, across the barrier too: every warp leaves it with work in hand.
+  read(0);
 #pragma unroll 1
   for (int left = work.steps; left > 0; --left) {
-    wait_for_copies<Kernel::stages - 2>();
-    __syncthreads();
+    advance();
 #pragma unroll
     for (int part = 0; part < parts; ++part) {
-      a.read(operands.a[part % 2], reading, part);
-      b.read(operands.b[part % 2], reading, part);
-      if (part < parts - 1) {
-        load_a.template load_share<parts - 1>(part, loading);
-        load_b.template load_share<parts - 1>(part, loading);
+      // The last part is already in registers, so the block can turn to the next stage before multiplying it.
+      if (part == parts - 1) {
+        commit_copies();
+        loading = reading;
+        reading = reading == Kernel::last_stage ? 0 : reading + Kernel::stage_bytes;
       }
-      multiply<typename Kernel::Element>(sums, operands.a[1 - part % 2], operands.b[1 - part % 2]);
+      read((part + 1) % parts);
+      multiply<typename Kernel::Element>(sums, a[part % 2], b[part % 2], 0);
+      if (part == 0) load();
+      multiply<typename Kernel::Element>(sums, a[part % 2], b[part % 2], 1);
     }
-    commit_copies();
-    load_a.advance();
-    load_b.advance();
-    loading = reading;
-    reading = reading == last_stage ? 0 : reading + Kernel::stage_bytes;
   }
+  wait_for_copies<0>();
 }
 
 template <class T>
@@ -223,14 +222,8 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
   const int warp = warp_index(), warp_m = warp % Kernel::warps_m, warp_n = warp / Kernel::warps_m;
   float sums[Fragment::size];
   clear(sums);
-  Operands operands;
-#pragma unroll
-  for (int i = 0; i < warp_tile / 4; ++i) operands.a[1][i / 4][i % 4] = operands.b[1][i / 4][i % 4] = 0;
-  with_majors(params.a.k_major, params.b.k_major, [&]<class Layouts>(Layouts) {
-    accumulate<Kernel, Layouts::a_k_major, Layouts::b_k_major>(sums, operands, params, work, ring, warp_m, warp_n);
-  });
-  multiply<typename Kernel::Element>(sums, operands.a[1], operands.b[1]);
-  wait_for_copies<0>();
+  with_majors(params.a.k_major, params.b.k_major,
+              [&]<class Layouts>(Layouts) { accumulate<Kernel, Layouts>(sums, params, work, ring, warp_m, warp_n); });
 
   const TileOrigin corner = moved(work.tile, warp_m * warp_tile, warp_n * warp_tile);
   if (work.role == Role::helper)

@@ -31,10 +31,7 @@ struct Panel {
 inline void launch_portable(void (*kernel)(PortableParams), int threads, int shared_bytes, const GemmLaunch& gemm) {
   const Problem& problem = gemm.problem;
   enqueue(kernel,
-          {.blocks = gemm.schedule.whole_tiles + gemm.schedule.helpers,
-           .threads = threads,
-           .shared_bytes = shared_bytes,
-           .stream = gemm.stream},
+          {.blocks = gemm.schedule.items, .threads = threads, .shared_bytes = shared_bytes, .stream = gemm.stream},
           PortableParams{problem.a, problem.b, problem.k, gemm.schedule, problem.d});
 }
 

@@ -19,7 +19,7 @@ Source make_source(const Operand& x, int rows, int k, int batch, int tile_rows, 
   source.share_bytes = source.share_lines * line_elements * 2;
   source.map = make_tensor_map({x.data, x.k_major ? k : rows, x.k_major ? rows : k, batch, x.ld, x.batch_stride},
                                line_elements, source.share_lines);
-  source.policy = L2Policy::normal;
+
   source.stage_bytes = loaded * row_bytes;
   source.slabs_end = x.k_major ? 1 : tile_rows;
   for (int i = 0; i < sharers; ++i) source.sharers |= 1 << i * rank_stride;
@@ -33,7 +33,7 @@ Params make_params(const GemmLaunch& gemm) {
   const Config& config = configs[plan.config];
   const Output& d = problem.d;
   const int k = config.family == Family::split ? schedule.steps * split_pieces * tile_k : problem.k;
-  Params params{};
+  Params params{};  // NOLINT(bugprone-invalid-enum-default-initialization): the policies have initialisers
   Source &a = params.sources[0], &b = params.sources[1];
   a = make_source(problem.a, d.m, k, problem.batch, config.tile_m, plan.cluster_n, plan.cluster_m);
   b = make_source(problem.b, d.n, k, problem.batch, config.tile_n, plan.cluster_m, 1);

@@ -68,11 +68,11 @@ BANKSHOT_DEVICE Stage<Kernel> start_accumulating(Sums<Kernel>& sums, Stage<Kerne
     if (!is_first) previous.release(place);
     previous = stage;
     stage = stage.next();
-    --left;
   };
   with_majors(params.a_k_major, params.b_k_major, [&](auto layouts) { run_step(layouts, true); });
+  --left;
 #pragma unroll 1
-  while (left > 0) {
+  while (left > 0) {  // NOLINT(bugprone-infinite-loop): the lambda counts down
     // Stores and loads queue for the same TMA unit, so the patches are spaced out.
     int pause_at = 0;
     if (Kernel::defers_writes && __builtin_expect(writer.busy(), false)) {
@@ -82,7 +82,7 @@ BANKSHOT_DEVICE Stage<Kernel> start_accumulating(Sums<Kernel>& sums, Stage<Kerne
     with_majors(params.a_k_major, params.b_k_major, [&](auto layouts) {
 #pragma unroll 1
       do run_step(layouts, false);
-      while (left > pause_at);
+      while (--left > pause_at);
     });
   }
   if (lags && warpgroup == 0) named_barrier_arrive(lag_barrier, 2 * warpgroup_threads);

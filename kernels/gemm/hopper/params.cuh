@@ -51,7 +51,7 @@ struct Traits {
 // How one operand gets into a stage. A line is a row of the swizzle, and a share is what one block loads.
 struct Source {
   CUtensorMap map;
-  L2Policy policy;
+  L2Policy policy = L2Policy::normal;
   int stage_bytes;
   int share_lines, share_bytes;
   int slabs_end;  // one box for each slab that starts before this row
