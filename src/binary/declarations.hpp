@@ -30,10 +30,9 @@ struct Swizzle {
   int base = 0;
   int shift = 0;
 
+  constexpr std::uint32_t mask() const { return ((1U << bits) - 1) << base; }  // the bits that it changes
   // It is its own inverse.
-  constexpr std::uint32_t operator()(std::uint32_t index) const {
-    return index ^ (index >> shift & ((1U << bits) - 1) << base);
-  }
+  constexpr std::uint32_t operator()(std::uint32_t index) const { return index ^ (index >> shift & mask()); }
   auto operator<=>(const Swizzle&) const = default;
 };
 

@@ -36,7 +36,9 @@ class Pointers {
       std::ifstream maps("/proc/self/maps");
       char dash = 0;
       for (std::uint64_t begin = 0, end = 0; maps >> std::hex >> begin >> dash >> end;) {
-        edges_.insert(edges_.end(), {begin, end});
+        constexpr std::uint64_t reservation = 1
+                                              << 30;  // so vast a mapping is more often hit by numbers than by pointers
+        if (end - begin < reservation) edges_.insert(edges_.end(), {begin, end});
         maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
       }
     }
@@ -47,15 +49,28 @@ class Pointers {
   std::vector<std::uint64_t> edges_;  // where each mapping of the process begins and ends
 };
 
-std::uint64_t hash_of(Region region, Pointers& pointers) {
-  const auto* bytes = reinterpret_cast<const char*>(region.begin);
-  std::uint64_t hash = region.bytes, done = 0;
-  for (std::uint64_t word = 0; done + sizeof word <= region.bytes; done += sizeof word) {
-    std::memcpy(&word, bytes + done, sizeof word);
-    hash = mix(hash, pointers.normalise(word));
+struct Hashes {
+  std::uint64_t plain = 0;
+  std::uint64_t normalised = 0;
+
+  void add(std::uint64_t word, Pointers& pointers) {
+    plain = mix(plain, word);
+    normalised = mix(normalised, pointers.normalise(word));
   }
-  for (; done < region.bytes; ++done) hash = mix(hash, static_cast<unsigned char>(bytes[done]));
-  return hash;
+};
+
+Hashes hashes_of(const machine::Allocation& allocation, Pointers& pointers) {
+  const auto* bytes = reinterpret_cast<const char*>(allocation.region.begin);
+  const std::uint64_t size = allocation.region.bytes, seed = std::hash<std::string>()(allocation.name);
+  Hashes hashes{seed, seed};
+  std::uint64_t done = 0;
+  for (std::uint64_t word = 0; done + sizeof word <= size; done += sizeof word) {
+    std::memcpy(&word, bytes + done, sizeof word);
+    hashes.add(word, pointers);
+  }
+  for (; done < size; ++done) hashes.add(static_cast<unsigned char>(bytes[done]), pointers);
+  hashes.add(size, pointers);
+  return hashes;
 }
 
 }  // namespace
@@ -65,16 +80,20 @@ std::uint64_t results_digest(const machine::GlobalMemory& memory, std::string_vi
   memory.for_each([&](const machine::Allocation& allocation) { allocations.push_back(allocation); });
   Pointers pointers(allocations);
 
-  const std::hash<std::string_view> hash_text;
-  std::uint64_t digest = 0;
-  for (const auto& [region, kind, name, freed] : allocations)
-    if (kind != machine::MemoryKind::internal) digest += mix(hash_text(name), hash_of(region, pointers));
+  std::uint64_t lines = 0;
   while (!printed.empty()) {
     const std::size_t size = std::min(printed.find('\n'), printed.size() - 1) + 1;
-    digest += hash_text(printed.substr(0, size));
+    lines += std::hash<std::string_view>()(printed.substr(0, size));
     printed.remove_prefix(size);
   }
-  return digest;
+  Hashes sums{lines, lines};
+  for (const machine::Allocation& allocation : allocations) {
+    if (allocation.kind == machine::MemoryKind::internal) continue;
+    const Hashes own = hashes_of(allocation, pointers);
+    sums = {sums.plain + own.plain, sums.normalised + own.normalised};
+  }
+  const auto half = [](std::uint64_t hash) { return (hash ^ hash >> 32) & 0xffffffff; };
+  return half(sums.plain) << 32 | half(sums.normalised);
 }
 
 }  // namespace bankshot::engine

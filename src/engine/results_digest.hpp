@@ -7,8 +7,9 @@
 
 namespace bankshot::engine {
 
-// A hash of all that kernels can reach and of what they printed, which two runs that compute the same have in common.
-// It does not depend on where memory happens to lie, or on the order of the printed lines.
+// Two hashes of 32 bits, of all that kernels can reach and of the lines they printed in whatever order. The low one
+// does not depend on where memory happens to lie, but may take a number for a pointer; the high one is of the plain
+// bytes. Two runs computed the same if either is equal.
 std::uint64_t results_digest(const machine::GlobalMemory& memory, std::string_view printed);
 
 }  // namespace bankshot::engine

@@ -27,7 +27,8 @@ void Advisor::annotate(Finding& finding, const LaunchRecord& launch) {
 
   for (const SharedUse& use : launch.shared_uses) {
     if (first - use.array.address >= use.array.bytes) continue;
-    for (auto& [tile, found, advice] : studies_of(use, launch)) {
+    for (Study& study : studies_of(use, launch)) {
+      auto& [tile, found, advice] = study;
       const auto like = std::ranges::find_if(tile.patterns, [&](const AccessPattern& pattern) {
         return pattern.source == line && pattern.form.kind == worst.kind && pattern.form.width == worst.width;
       });
@@ -40,7 +41,7 @@ void Advisor::annotate(Finding& finding, const LaunchRecord& launch) {
       const std::string variable = format("`{}`", use.array.name);
       if (const std::size_t at = finding.message.find(variable); at != std::string::npos)
         finding.message.replace(at, variable.size(), format("`{}`", tile.name));
-      if (!advice.contains(line)) advice[line] = advice_for(line, tile, found, device_, launch.demand);
+      if (!advice.contains(line)) advice[line] = advice_on(line, study, launch);
       finding.advice = advice[line];
       if (found.best() == nullptr) return;
       if (auto after = picture_under(found.best()->layout, tile, pattern, finding.pictures.front()))
@@ -60,6 +61,16 @@ std::vector<Advisor::Study>& Advisor::studies_of(const SharedUse& use, const Lau
     studies.push_back({std::move(tile), std::move(found)});
   }
   return studies;
+}
+
+// Finding out why no layout helps takes a search of its own.
+std::string Advisor::advice_on(const SourceLocation& line, const Study& study, const LaunchRecord& launch) {
+  if (study.found.best() != nullptr) return advice_for(line, study.tile, study.found, device_, launch.demand);
+  History& history = histories_[{launch.symbol, study.tile.address}];
+  std::string& obstacle = history.obstacles[line];
+  if (obstacle.empty() || history.searches <= most_searches)
+    obstacle = advice_for(line, study.tile, study.found, device_, launch.demand);
+  return obstacle;
 }
 
 // After many launches of a kernel, only the layouts that suited an earlier one are tried.

@@ -32,9 +32,11 @@ class Advisor {
   struct History {
     int searches = 0;
     std::vector<Layout> winners{};
+    std::map<SourceLocation, std::string> obstacles{};  // the latest advice on each line when no layout won
   };
 
   std::vector<Study>& studies_of(const SharedUse& use, const LaunchRecord& launch);
+  std::string advice_on(const SourceLocation& line, const Study& study, const LaunchRecord& launch);
   Search search_for(const Tile& tile, const LaunchRecord& launch);
 
   const DeviceProfile& device_;

@@ -55,8 +55,12 @@ SharedCounts Evidence::total() const {
 }
 
 bool Evidence::has_same_results(const Evidence& other) const {
-  return exit_code == other.exit_code &&
-         std::ranges::equal(launches, other.launches, {}, &Launch::results, &Launch::results);
+  // A digest is two hashes, of which one is enough: see engine/results_digest.hpp.
+  const auto agree = [](const Launch& ours, const Launch& theirs) {
+    const std::uint64_t difference = ours.results ^ theirs.results;
+    return difference >> 32 == 0 || difference << 32 == 0;
+  };
+  return exit_code == other.exit_code && std::ranges::equal(launches, other.launches, agree);
 }
 
 Verdict judge(const Evidence& before, const Evidence& after) {

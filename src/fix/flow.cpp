@@ -103,17 +103,28 @@ class Tracer {
     if (outer.is("assignment_expression", "update_expression")) return follow_assignment(node, std::move(address));
     if (outer.is("return_statement")) return follow_return(outer, address);
     if (outer.is("sizeof_expression")) return leak(node, "takes its size");
-    if (!outer.is("condition_clause", "conditional_expression", "unary_expression", "expression_statement"))
+    if (!outer.is("condition_clause", "conditional_expression", "unary_expression", "expression_statement",
+                  "for_statement", "comma_expression"))
       leak(node, "keeps its address in a way that cannot be followed");
   }
 
   void dereference(const Node& result, Address address) {
     if (--address.rank > 0) return follow(result, address);
     const Node& outer = *result.wrapped().parent;
+    flow_.has_casts |= may_reinterpret(outer);
     if (!outer.is("pointer_expression") || outer.op != "&") return add_use(Use::Kind::element, result, address);
     address.rank = 1;
     address.declared = false;
     follow(outer, address);
+  }
+
+  // As in `reinterpret_cast<float4&>(tile[y][x])`, or a macro that does so.
+  bool may_reinterpret(const Node& user) const {
+    if (user.is("cast_expression")) return cast_type(user)->text().ends_with('&');
+    if (!user.is("argument_list")) return false;
+    const std::string_view name = simple_name(*user.parent);
+    const auto is_macro = [](const Node* node) { return node->parent->is("preproc_function_def"); };
+    return name == "reinterpret_cast" || std::ranges::any_of(code_.named(name), is_macro);
   }
 
   void follow_arithmetic(const Node& pointer, Address address) {

@@ -102,7 +102,25 @@ void add_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
         layouts.push_back({.kind = Kind::swizzle, .unit = tile.unit, .swizzle = {bits, base, shift}});
     }
   }
+  // The butterflies of sorting networks and transforms skip another bit of the index at each stage.
+  for (int bits = 2; bits <= bank_bits && !tile.cute; ++bits)
+    layouts.push_back(
+        {.kind = Kind::swizzle, .unit = tile.unit, .swizzle = {bits, bank_bits - bits, bits}, .fans_out = true});
   if (tile.swizzle.bits != 0) layouts.push_back({.kind = Kind::swizzle, .unit = tile.unit});
+}
+
+// Padding that was right for one access may be in the way of the swizzle that suits all.
+void add_unpadded(std::vector<Layout>& layouts, const std::vector<Layout>& swizzles) {
+  const auto rows = std::ranges::find_if(
+      layouts, [](const Layout& layout) { return layout.pads() && layout.to == std::bit_floor(layout.from); });
+  if (rows == layouts.end()) return;
+  Layout both = *rows;
+  both.kind = Kind::swizzle;
+  for (const Layout& alone : swizzles) {
+    both.swizzle = alone.swizzle;
+    both.fans_out = alone.fans_out;
+    layouts.push_back(both);
+  }
 }
 
 // The 32-, 64- and 128-byte modes of a tensor map and of a wgmma descriptor.
@@ -115,14 +133,21 @@ void add_hardware_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
 
 }  // namespace
 
+std::optional<Layout> Layout::unpadding() const {
+  if (kind != Kind::swizzle || from == to) return std::nullopt;
+  return Layout{dimension != 0 ? Kind::dimension : Kind::pitch, unit, from, to, dimension};
+}
+
 std::optional<std::uint32_t> Layout::place(std::uint32_t offset) const {
-  const std::uint32_t index = offset / unit, within = offset % unit;
   if (kind == Kind::unchanged) return offset;
-  if (kind == Kind::swizzle) return swizzle(replaced(index)) * unit + within;
+  const std::uint32_t index = replaced(offset / unit), within = offset % unit;
   const std::uint32_t row = index / from, column = index % from;
-  if (!pads()) return ((row - row % to) * from + column * to + row % to) * unit + within;
+  if (kind == Kind::swap || kind == Kind::split_members)
+    return ((row - row % to) * from + column * to + row % to) * unit + within;
   if (column >= to) return std::nullopt;
-  return (row * to + column) * unit + within;
+  const std::uint32_t moved = row * to + column;
+  if (!fans_out) return swizzle(moved) * unit + within;
+  return (moved ^ (moved >> (swizzle.base + swizzle.shift) & 1) * swizzle.mask()) * unit + within;
 }
 
 std::uint32_t Layout::granule() const {
@@ -130,18 +155,15 @@ std::uint32_t Layout::granule() const {
   std::uint32_t run = pads() ? std::gcd(from, to) : 1;
   if (kind == Kind::swizzle) {
     const auto run_of = [](Swizzle any) { return any.bits == 0 ? widest_access : 1U << any.base; };
-    run = std::min(run_of(swizzle), run_of(replaced));
+    run = std::min({run_of(swizzle), run_of(replaced), from == to ? widest_access : lowest_bit(from | to)});
   }
   return std::min(lowest_bit(run * unit), widest_access);
 }
 
 std::uint32_t Layout::bytes_for(const Tile& tile) const {
-  const std::uint32_t units = divide_up(tile.bytes, unit);
-  if (kind == Kind::swizzle) {
-    const std::uint32_t window = 1U << (swizzle.base + swizzle.bits);
-    return divide_up(units, window) * window * unit;
-  }
-  return pads() ? (units / from * to + std::min(units % from, to)) * unit : tile.bytes;
+  if (!pads() && kind != Kind::swizzle) return tile.bytes;
+  const std::uint32_t units = divide_up(tile.bytes, unit), window = 1U << (swizzle.base + swizzle.bits);
+  return divide_up(units / from * to + std::min(units % from, to), window) * window * unit;
 }
 
 std::vector<std::uint32_t> Layout::extents_for(const Tile& tile) const {
@@ -157,7 +179,10 @@ std::vector<Layout> candidates_for(const Tile& tile) {
   tile.bulk ? add_hardware_swizzles(layouts, tile) : add_swizzles(layouts, tile);
   for (Layout& layout : layouts) layout.replaced = tile.swizzle;
   if (tile.bulk || tile.swizzle.bits != 0) return layouts;
+  const std::vector<Layout> swizzles = layouts;
   tile.is_flat() ? add_pitches(layouts, tile) : add_dimensions(layouts, tile);
+  add_unpadded(layouts, swizzles);
+
   add_member_layouts(layouts, tile);
   return layouts;
 }

@@ -20,7 +20,7 @@ struct Layout {
     // Each block of `to` rows and `from` columns is transposed.
     swap,           // the last two dimensions
     split_members,  // an array of structures becomes one array for each member
-    swizzle,
+    swizzle,        // which may first take the padding out of rows, as a dimension or a pitch would
   };
 
   Kind kind = Kind::unchanged;
@@ -30,8 +30,11 @@ struct Layout {
   std::size_t dimension = 0;
   Swizzle swizzle{};
   Swizzle replaced{};
+  bool fans_out = false;  // unlike in CuTe, the lowest bit that the swizzle reads flips all that it changes
 
   bool pads() const { return kind >= Kind::dimension && kind <= Kind::element_padding; }
+  // The step that a swizzle takes first, if any.
+  std::optional<Layout> unpadding() const;
   // Nothing for a byte in padding that is taken away.
   std::optional<std::uint32_t> place(std::uint32_t offset) const;
   // The widest aligned access that stays whole and aligned.

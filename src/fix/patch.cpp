@@ -18,11 +18,11 @@ struct Splice {
 };
 
 bool holds_definitions(const Node& node) {
-  return node.is("translation_unit", "declaration_list") ||
+  return node.parent == nullptr || (node.is("declaration_list") && node.parent->is("namespace_definition")) ||
          (node.is("preproc_if", "preproc_ifdef", "preproc_else") && holds_definitions(*node.parent));
 }
 
-// The start of the line that `item` begins on, or of the comment just above it.
+// The start of the line that `item` begins on, or of the comments and attributes just above it.
 std::uint32_t place_above(const Node& item) {
   const std::string_view text = item.file->text();
   const auto line_start = [&](std::size_t at) { return at == 0 ? 0 : text.rfind('\n', at - 1) + 1; };
@@ -37,7 +37,7 @@ std::uint32_t place_above(const Node& item) {
     const std::size_t opening = above.ends_with("*/") ? text.rfind("/*", place - 1) : std::string_view::npos;
     if (opening != std::string_view::npos && line_start(opening) >= floor)
       place = line_start(opening);
-    else if (!above.empty() && above.substr(above.find_first_not_of(" \t")).starts_with("//"))
+    else if (!above.empty() && above[above.find_first_not_of(" \t")] != '#')
       place = line_start(place - 1);
     else
       break;
@@ -68,10 +68,15 @@ std::string in_style_of(const SourceFile& file, const std::string& name, const s
 
 }  // namespace
 
-void Patch::replace(const Node& node, std::string text) { edits_.insert({&node, &node, std::move(text), "", true}); }
+void Patch::replace(const Node& node, std::string text) { replace(node, 0, node.end - node.begin, std::move(text)); }
+
+void Patch::replace(const Node& node, std::size_t begin, std::size_t end, std::string text) {
+  const auto in_file = [&](std::size_t offset) { return static_cast<std::uint32_t>(node.begin + offset); };
+  edits_.insert({&node, in_file(begin), in_file(end), std::move(text), "", true});
+}
 
 void Patch::surround(const Node& first, const Node& last, std::string before, std::string after) {
-  edits_.insert({&first, &last, std::move(before), std::move(after)});
+  edits_.insert({&first, first.begin, last.end, std::move(before), std::move(after)});
 }
 
 std::string Patch::define(const std::string& wanted, const std::string& definition) {
@@ -85,11 +90,11 @@ std::string Patch::define(const std::string& wanted, const std::string& definiti
 // In the innermost namespace that holds all the edits of its file. A header comes before the files that include it.
 const Node* Patch::first_edited_item() const {
   const auto order = [](const Edit& edit) {
-    return std::pair(edit.first->file->path().ends_with(".cu"), edit.first->begin);
+    return std::pair(edit.node->file->path().ends_with(".cu"), edit.node->begin);
   };
-  const Node* item = std::ranges::min_element(edits_, {}, order)->first;
+  const Node* item = std::ranges::min_element(edits_, {}, order)->node;
   const auto is_inside = [&](const Edit& edit) {
-    return edit.first->file != item->file || item->parent->contains(*edit.first);
+    return edit.node->file != item->file || item->parent->contains(*edit.node);
   };
   while (!holds_definitions(*item->parent) || !std::ranges::all_of(edits_, is_inside)) item = item->parent;
   return item;
@@ -98,11 +103,11 @@ const Node* Patch::first_edited_item() const {
 std::optional<Texts> Patch::apply() const {
   if (edits_.empty()) return std::nullopt;
   std::map<const SourceFile*, std::vector<Splice>> splices;
-  for (const auto& [first, last, before, after, replaces] : edits_) {
-    const std::int64_t length = last->end - first->begin;
-    std::vector<Splice>& own = splices[first->file];
-    own.push_back({first->begin, {replaces ? 3 : 2, -length}, before, replaces ? last->end - first->begin : 0});
-    own.push_back({last->end, {0, length}, after});
+  for (const auto& [node, begin, end, before, after, replaces] : edits_) {
+    const std::int64_t length = end - begin;
+    std::vector<Splice>& own = splices[node->file];
+    own.push_back({begin, {replaces ? 3 : 2, -length}, before, replaces ? end - begin : 0});
+    own.push_back({end, {0, length}, after});
   }
   const Node& item = *first_edited_item();
   for (const auto& [name, definition] : definitions_)

@@ -19,6 +19,8 @@ class Patch {
   explicit Patch(const Code& code) : code_(&code) {}
 
   void replace(const Node& node, std::string text);
+  // Only the bytes from `begin` to `end` of its text.
+  void replace(const Node& node, std::size_t begin, std::size_t end, std::string text);
   // Around the text from `first` to `last`. These nest.
   void surround(const Node& first, const Node& last, std::string before, std::string after);
 
@@ -31,8 +33,9 @@ class Patch {
 
  private:
   struct Edit {
-    const Node* first;
-    const Node* last;
+    const Node* node;  // where it is, or starts
+    std::uint32_t begin;
+    std::uint32_t end;
     std::string before{};
     std::string after{};
     bool replaces = false;

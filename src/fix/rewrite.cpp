@@ -71,6 +71,13 @@ std::vector<Patch> replace_swizzle(const Subject& subject, const Layout& layout)
   return patches;
 }
 
+std::vector<Patch> unpad_and_swizzle(const Subject& subject, const Layout& layout) {
+  std::vector<Patch> patches;
+  for (Patch& unpadded : change_rows(subject, *layout.unpadding()))
+    if (auto patch = swizzle_addresses(std::move(unpadded), subject, layout)) patches.push_back(std::move(*patch));
+  return patches;
+}
+
 // In `make_tensor(make_smem_ptr(array), layout)`.
 std::vector<Patch> compose_swizzle(const Subject& subject, const Layout& layout) {
   Patch patch(subject.code());
@@ -98,10 +105,11 @@ std::vector<Patch> patches_for(const Subject& subject, const Layout& layout) {
   if (layout.kind == Kind::swizzle && layout.replaced != Swizzle{}) return replace_swizzle(subject, layout);
   if (layout.kind == Kind::dimension || layout.kind == Kind::pitch) return change_rows(subject, layout);
   if (!subject.flow.leak.empty() || !subject.flow.shared_with.empty()) return {};
+  if (layout.unpadding()) return unpad_and_swizzle(subject, layout);
   if (layout.kind == Kind::swap) return swap_dimensions(subject);
   if (layout.kind == Kind::element_padding) return pad_elements(subject, layout);
   if (layout.kind == Kind::split_members) return {};
-  if (layout.kind == Kind::swizzle)
+  if (layout.kind == Kind::swizzle && !layout.fans_out)
     if (std::vector<Patch> composed = compose_swizzle(subject, layout); composed.front().apply()) return composed;
   return map_indices(subject, layout);
 }

@@ -35,6 +35,9 @@ std::vector<Patch> change_rows(const Subject& subject, const Layout& layout);
 // A function around each index, or for a swizzle around each element.
 std::vector<Patch> map_indices(const Subject& subject, const Layout& layout);
 
+// Adds to `patch` a function around each element that swizzles its address.
+std::optional<Patch> swizzle_addresses(Patch patch, const Subject& subject, const Layout& layout);
+
 // Puts an index function around `offset`. False if the layout would split the elements that it counts.
 bool wrap_offset(Patch& patch, const Subject& subject, const Layout& layout, const Offset& offset);
 // Makes the flat arrays, or the launches of a dynamic one, as large as the layout needs. False if it cannot.

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <functional>
-#include <map>
 
 #include "fix/knobs.hpp"
 #include "fix/rewrite.hpp"
@@ -108,28 +108,38 @@ std::optional<Patch> by_index(const Subject& subject, const Layout& layout) {
 }
 
 void align(Patch& patch, const Variable& array, std::uint32_t bytes) {
-  const auto& parts = array.declaration->children;
-  const auto shared = std::ranges::find(parts, "__shared__", &Node::text);
-  if (array.declaration->text().find(format("({})", bytes)) != std::string_view::npos) return;
-  if (shared != parts.end())
+  const Node& declaration = *array.declaration;
+  const std::string_view text = declaration.text();
+  // The parser does not see `__align__`.
+  const std::size_t attribute = std::min(text.find("__align__("), text.find("alignas("));
+  if (attribute != std::string_view::npos) {
+    const std::size_t begin = text.find('(', attribute) + 1;
+    std::uint32_t present = 0;
+    const std::size_t end = std::from_chars(text.data() + begin, text.data() + text.size(), present).ptr - text.data();
+    if (present >= bytes) return;
+    if (text[end] == ')') return patch.replace(declaration, begin, end, std::to_string(bytes));
+  }
+  const auto shared = std::ranges::find(declaration.children, "__shared__", &Node::text);
+  if (shared != declaration.children.end())
     patch.surround(**shared, **shared, "", format(" __align__({})", bytes));
   else
-    patch.surround(*array.declaration, *array.declaration, format("alignas({}) ", bytes), "");
+    patch.surround(declaration, declaration, format("alignas({}) ", bytes), "");
 }
 
+}  // namespace
+
 // Swizzles the address itself, so it does not matter how the program arrived at it.
-std::optional<Patch> by_address(const Subject& subject, const Layout& layout) {
+std::optional<Patch> swizzle_addresses(Patch patch, const Subject& subject, const Layout& layout) {
   const auto in_bytes = in_units_of(1, layout);
   if (!in_bytes || subject.tile.carved) return std::nullopt;
-  Patch patch(subject.code());
-  const std::string function = patch.define(
-      "swizzled",
-      format("// Where an element of shared memory is kept, so that the lanes of a warp reach different banks.\n"
-             "// Its array must be aligned to {0} bytes, and fill a multiple of them.\n"
-             "template <typename T>\n__device__ __forceinline__ T& @(T& element) {{\n"
-             "\tconst unsigned address = __cvta_generic_to_shared((const void*)&element);\n"
-             "\treturn *(T*)__cvta_shared_to_generic({1});\n}}",
-             window_of(layout), index_formula(*in_bytes, "address")));
+  const std::string function =
+      patch.define(format("swizzled_{}", subject.array().name->text()),
+                   format("// Where an element of `{2}` is kept, so that the lanes of a warp reach different banks.\n"
+                          "// The array must be aligned to {0} bytes, and fill a multiple of them.\n"
+                          "template <typename T>\n__device__ __forceinline__ T& @(T& element) {{\n"
+                          "\tconst unsigned address = __cvta_generic_to_shared((const void*)&element);\n"
+                          "\treturn *(T*)__cvta_shared_to_generic({1});\n}}",
+                          window_of(layout), index_formula(*in_bytes, "address"), subject.array().name->text()));
   for (const Use& use : subject.flow.uses) {
     const Node& node = use.node->bare();
     const bool takes_address = node.is("pointer_expression") && node.op == "&";
@@ -143,12 +153,11 @@ std::optional<Patch> by_address(const Subject& subject, const Layout& layout) {
     }
   }
   for (const Variable& array : subject.flow.arrays) align(patch, array, window_of(layout));
-  const bool fits =
-      subject.tile.is_flat() ? resize(patch, subject, layout) : subject.tile.bytes % window_of(layout) == 0;
+  const bool fits = subject.tile.is_flat() && !layout.unpadding()
+                        ? resize(patch, subject, layout)
+                        : layout.unpadding().value_or(Layout()).bytes_for(subject.tile) % window_of(layout) == 0;
   return fits ? std::optional(patch) : std::nullopt;
 }
-
-}  // namespace
 
 bool wrap_offset(Patch& patch, const Subject& subject, const Layout& layout, const Offset& offset) {
   return wrap(patch, subject, layout, offset, subject.array().name->text());
@@ -174,7 +183,7 @@ bool resize(Patch& patch, const Subject& subject, const Layout& layout) {
 
 std::vector<Patch> map_indices(const Subject& subject, const Layout& layout) {
   std::optional<Patch> patch = subject.tile.is_flat() ? by_index(subject, layout) : std::nullopt;
-  if (!patch && is_swizzle(layout)) patch = by_address(subject, layout);
+  if (!patch && is_swizzle(layout)) patch = swizzle_addresses(Patch(subject.code()), subject, layout);
   return patch ? std::vector{*patch} : std::vector<Patch>();
 }
 

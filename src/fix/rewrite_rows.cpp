@@ -25,20 +25,19 @@ class Rows {
     return std::nullopt;
   }
 
-  // `guarded` leaves alone the instantiations of a template whose rows have another length.
+  // `guarded` leaves alone the other instantiations of a template.
   std::optional<Patch> in_place(bool guarded) const {
     const Flow& flow = subject_.flow;
     if (!possible_ || lengths_.empty() || !flow.leak.empty() || subject_.tile.carved) return std::nullopt;
     if ((!flow.shared_with.empty() && has_strides_) || (guarded && has_strides_)) return std::nullopt;
+    const std::string condition = guarded ? instantiation_test() : "";
+    if (guarded && condition.empty()) return std::nullopt;
     Patch patch = patch_;
     for (const auto& [length, amount] : lengths_) {
-      const auto value = subject_.constants.value_of(*length);
-      if (!guarded)
-        add_in_place(patch, *length, amount);
-      else if (value && !Constants(subject_.code(), {}).value_of(*length))
-        patch.replace(*length, format("{0} + ({0} == {1} ? {2} : 0)", as_factor(*length), *value, amount));
+      if (guarded)
+        patch.replace(*length, format("{} + ({} ? {} : 0)", as_factor(*length), condition, amount));
       else
-        return std::nullopt;
+        add_in_place(patch, *length, amount);
     }
     return is_sized_ || resize(patch, subject_, layout_) ? std::optional(patch) : std::nullopt;
   }
@@ -55,6 +54,24 @@ class Rows {
   }
 
   std::int64_t value_of(const Node& node) const { return subject_.constants.value_of(node).value_or(0); }
+
+  // What tells this instantiation from others: the length of a row, the size of an element, or else every parameter.
+  std::string instantiation_test() const {
+    const Node& length = *lengths_.front().first;
+    const Bindings& bindings = subject_.constants.bindings();
+    if (value_of(length) != 0 && !Constants(subject_.code(), {}).value_of(length))
+      return format("{} == {}", as_factor(length), value_of(length));
+    const Node* function = subject_.array().name->enclosing("function_definition");
+    std::string test;
+    for (const Node* parameter : function != nullptr ? template_parameters_of(*function) : std::vector<const Node*>()) {
+      if (parameter->children.size() == 1 && parameter->children.front()->text() == subject_.array().type())
+        return format("sizeof({}) == {}", subject_.array().type(), subject_.tile.unit);
+      const auto variable = variable_in(*parameter);
+      if (const auto bound = variable ? bindings.find(variable->name->text()) : bindings.end(); bound != bindings.end())
+        test += format("{}{} == {}", test.empty() ? "" : " && ", bound->first, bound->second);
+    }
+    return test;
+  }
 
   void add_declaration(const Variable& array) {
     std::vector<const Node*> sizes;

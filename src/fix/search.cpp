@@ -17,8 +17,8 @@ constexpr std::uint32_t shared_bytes_without_opt_in = 48 << 10;
 // Costs in cycles of a multiprocessor, which serves a wavefront or issues four instructions in one.
 constexpr double issue_cycles = 0.25;
 constexpr double index_cycles = 0.25;      // a swizzle's or a skew's arithmetic for an access, of which much is hoisted
-constexpr double intrusion_cycles = 0.02;  // not time: of two layouts as fast, it prefers the one with the smaller edit
-constexpr double growth_weight = 0.02;
+constexpr double intrusion_cycles = 0.05;  // not time: of two layouts as fast, it prefers the one with the smaller edit
+constexpr double growth_weight = 0.2;      // shared memory is taken from the L1 cache
 constexpr double lost_block_weight = 1.3;
 
 // Scattered indices fall in other banks under any layout, and a sample of them can fall better by chance.

@@ -190,8 +190,7 @@ std::string Sketch::code_for(const Layout& layout) const {
     if (layout.kind == Kind::swizzle) changed.swizzle = layout.swizzle;
     for (CuteLayout::Mode& mode : changed.modes)
       for (CuteLayout::Step& step : mode)
-        if (layout.kind == Kind::pitch && step.stride % layout.from == 0)
-          step.stride = step.stride / layout.from * layout.to;
+        if (step.stride % layout.from == 0) step.stride = step.stride / layout.from * layout.to;
     if (layout.kind == Kind::skew) return "";
     return format("auto layout = {};\n{}[cosize_v<decltype(layout)>];", changed.code(), declaration);
   }
@@ -204,7 +203,9 @@ std::string Sketch::code_for(const Layout& layout) const {
       "__device__ constexpr unsigned tile_index(unsigned i) {{ return {}; }}\n"
       "{}[{}];  // element i{} is tile[tile_index(i)]",
       index_formula(layout, "i"), declaration, layout.bytes_for(tile_) / tile_.unit,
-      tile_.is_flat() ? "" : ", counted row by row,");
+      layout.unpadding() ? format(", counted in rows of {},", layout.to)
+      : tile_.is_flat()  ? ""
+                         : ", counted row by row,");
 }
 
 }  // namespace bankshot::fix

@@ -32,9 +32,10 @@ std::string swizzle_instruction(const Layout& layout, const Tile& tile) {
   if (tile.cute && tile.swizzle != Swizzle{})
     return format("use `{}` for {} in place of `{}`", name, tile.title(), name_of(tile.swizzle));
   if (tile.cute) return format("compose the layout of {} with `{}`", tile.title(), name);
-  return format("swizzle {}: keep {} i{} at `{}` (CuTe's `{}`)", tile.title(),
+  return format("swizzle {}: move {} i{} to `{}`{}", tile.title(),
                 layout.unit == tile.declaration.element_bytes ? "element" : format("{}-byte element", layout.unit),
-                tile.is_flat() ? "" : " of the flattened array", index_formula(layout, "i"), name);
+                tile.is_flat() ? "" : " of the flattened array", index_formula(layout, "i"),
+                layout.fans_out ? "" : format(" (CuTe's `{}`)", name));
 }
 
 std::vector<LaneMask> phase_masks(AccessKind kind, std::uint32_t width, LaneMask lanes,
@@ -42,6 +43,16 @@ std::vector<LaneMask> phase_masks(AccessKind kind, std::uint32_t width, LaneMask
   std::vector<LaneMask> masks;
   for (const Phase& phase : shared_phases(kind, width, lanes, address)) masks.push_back(phase.lanes);
   return masks;
+}
+
+// "0-31", "4, 7, 9" or "0, 2, ..., 30"
+std::string brief_list(LaneMask lanes) {
+  const int first = first_lane(lanes), count = std::popcount(lanes), last = std::bit_width(lanes) - 1;
+  const int step = first_lane(lanes & ~lane_bit(first)) - first;
+  LaneMask even = 0;
+  for (int lane = first; lane <= last; lane += step) even |= lane_bit(lane);
+  return count > 4 && step > 1 && even == lanes ? format("{}, {}, ..., {}", first, first + step, last)
+                                                : lane_list(lanes);
 }
 
 std::string place_of(const SourceLocation& other, const SourceLocation& from) {
@@ -132,8 +143,10 @@ std::string name_of(Swizzle swizzle) { return format("Swizzle<{},{},{}>", swizzl
 
 std::string index_formula(const Layout& layout, const std::string& index) {
   if (layout.kind == Kind::swizzle) {
-    const auto [bits, base, shift] = layout.swizzle;
-    return format("{0} ^ (({0} >> {1}) & {2:#x})", index, shift, ((1U << bits) - 1) << base);
+    const Swizzle swizzle = layout.swizzle;
+    return layout.fans_out
+               ? format("{0} ^ ((({0} >> {1}) & 1) * {2:#x})", index, swizzle.base + swizzle.shift, swizzle.mask())
+               : format("{0} ^ (({0} >> {1}) & {2:#x})", index, swizzle.shift, swizzle.mask());
   }
   const std::int64_t added = std::int64_t{layout.to} - layout.from;
   return format("{0} {1} {0} / {2}{3}", index, added < 0 ? '-' : '+', layout.from,
@@ -147,7 +160,9 @@ std::string label_of(const Layout& layout, const Tile& tile) {
     case Kind::skew: return format("{}[{}]", tile.name, index_formula(layout, "i"));
     case Kind::element_padding: return format("elements of {} bytes", layout.to * layout.unit);
     case Kind::split_members: return "an array for each member";
-    case Kind::swizzle: return name_of(layout.swizzle);
+    case Kind::swizzle:
+      return format("{}{}", layout.unpadding() ? label_of(*layout.unpadding(), tile) + " and " : "",
+                    layout.fans_out ? index_formula(layout, "i") : name_of(layout.swizzle));
     case Kind::dimension:
     case Kind::swap: break;
   }
@@ -179,7 +194,8 @@ std::string instruction_for(const Layout& layout, const Tile& tile) {
       return format("swap the last two dimensions of {}, in its declaration and in every index", tile.title());
     case Kind::swizzle: break;
   }
-  return swizzle_instruction(layout, tile);
+  const auto rows = layout.unpadding();
+  return (rows ? instruction_for(*rows, tile) + ", then " : "") + swizzle_instruction(layout, tile);
 }
 
 std::string gain_of(const Proposal& proposal, const Proposal& present) {
@@ -251,11 +267,11 @@ std::string cause_of(const BankPicture& picture) {
   const std::string banks = first == last ? format("bank {}", first) : format("banks {}-{}", first, last);
   std::string elements = picture.elements[distinct.front()];
   if (distinct.size() == 1)
-    return format("lanes {} all update {} in {}, and atomics on one word take turns", lane_list(rivals), elements,
+    return format("lanes {} all update {} in {}, and atomics on one word take turns", brief_list(rivals), elements,
                   banks);
   const std::string& second = picture.elements[distinct[1]];
   elements += distinct.size() == 2 ? format(" and {},", second) : format(", {}, ...", second);
-  return format("lanes {} {} {} {} land in {}", lane_list(rivals),
+  return format("lanes {} {} {} {} land in {}", brief_list(rivals),
                 atomic                 ? "update"
                 : writes(picture.kind) ? "write"
                                        : "read",

@@ -1,0 +1,1 @@
+bankshot_tests(fix bankshot_fix end_to_end)
