@@ -113,7 +113,7 @@ std::map<std::uint64_t, Abbreviation> read_abbreviations(std::string_view sectio
   Cursor cursor(section);
   while (const std::uint64_t code = cursor.leb128()) {
     Abbreviation& abbreviation = table[code];
-    abbreviation.tag = static_cast<DwarfTag>(cursor.leb128());
+    if (const std::uint64_t tag = cursor.leb128(); tag <= UINT8_MAX) abbreviation.tag = static_cast<DwarfTag>(tag);
     abbreviation.has_children = cursor.fixed(1) != 0;
     while (true) {
       const std::uint64_t attribute = cursor.leb128(), form = cursor.leb128();

@@ -8,17 +8,15 @@
 
 namespace bankshot::binary {
 
-enum class DwarfTag : std::uint16_t {
+enum class DwarfTag : std::uint8_t {
+  none = 0,  // also a vendor's
   array_type = 0x01,
   class_type = 0x02,
-  formal_parameter = 0x05,
   member = 0x0d,
   pointer_type = 0x0f,
   structure_type = 0x13,
-  type_alias = 0x16,
   union_type = 0x17,
   inheritance = 0x1c,
-  subrange_type = 0x21,
   subprogram = 0x2e,
   variable = 0x34,
 };
