@@ -8,6 +8,7 @@ namespace bankshot::analysis {
 namespace {
 
 constexpr double most_low_percent = 25;
+constexpr double enough_percent = 50;
 
 // Tensor cores, asynchronous copies and register tiles keep a multiprocessor busy with few warps, and need the room.
 bool trades_occupancy_on_purpose(const Sheet& sheet) {
@@ -53,6 +54,8 @@ void report_occupancy(Sheet& sheet) {
   if (!record.completed || sheet.launch.config.grid.volume() == 1 || !low || trades_occupancy_on_purpose(sheet)) return;
 
   std::string advice = record.occupancy.next_step.empty() ? "use smaller blocks" : record.occupancy.next_step;
+  const std::string enough = describe_next_step(sheet.launch.device, demand, enough_percent);
+  if (!enough.empty() && enough != advice) advice += "; " + enough;
   if (occupancy.limiter == Limiter::registers) advice += "; __launch_bounds__ sets such a limit, at the risk of spills";
   sheet.add(
       {.kind = FindingKind::low_occupancy,

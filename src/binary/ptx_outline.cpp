@@ -22,11 +22,6 @@ bool differ_only_in_blanks(std::string_view one, std::string_view other) {
   return one == other || std::ranges::equal(one | visible, other | visible);
 }
 
-bool is_float_arithmetic(std::string_view name, std::string_view opcode) {
-  return (name == "fma" || name == "add" || name == "sub" || name == "mul") &&
-         (opcode.ends_with(".f32") || opcode.ends_with(".f64"));
-}
-
 }  // namespace
 
 PtxOutline::PtxOutline(std::string_view cubin_text, std::string_view ptx) {
@@ -94,8 +89,7 @@ void PtxOutline::find_blocks_and_loops(const std::vector<std::string_view>& stat
     const bool conditional = rest.starts_with('@');
     if (conditional) take_word(rest);
     const std::string_view opcode = take_word(rest), name = opcode.substr(0, opcode.find('.'));
-    lines_[number] = {
-        .block = block, .is_float_arithmetic = is_float_arithmetic(name, opcode), .is_branch = name == "bra"};
+    lines_[number] = {.block = block, .is_branch = name == "bra"};
     if (name != "bra" && name != "brx" && name != "ret" && name != "exit" && name != "trap") continue;
 
     const std::string_view target = name == "bra" ? take_word(rest) : "";

@@ -10,9 +10,8 @@ namespace bankshot::binary {
 class PtxOutline {
  public:
   struct Line {
-    int block = 0;                     // a number that rises at each label and after each branch
-    int loop = -1;                     // the index of the innermost loop that holds it
-    bool is_float_arithmetic = false;  // one machine instruction, which ptxas does not fold
+    int block = 0;  // a number that rises at each label and after each branch
+    int loop = -1;  // the index of the innermost loop that holds it
     bool is_branch = false;
   };
 

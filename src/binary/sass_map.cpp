@@ -45,16 +45,23 @@ AtomicForm form_of(const SiteCode& atomic, const Instructions& line) {
   return !first.guard.empty() && (elects || uniform) ? AtomicForm::one_lane : AtomicForm::native;
 }
 
-// Whether its instructions are, two by two, of its own width and within one 16-byte vector.
+// Different places, close enough to be in one 16-byte vector.
+bool are_neighbours(const SassInstruction* one, const SassInstruction* other) {
+  const auto base_of = [](const SassInstruction* access) {
+    return access->address().substr(0, access->address().find('+'));
+  };
+  return base_of(one) == base_of(other) && one->offset() != other->offset() &&
+         std::abs(one->offset() - other->offset()) < 16;
+}
+
+// Whether its instructions are of its own width and, two by two, neighbours that run together.
 bool comes_in_pairs(const SiteCode& access) {
   Instructions rest = access.instructions;
-  const auto base_of = [](const SassInstruction* one) { return one->address().substr(0, one->address().find('+')); };
   while (!rest.empty()) {
     const SassInstruction* one = rest.back();
     rest.pop_back();
     const auto other = std::ranges::find_if(rest, [&](const SassInstruction* candidate) {
-      return candidate->block == one->block && candidate->guard == one->guard && base_of(candidate) == base_of(one) &&
-             candidate->offset() != one->offset() && std::abs(candidate->offset() - one->offset()) < 16;
+      return candidate->block == one->block && candidate->guard == one->guard && are_neighbours(candidate, one);
     });
     if (other == rest.end() || one->width() != access.site->width) return false;
     rest.erase(other);
@@ -93,6 +100,7 @@ class Mapper {
     for (const SassInstruction& instruction : code_) note_if_unclaimed(instruction);
 
     find_doubled_accesses();
+    return_sunken_halves();
 
     std::map<int, std::vector<SiteCode>> blocks, loops;
     for (const SiteCode& access : accesses_) {
@@ -165,6 +173,25 @@ class Mapper {
            next != accesses_.end() && outline_.line(next->line).block == outline_.line(access->line).block; ++next)
         access->doubled |= next->instructions.empty() && next->site->kind == access->site->kind &&
                            next->site->width == access->site->width;
+    }
+  }
+
+  // When a branch lies between the two halves, the second is back where its own access is, and runs with that one's
+  // lanes.
+  void return_sunken_halves() {
+    for (auto access = accesses_.begin(); access != accesses_.end(); ++access) {
+      const Instructions& halves = access->instructions;
+      if (halves.size() != 2 || outline_.line(access->line).loop >= 0 || halves[0]->block == halves[1]->block ||
+          !are_neighbours(halves[0], halves[1]))
+        continue;
+      const auto owner = std::find_if(access + 1, accesses_.end(), [&](const SiteCode& later) {
+        return later.instructions.empty() && later.site->kind == access->site->kind &&
+               later.site->width == halves[1]->width() &&
+               outline_.line(later.line).block > outline_.line(access->line).block;
+      });
+      if (owner == accesses_.end()) continue;
+      owner->instructions = {halves[1]};
+      access->instructions.pop_back();
     }
   }
 

@@ -20,20 +20,20 @@ Phase serve(LaneMask lanes, const PerLane<std::uint64_t>& address, std::uint32_t
   const std::uint32_t groups = wavefront_bytes >> shift;
   std::array<std::uint8_t, bank_count> depth{};
   std::array<PerLane<std::uint32_t>, bank_count> words;  // of each group, the first `depth` are set
-  Phase phase{.lanes = lanes};
+  std::array<std::uint64_t, bank_count> rows{};  // a bit for each of those, so that most new words need no search
+  int deepest = 0;                               // a depth and its group, compared as one number
   for (const int lane : each_lane(lanes)) {
     const auto word = static_cast<std::uint32_t>(address[lane] >> shift);
     const std::uint32_t group = word & (groups - 1);
+    const std::uint64_t row = std::uint64_t{1} << address[lane] / wavefront_bytes % 64;
     const auto seen = words[group].begin();
     const auto unseen = seen + depth[group];
-    if (shares_words && std::find(seen, unseen, word) != unseen) continue;
+    if (shares_words && (rows[group] & row) != 0 && std::find(seen, unseen, word) != unseen) continue;
     *unseen = word;
-    if (++depth[group] > phase.wavefronts) {
-      phase.wavefronts = depth[group];
-      phase.busiest_bank = bank_of(group << shift);
-    }
+    rows[group] |= row;
+    deepest = std::max<int>(deepest, ++depth[group] * bank_count + (bank_count - 1 - group));
   }
-  return phase;
+  return {lanes, deepest / bank_count, bank_of((bank_count - 1 - deepest % bank_count) << shift)};
 }
 
 // Each turn loads for all waiting lanes, and then tries to swap for the first in each bank of each phase. A swap fails

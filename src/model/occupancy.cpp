@@ -105,8 +105,9 @@ std::optional<BlockDemand> next_occupancy_step(const DeviceProfile& device, cons
   return next;
 }
 
-std::string describe_next_step(const DeviceProfile& device, const BlockDemand& demand) {
-  const std::optional<BlockDemand> next = next_occupancy_step(device, demand);
+std::string describe_next_step(const DeviceProfile& device, const BlockDemand& demand, double least_percent) {
+  std::optional<BlockDemand> next = next_occupancy_step(device, demand);
+  while (next && occupancy_of(device, *next).percent < least_percent) next = next_occupancy_step(device, *next);
   if (!next) return {};
   std::string change;
   if (next->threads != demand.threads) change = format("{} threads per block", next->threads);

@@ -47,7 +47,8 @@ Occupancy occupancy_of(const DeviceProfile& device, const BlockDemand& demand);
 // limit, else a larger block. Empty at 100%, and when only a smaller or differently sized block could do better.
 std::optional<BlockDemand> next_occupancy_step(const DeviceProfile& device, const BlockDemand& demand);
 
-// That step in words: "at most 40 registers per thread would give 75%". Empty if there is none.
-std::string describe_next_step(const DeviceProfile& device, const BlockDemand& demand);
+// That step in words: "at most 40 registers per thread would give 75%". Empty if there is none. With
+// `least_percent`, as many steps as it takes to get there.
+std::string describe_next_step(const DeviceProfile& device, const BlockDemand& demand, double least_percent = 0);
 
 }  // namespace bankshot

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 #include "support/end_to_end.hpp"
 
 namespace bankshot {
@@ -15,6 +17,14 @@ TEST(Lowering, WithoutTheMachineCodeCountsAreThePtxsAndEstimates) {
   EXPECT_EQ(mapped.shared.wavefronts, 8U * (2 + 16 + 4 * 2));
   EXPECT_THAT(unmapped.lines, testing::Each(testing::Field(&LineRecord::accuracy, Accuracy::estimate)));
   EXPECT_THAT(mapped.lines, testing::Each(testing::Field(&LineRecord::accuracy, Accuracy::exact)));
+}
+
+TEST(Lowering, BranchesWithinAnInstructionMakeNoCopiesOfALoop) {
+  const auto outcome =
+      end_to_end::run({"--kernel", "clean_divisions", end_to_end::source_path("tests/analysis/programs/findings.cu")});
+  const LaunchRecord& launch = *std::ranges::find(outcome.launches, true, &LaunchRecord::analysed);
+  EXPECT_EQ(launch.global.load_requests, 2U * 37 * 4);
+  EXPECT_EQ(launch.global.store_requests, 2U * 37 * 2);
 }
 
 }  // namespace

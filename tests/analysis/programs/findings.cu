@@ -21,6 +21,14 @@ __global__ void clean_strided_loop(const float* in, float* out, int n) {
   for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) out[i] = polish(in[i]);
 }
 
+// Each division has a branch to its slow path, which cuts the loop's body into several blocks of machine code.
+__global__ void clean_divisions(const float* in, float* out, int n) {
+  for (int i = threadIdx.x; i < n; i += 64) {
+    out[i] = out[i] / in[n + i];
+    out[n + i] = out[n + i] / sqrtf(in[i]);
+  }
+}
+
 __global__ void clean_naive_product(const float* in, float* out, int n) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
   float sum = 0;
@@ -130,6 +138,7 @@ int main() {
   clean_stencil<<<16, 256>>>(in, out, 4000);
   clean_bounds_check<<<dim3(2, 2), dim3(16, 16)>>>(in, out, 24);
   clean_strided_loop<<<2, 64>>>(in, out, 140);
+  clean_divisions<<<1, 64>>>(in, out, 64 * 37);
   clean_naive_product<<<dim3(4, 4), dim3(16, 16)>>>(in, out, 64);
   clean_epilogue<<<16, 128>>>(in, out, 0);
   clean_single_thread<<<1, 1>>>(in, out, 0);
