@@ -31,12 +31,10 @@ if(BANKSHOT_BUILD_TESTS)
 endif()
 
 foreach(layer model ptx binary machine isa analysis engine fix report runtime cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
 
-if(BANKSHOT_BUILD_KERNELS AND EXISTS ${PROJECT_SOURCE_DIR}/kernels/CMakeLists.txt)
+if(BANKSHOT_BUILD_KERNELS)
   set(CMAKE_CUDA_STANDARD_REQUIRED OFF)  # or it is inherited from C++, whose standard CMake 3.25.1 cannot ask of nvcc
   enable_language(CUDA)
   add_subdirectory(kernels)

@@ -1,4 +1,8 @@
-set(BANKSHOT_WARNINGS -Wall -Wextra -Wshadow -Werror)
+set(BANKSHOT_WARNINGS -Wall -Wextra -Wshadow)
+# Warnings are errors with the compiler that CI uses. A new warning of another must not stop a user's build.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12[.]")
+  list(APPEND BANKSHOT_WARNINGS -Werror)
+endif()
 
 # bankshot_layer(NAME [USES layer...]): the static library bankshot_NAME, from every source below the current folder.
 #

@@ -1,10 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-set(uses binary report)
-if(TARGET bankshot_fix)
-  list(APPEND uses fix)
-endif()
-bankshot_layer(cli USES ${uses} EXCLUDE main.cpp)
+bankshot_layer(cli USES binary fix report EXCLUDE main.cpp)
 
 add_executable(bankshot main.cpp)
 target_link_libraries(bankshot PRIVATE bankshot_cli CLI11::CLI11)
@@ -12,9 +8,7 @@ target_link_libraries(bankshot PRIVATE bankshot_cli CLI11::CLI11)
 target_compile_options(bankshot PRIVATE ${BANKSHOT_WARNINGS} -O0)
 target_link_options(bankshot PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(bankshot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-if(TARGET bankshot_cudart)
-  add_dependencies(bankshot bankshot_cudart)
-endif()
+add_dependencies(bankshot bankshot_cudart)
 
 # The build folder is laid out like an installation, which is how the program finds its parts (see toolchain.cpp).
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bankshot)

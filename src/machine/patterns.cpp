@@ -93,10 +93,12 @@ Region PatternCache::region_at(const Warp& warp, const Site& site, Space space, 
 }
 
 Pattern* PatternCache::intern(const Pattern& pattern, SiteHistory& history) {
+  // A site that has used up its share depends on the data, and looking for its patterns would be in vain.
+  if (history.patterns == max_patterns_per_site) return nullptr;
   const std::uint64_t hash = hash_of(pattern);
   for (auto [candidate, end] = by_hash_.equal_range(hash); candidate != end; ++candidate)
     if (are_same(*candidate->second, pattern)) return candidate->second;
-  if (patterns_.size() == max_patterns || history.patterns == max_patterns_per_site) return nullptr;
+  if (patterns_.size() == max_patterns) return nullptr;
 
   ++history.patterns;
   Pattern& kept = patterns_.emplace_back(pattern);

@@ -23,7 +23,7 @@ constexpr std::array profiles{
                   .max_shared_bytes_per_block = 227 << 10,
                   .reserved_shared_bytes_per_block = 1024,
                   .l2_bytes = 50 << 20,
-                  .memory_bytes = std::uint64_t{80} << 30,
+                  .memory_bytes = 85'017'493'504,
                   .clock_khz = 1980000,
                   .l1_bytes = 256 << 10,
                   .dram_bytes_per_second = 3352e9,

@@ -12,11 +12,16 @@ namespace bankshot {
 
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
 
-// fmt::format. Its implementation is compiled once, in text.cpp, so the analyser needs no libfmt at run time.
-template <typename... Arguments>
-std::string format(fmt::format_string<const Arguments&...> pattern, const Arguments&... arguments) {
-  return format_arguments(pattern, fmt::make_format_args(arguments...));
-}
+struct Formatter {
+  template <typename... Arguments>
+  std::string operator()(fmt::format_string<const Arguments&...> pattern, const Arguments&... arguments) const {
+    return format_arguments(pattern, fmt::make_format_args(arguments...));
+  }
+};
+
+// fmt::format. Its implementation is compiled once, in text.cpp, so the analyser needs no libfmt at run time. It is an
+// object, since a function would be ambiguous with the std::format that a std::string argument brings in.
+inline constexpr Formatter format{};
 
 // "1,048,576"
 std::string with_commas(std::uint64_t value);

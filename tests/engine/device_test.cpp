@@ -94,5 +94,14 @@ TEST(Device, AModifierThatNobodyImplementsIsRefusedWhenItIsReached) {
   EXPECT_THAT(result.record.findings.at(0).message, testing::HasSubstr(".novel"));
 }
 
+TEST(Device, NamesAKernelWhoseSymbolIsTooLongToDemangle) {
+  std::string symbol = "_ZN7library6kernelI";
+  for (int argument = 0; argument < 500; ++argument) symbol += "Li1E";
+  symbol += "EEvv";
+  Device device({});
+  Module& module = device.load({{.ptx = ".version 9.0\n.entry " + symbol + "() { ret; }"}});
+  EXPECT_THAT(Device::info(*Device::find_kernel(module, symbol)).name, testing::StartsWith("library::kernel<"));
+}
+
 }  // namespace
 }  // namespace bankshot::engine

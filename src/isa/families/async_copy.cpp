@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "isa/async_groups.hpp"
 #include "isa/function_builder.hpp"
 #include "isa/lanewise.hpp"
 #include "isa/memory_order.hpp"
@@ -88,22 +89,12 @@ void decode_copy(Decoder& decoder) {
   decoder.emit(copy, target_offset).detail = decoder.keep(Source{&source, source_offset});
 }
 
-void commit(Warp& warp, const Instruction& /*instruction*/, LaneMask lanes) {
-  if (SyncObserver* observer = warp.sync_observer())
-    observer->on_commit(warp.index_in_cluster(), lanes, AsyncQueue::copy);
-}
-
-void wait(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  if (SyncObserver* observer = warp.sync_observer())
-    observer->on_wait(warp.index_in_cluster(), lanes, AsyncQueue::copy, static_cast<int>(instruction.immediate));
-}
-
 constexpr auto entries = std::to_array<Entry>({
     {"cp.async", decode_copy},
-    {"cp.async.commit_group", [](Decoder& decoder) { decoder.emit(commit); }},
+    {"cp.async.commit_group", [](Decoder& decoder) { decoder.emit(commit_group<AsyncQueue::copy>); }},
     {"cp.async.wait_group",
-     [](Decoder& decoder) { decoder.emit(wait, static_cast<std::int64_t>(Decoder::literal(decoder.operand(0)))); }},
-    {"cp.async.wait_all", [](Decoder& decoder) { decoder.emit(wait, -1); }},
+     [](Decoder& decoder) { decoder.emit(wait_group<AsyncQueue::copy>, read_pending_groups(decoder)); }},
+    {"cp.async.wait_all", [](Decoder& decoder) { decoder.emit(wait_group<AsyncQueue::copy>, -1); }},
 });
 
 }  // namespace

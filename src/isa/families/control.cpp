@@ -167,6 +167,8 @@ void decode_call(Decoder& decoder) {
     decoder.emit_control(call).detail = decoder.keep(std::move(site));
     return;
   }
+  if (target.name.starts_with("__cudaCDP"))
+    Decoder::unsupported("a kernel cannot launch kernels here (dynamic parallelism)");
   site.library = find_library_function(target.name);
   if (site.library == nullptr)
     Decoder::unsupported(format("`{}` is not defined in the program's PTX", function_name(target.name)));

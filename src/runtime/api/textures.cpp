@@ -19,22 +19,22 @@ constexpr std::size_t resource_bytes = offsetof(cudaResourceDesc, res) + sizeof(
 std::size_t limit(Context& context, cudaDeviceAttr id) { return device_attribute(context.device.profile(), id); }
 
 // The fields of a texture that describe one texel.
-Texture texel_of(const cudaChannelFormatDesc& format) {
-  if (format.f > cudaChannelFormatKindNone)
+Texture texel_of(const cudaChannelFormatDesc& description) {
+  if (description.f > cudaChannelFormatKindNone)
     throw Error("textures in packed, planar or block-compressed formats are not supported");
-  const int bits = format.x;
-  const int channels = format.y == 0 ? 1 : format.z == 0 ? 2 : 4;
-  const bool uniform =
-      format.y == (channels > 1 ? bits : 0) && format.z == (channels > 2 ? bits : 0) && format.w == format.z;
-  const bool known_width = bits == 32 || bits == 16 || (bits == 8 && format.f != cudaChannelFormatKindFloat);
-  require(uniform && known_width && format.f != cudaChannelFormatKindNone, cudaErrorInvalidChannelDescriptor);
-  return {.channel = static_cast<Texture::Channel>(format.f), .channel_bits = bits, .channels = channels};
+  const int bits = description.x;
+  const int channels = description.y == 0 ? 1 : description.z == 0 ? 2 : 4;
+  const bool uniform = description.y == (channels > 1 ? bits : 0) && description.z == (channels > 2 ? bits : 0) &&
+                       description.w == description.z;
+  const bool known_width = bits == 32 || bits == 16 || (bits == 8 && description.f != cudaChannelFormatKindFloat);
+  require(uniform && known_width && description.f != cudaChannelFormatKindNone, cudaErrorInvalidChannelDescriptor);
+  return {.channel = static_cast<Texture::Channel>(description.f), .channel_bits = bits, .channels = channels};
 }
 
 std::size_t bytes_of(const Texture& texel) { return texel.channels * texel.channel_bits / 8; }
 
-Texture texture_over(const cudaChannelFormatDesc& format, const cudaPitchedPtr& rows) {
-  Texture texture = texel_of(format);
+Texture texture_over(const cudaChannelFormatDesc& description, const cudaPitchedPtr& rows) {
+  Texture texture = texel_of(description);
   texture.address = address_of(rows.ptr);
   texture.width = rows.xsize / bytes_of(texture);
   texture.height = rows.ysize;
@@ -50,15 +50,15 @@ Texture texture_over(Context& context, const cudaResourceDesc& resource) {
 
   Texture texture;
   if (resource.resType == cudaResourceTypeLinear) {
-    const auto& [start, format, bytes] = resource.res.linear;
-    texture = texture_over(format, {start, bytes, bytes, 1});
+    const auto& [start, description, bytes] = resource.res.linear;
+    texture = texture_over(description, {start, bytes, bytes, 1});
     texture.linear_memory = true;
   } else {
     require(resource.resType == cudaResourceTypePitch2D);
-    const auto& [start, format, width, height, pitch] = resource.res.pitch2D;
-    const std::size_t row_bytes = width * bytes_of(texel_of(format));
+    const auto& [start, description, width, height, pitch] = resource.res.pitch2D;
+    const std::size_t row_bytes = width * bytes_of(texel_of(description));
     require(row_bytes <= pitch && pitch % limit(context, cudaDevAttrTexturePitchAlignment) == 0);
-    texture = texture_over(format, {start, pitch, row_bytes, height});
+    texture = texture_over(description, {start, pitch, row_bytes, height});
   }
   require(texture.address != 0 && texture.address % limit(context, cudaDevAttrTextureAlignment) == 0);
   return texture;
@@ -93,30 +93,31 @@ cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChan
   return {x, y, z, w, kind};
 }
 
-cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* texels, const cudaChannelFormatDesc* /*format*/, int device) {
+cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* texels, const cudaChannelFormatDesc* /*description*/,
+                                                 int device) {
   return call([&](Context& context) {
     require_device(device);
     pointee(texels) = limit(context, cudaDevAttrMaxTexture1DLinearWidth);
   });
 }
 
-cudaError_t cudaMalloc3DArray(cudaArray_t* result, const cudaChannelFormatDesc* format, cudaExtent extent,
+cudaError_t cudaMalloc3DArray(cudaArray_t* result, const cudaChannelFormatDesc* description, cudaExtent extent,
                               unsigned flags) {
   return call([&](Context& context) {
     if (extent.depth != 0) throw Error("3D, layered and cubemap arrays are not supported, only 1D and 2D ones");
-    const std::size_t row_bytes = extent.width * bytes_of(texel_of(pointee(format)));
+    const std::size_t row_bytes = extent.width * bytes_of(texel_of(pointee(description)));
     const std::size_t rows = std::max<std::size_t>(extent.height, 1);
     require(result != nullptr && extent.width != 0 && extent.width <= limit(context, cudaDevAttrMaxTexture2DWidth) &&
             rows <= limit(context, cudaDevAttrMaxTexture2DHeight));
     void* memory = context.allocations.allocate(row_bytes * rows, machine::MemoryKind::device, "cudaMallocArray");
     *result = const_cast<cudaArray_t>(
-        context.allocations.arrays.add({*format, extent, flags, {memory, row_bytes, row_bytes, rows}}));
+        context.allocations.arrays.add({*description, extent, flags, {memory, row_bytes, row_bytes, rows}}));
   });
 }
 
-cudaError_t cudaMallocArray(cudaArray_t* result, const cudaChannelFormatDesc* format, size_t width, size_t height,
+cudaError_t cudaMallocArray(cudaArray_t* result, const cudaChannelFormatDesc* description, size_t width, size_t height,
                             unsigned flags) {
-  return cudaMalloc3DArray(result, format, {width, height, 0}, flags);
+  return cudaMalloc3DArray(result, description, {width, height, 0}, flags);
 }
 
 cudaError_t cudaFreeArray(cudaArray_t array) {
@@ -127,17 +128,18 @@ cudaError_t cudaFreeArray(cudaArray_t array) {
   });
 }
 
-cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags, cudaArray_t handle) {
+cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* description, cudaExtent* extent, unsigned* flags,
+                             cudaArray_t handle) {
   return call([&](Context& context) {
     const Array& array = context.allocations.arrays[handle];
-    if (format != nullptr) *format = array.format;
+    if (description != nullptr) *description = array.format;
     if (extent != nullptr) *extent = array.extent;
     if (flags != nullptr) *flags = array.flags;
   });
 }
 
-cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* format, cudaArray_const_t array) {
-  return call([&](Context& context) { pointee(format) = context.allocations.arrays[array].format; });
+cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* description, cudaArray_const_t array) {
+  return call([&](Context& context) { pointee(description) = context.allocations.arrays[array].format; });
 }
 
 cudaError_t cudaCreateTextureObject(cudaTextureObject_t* result, const cudaResourceDesc* resource,
