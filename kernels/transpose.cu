@@ -85,7 +85,7 @@ constexpr int element_tile_cols = 128;
 // For any alignment. A store that covers part of a sector is slow, so each output run of the tile is slid back to the
 // sector boundary before it, and the tile reads the few extra rows above it that this takes.
 template <class T>
-__global__ void __launch_bounds__(threads) transpose_elements(const __grid_constant__ Params params) {
+__global__ void __launch_bounds__(threads, 3) transpose_elements(const __grid_constant__ Params params) {
   constexpr int tile_rows = tile_bytes / sizeof(T), tile_cols = element_tile_cols;
   constexpr int halo = sector_bytes / sizeof(T), per_word = 4 / sizeof(T), warps = threads / warp_lanes;
   constexpr int passes = (halo + tile_rows) / warps, per_row = tile_cols / warp_lanes;
@@ -133,7 +133,7 @@ __global__ void __launch_bounds__(threads) transpose_elements(const __grid_const
   }
 }
 
-constexpr int narrow_side = 16, narrow_tile_elements = 4096;
+constexpr int narrow_tile_elements = 4096;
 
 // For a matrix with a short side, which would leave most of a square tile empty. The tile takes the matrix's shape, and
 // L1 stands in for shared memory.
@@ -168,7 +168,7 @@ void launch(Params params, int64_t batch, bool whole_vectors, cudaStream_t strea
     enqueue(kernel, {.blocks = down * across * batch, .threads = threads, .stream = stream}, params);
   };
   constexpr int side = tile_bytes / sizeof(T), halo = sector_bytes / sizeof(T);
-  if (std::min(params.rows, params.cols) <= narrow_side) {
+  if (std::min(params.rows, params.cols) <= (whole_vectors ? 16 : 32)) {
     const int narrow = std::bit_ceil<unsigned>(std::min(params.rows, params.cols));
     const int tile_rows = params.rows <= params.cols ? narrow : narrow_tile_elements / narrow;
     launch_tiles(transpose_narrow<T>, tile_rows, narrow_tile_elements / tile_rows);

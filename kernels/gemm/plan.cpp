@@ -24,7 +24,7 @@ Family family_for(const Problem& problem, const Device& device) {
 }
 
 // How many steps of K a helper could do in the time that it takes to hand over its sums.
-int handover_steps(const Config& config) { return config.family == Family::split ? 1 : 6; }
+int handover_steps(const Config& config) { return config.family == Family::split ? 1 : 5; }
 
 int tile_count(const Problem& problem, const Plan& plan) {
   const Config& config = configs[plan.config];
