@@ -25,7 +25,11 @@ binary::Declarations declarations_of(Program& program) {
 
 void add_layout_advice(report::Report& report, Program& program) {
   auto declarations = [&program, known = std::optional<binary::Declarations>()]() mutable -> const auto& {
-    if (!known) known = declarations_of(program);
+    try {
+      if (!known) known = declarations_of(program);
+    } catch (const Interrupted&) {  // the program has run, so Ctrl-C costs the arrays' shapes and not the report
+      known.emplace();
+    }
     return *known;
   };
   const auto advisor = std::make_shared<fix::Advisor>(device_named(report.device), declarations);
