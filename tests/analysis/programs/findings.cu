@@ -120,7 +120,7 @@ __device__ void reread(const float* in, float* out) {
   float sum = 0;
   for (int pass = 0; pass < 4; ++pass) {
     const float* from = &in[(threadIdx.x + 32 * pass) % blockDim.x];
-    sum += PastL1 ? __ldcg(from) : __ldca(from);
+    sum += PastL1 ? __ldcg(from) : *from;
   }
   if (sum != 0) *out = sum;
 }
