@@ -121,6 +121,8 @@ std::set<Swizzle> swizzles_named_in(std::string_view name) {
         swizzle.bits + swizzle.base + swizzle.shift <= address_bits)
       swizzles.insert(swizzle);
   }
+  // CuTe drops a swizzle of no bits from a layout, which leaves only the pointer to show that it could take one.
+  if (name.find("smem_ptr") != std::string_view::npos) swizzles.insert(Swizzle{});
   return swizzles;
 }
 

@@ -57,12 +57,15 @@ std::vector<Patch> pad_elements(const Subject& subject, const Layout& layout) {
 // All those in the source that have the present value at once, then each alone.
 std::vector<Patch> replace_swizzle(const Subject& subject, const Layout& layout) {
   const auto numbers = [](Swizzle any) { return std::array<std::int64_t, 3>{any.bits, any.base, any.shift}; };
-  const auto now = numbers(layout.replaced), wanted = numbers(layout.swizzle);
+  const auto wanted = numbers(layout.swizzle);
   std::vector<Patch> patches{Patch(subject.code())};
   for (const Node* name : subject.code().named("Swizzle")) {
     const std::vector<const Node*> arguments = arguments_of(*name->parent);
-    const auto value_of = [&](const Node* argument) { return subject.constants.value_of(*argument).value_or(-1); };
-    if (!std::ranges::equal(arguments, now, {}, value_of)) continue;
+    std::vector<std::int64_t> now;
+    for (const Node* argument : arguments)
+      if (const auto value = subject.constants.value_of(*argument)) now.push_back(*value);
+    if (now.size() != wanted.size()) continue;
+    if (layout.replaced.bits == 0 ? now.front() != 0 : !std::ranges::equal(now, numbers(layout.replaced))) continue;
     patches.emplace_back(subject.code());
     for (Patch* patch : {&patches.front(), &patches.back()})
       for (std::size_t i = 0; i < now.size(); ++i)
@@ -102,7 +105,10 @@ std::uint32_t Subject::bytes_counted_by(const Offset& offset) const {
 
 std::vector<Patch> patches_for(const Subject& subject, const Layout& layout) {
   if (subject.tile.bulk) return {};
-  if (layout.kind == Kind::swizzle && layout.replaced != Swizzle{}) return replace_swizzle(subject, layout);
+  if (layout.kind == Kind::swizzle && subject.tile.cute && !layout.unpadding()) {
+    std::vector<Patch> replaced = replace_swizzle(subject, layout);
+    if (replaced.size() > 1 || layout.replaced.bits != 0) return replaced;
+  }
   if (layout.kind == Kind::dimension || layout.kind == Kind::pitch) return change_rows(subject, layout);
   if (!subject.flow.leak.empty() || !subject.flow.shared_with.empty()) return {};
   if (layout.unpadding()) return unpad_and_swizzle(subject, layout);

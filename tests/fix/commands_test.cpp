@@ -47,11 +47,11 @@ TEST(Advice, NamesElementsAsDeclaredAndEndsWithALayout) {
   for (
       const char* expected : {
           R"(lanes 0-31 read tile\[0\]\[0\], tile\[1\]\[0\], ... 128 bytes apart, so all land in bank 0 => declare `tile\[32\]\[33\]`: no)",
-          R"(bodies\[[0-9]+\].mass.* => pad each `Body` of `bodies` from 16 to 20 bytes)",
+          R"(bodies\[[0-9]+\]\.x[^=]* => split `bodies` into an array for each member of `Body`)",
           R"(storage.stages\[0\]\[1\]\[0\].* => declare `storage.stages\[2\]\[32\]\[17\]`: no conflicts left)",
           R"(update counts\[0\]\[0\].* => declare `counts\[32\]\[33\]`)",
           "no layout of `bins` helps",
-          "swizzle `memory` from byte 2,048",
+          "`memory` from byte 2,048[^=]*: no conflicts left",
           "give wmma the leading dimension 72",
       })
     EXPECT_THAT(advice, ContainsRegex(expected));
@@ -168,7 +168,7 @@ TEST(FixFull, FreesTheRecordedProgramsOfConflicts) {
 TEST(AdviceFull, IsTheRightSwizzleForTheTwoWrongOnes) {
   const std::string advice = advice_of({truth("cute_ldmatrix")});
   EXPECT_THAT(advice, HasSubstr("use `Swizzle<3,3,4>` for `tile` in place of `Swizzle<3,3,3>`: no conflicts left"));
-  EXPECT_THAT(advice, HasSubstr("use `Swizzle<3,3,4>` for `tile` in place of `Swizzle<0,3,4>`: no conflicts left"));
+  EXPECT_THAT(advice, HasSubstr("compose the layout of `tile` with `Swizzle<3,3,4>`: no conflicts left"));
   EXPECT_THAT(advice, Not(HasSubstr("in place of `Swizzle<3,3,4>`")));
 }
 

@@ -29,6 +29,7 @@ std::vector<std::string> patched(const std::string& source, const Layout& layout
   };
   const Variable array = *Variable::declared_by(**std::ranges::find_if(code.named("tile"), is_array));
   Tile tile = Sketch("float", array.dimensions.size() == 2 ? "32x32" : "1024", false).tile();
+  tile.cute = !code.named("make_smem_ptr").empty();
   tile.array.dynamic = array.declaration->text().starts_with("extern");
   const Constants constants(code, bindings);
   const Flow flow = flow_of(code, array, {});
@@ -149,6 +150,7 @@ TEST(Rewrite, ReplacesOrComposesACuteSwizzle) {
       "__shared__ float tile[1024]; auto a = make_tensor(make_smem_ptr(tile), plain); "
       "using A = Swizzle<2, 0, 5>; using B = Swizzle<1, 0, 5>;");
   EXPECT_THAT(first_patched(source, layout), HasSubstr("composition(Swizzle<5,0,5>{}, plain))"));
+  EXPECT_THAT(first_patched("using None = Swizzle<0, 3, 3>;" + source, layout), HasSubstr("None = Swizzle<5, 0, 5>;"));
   layout.replaced = {2, 0, 5};
   EXPECT_THAT(first_patched(source, layout), HasSubstr("A = Swizzle<5, 0, 5>; using B = Swizzle<1, 0, 5>;"));
 }
