@@ -56,7 +56,7 @@ CuteLayout CuteLayout::parse(std::string_view text, std::uint32_t element_bytes)
   };
   CuteLayout layout;
   if (const std::size_t at = text.find("Sw<"); at != std::string_view::npos) {
-    const auto named = binary::swizzles_named_in(format("Swizzle{}", text.substr(at + 2)));
+    const auto named = binary::swizzles_named_in(format("Swizzle{}", text.substr(at + 2, text.find('>', at) - at)));
     if (named.empty()) throw malformed("its swizzle is out of range");
     layout.swizzle = *named.begin();
     // A swizzle of the pointer counts bytes.
