@@ -71,7 +71,7 @@ def _prepare_ptx(path: Path, kernel: str, folder: Path) -> tuple[list[Parameter]
 
 
 def _prepare_cuda(path: Path, kernel: str, options: Sequence[str]) -> tuple[list[Parameter], list[str]]:
-    flags = [f"-DBANKSHOT_KERNEL={kernel}", f"-DBANKSHOT_SOURCE=<{os.path.abspath(path)}>"]
+    flags = [f"-DBANKSHOT_KERNEL={kernel}", f'-DBANKSHOT_SOURCE="{os.path.abspath(path)}"']
     signature = run(HARNESS, options=[*options, *flags]).stdout
     found = re.findall(r"^parameter (\w) (\d+) ([01])$", signature, re.MULTILINE)
     return [Parameter(kind, int(size), pointer == "1") for kind, size, pointer in found], flags

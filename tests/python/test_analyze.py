@@ -41,6 +41,13 @@ def test_a_kernel_gives_its_outputs_and_its_report():
     assert report.launches[0].global_.load_sectors == 16
 
 
+def test_a_path_may_hold_the_names_of_macros(tmp_path):
+    source = tmp_path / "linux, 中文" / "main.cu"
+    source.parent.mkdir()
+    source.write_text("__global__ void one(int* x) { *x = 1; }\nint main() { return 3; }")
+    assert bankshot.analyze(source, "one", 1, 1, [np.zeros(1, np.int32)]).outputs[0] == 1
+
+
 def test_an_array_given_twice_is_one_allocation():
     x = np.ones(128, np.float32)
     first, second = scale(x, x, 2.0, 1).outputs
