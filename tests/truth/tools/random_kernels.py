@@ -17,6 +17,7 @@ BLOCKS = [(32, 1), (32, 1), (64, 1), (48, 1), (96, 1), (128, 1), (16, 4), (8, 8)
 SHARED_BYTES = 16 << 10  # for each of up to three arrays
 GLOBAL_BYTES = 1 << 20
 GATHER_LIMIT = 61
+RECORDED_KERNELS = 200
 
 PRELUDE = f"""#include <cstdint>
 #include <cstdio>
@@ -171,7 +172,8 @@ class Kernel:
 
 def program(seed: int, count: int) -> str:
     rng = random.Random(seed)
-    kernels = [Kernel(rng, f"random_{index}") for index in range(count)]
+    # All share one stream of numbers, so a shorter program must draw as many as the recorded one to be a part of it.
+    kernels = [Kernel(rng, f"random_{index}") for index in range(max(count, RECORDED_KERNELS))][:count]
     launches = "\n".join(kernel.launch() for kernel in kernels)
     return "\n".join([PRELUDE, *(kernel.text() for kernel in kernels)]) + f"""
 int main() {{
@@ -192,6 +194,6 @@ int main() {{
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("seed", type=int)
-    parser.add_argument("count", type=int, nargs="?", default=200)
+    parser.add_argument("count", type=int, nargs="?", default=RECORDED_KERNELS)
     options = parser.parse_args()
     print(program(options.seed, options.count), end="")
