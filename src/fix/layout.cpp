@@ -69,6 +69,7 @@ std::vector<std::uint32_t> likely_pitches(const Tile& tile) {
     }
   }
   std::vector<std::uint32_t> pitches;
+  pitches.reserve(votes.size());
   for (const auto& [pitch, weight] : votes) pitches.push_back(pitch);
   std::ranges::stable_sort(pitches, std::greater(), [&](std::uint32_t pitch) { return votes[pitch]; });
   pitches.resize(std::min(pitches.size(), most));
@@ -109,6 +110,25 @@ void add_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
   if (tile.swizzle.bits != 0) layouts.push_back({.kind = Kind::swizzle, .unit = tile.unit});
 }
 
+// Two accesses may want the same bits of the row in different bits of the bank, as a store of whole columns of vectors
+// and a load of a few short rows do.
+void add_double_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
+  const int index_bits = std::bit_width(tile.units() - 1);
+  const int bank_bits = std::countr_zero(wavefront_bytes) - std::countr_zero(tile.unit);
+  for (int middle = bank_bits - 1; middle > 0; --middle) {
+    for (int base = middle - 1; base >= 0 && tile.unit << base >= bank_bytes; --base) {
+      const int high_bits = bank_bits - middle, low_bits = middle - base;
+      for (int high_from = bank_bits; high_from + high_bits <= index_bits; ++high_from) {
+        for (int low_from = bank_bits; low_from + low_bits <= index_bits; ++low_from) {
+          const Swizzle high{high_bits, middle, high_from - middle}, low{low_bits, base, low_from - base};
+          if (high.shift != low.shift)
+            layouts.push_back({.kind = Kind::swizzle, .unit = tile.unit, .swizzle = high, .lower = low});
+        }
+      }
+    }
+  }
+}
+
 // Padding that was right for one access may be in the way of the swizzle that suits all.
 void add_unpadded(std::vector<Layout>& layouts, const std::vector<Layout>& swizzles) {
   const auto rows = std::ranges::find_if(
@@ -146,7 +166,7 @@ std::optional<std::uint32_t> Layout::place(std::uint32_t offset) const {
     return ((row - row % to) * from + column * to + row % to) * unit + within;
   if (column >= to) return std::nullopt;
   const std::uint32_t moved = row * to + column;
-  if (!fans_out) return swizzle(moved) * unit + within;
+  if (!fans_out) return lower(swizzle(moved)) * unit + within;
   return (moved ^ (moved >> (swizzle.base + swizzle.shift) & 1) * swizzle.mask()) * unit + within;
 }
 
@@ -155,7 +175,8 @@ std::uint32_t Layout::granule() const {
   std::uint32_t run = pads() ? std::gcd(from, to) : 1;
   if (kind == Kind::swizzle) {
     const auto run_of = [](Swizzle any) { return any.bits == 0 ? widest_access : 1U << any.base; };
-    run = std::min({run_of(swizzle), run_of(replaced), from == to ? widest_access : lowest_bit(from | to)});
+    run = std::min(
+        {run_of(swizzle), run_of(lower), run_of(replaced), from == to ? widest_access : lowest_bit(from | to)});
   }
   return std::min(lowest_bit(run * unit), widest_access);
 }
@@ -182,7 +203,7 @@ std::vector<Layout> candidates_for(const Tile& tile) {
   const std::vector<Layout> swizzles = layouts;
   tile.is_flat() ? add_pitches(layouts, tile) : add_dimensions(layouts, tile);
   add_unpadded(layouts, swizzles);
-
+  if (!tile.cute) add_double_swizzles(layouts, tile);
   add_member_layouts(layouts, tile);
   return layouts;
 }

@@ -29,10 +29,12 @@ struct Layout {
   std::uint32_t to = 1;
   std::size_t dimension = 0;
   Swizzle swizzle{};
+  Swizzle lower{};  // a second one, for the bits just below those that the first changes
   Swizzle replaced{};
   bool fans_out = false;  // unlike in CuTe, the lowest bit that the swizzle reads flips all that it changes
 
   bool pads() const { return kind >= Kind::dimension && kind <= Kind::element_padding; }
+  bool is_cute_swizzle() const { return kind == Kind::swizzle && !fans_out && lower.bits == 0; }
   // The step that a swizzle takes first, if any.
   std::optional<Layout> unpadding() const;
   // Nothing for a byte in padding that is taken away.

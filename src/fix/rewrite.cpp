@@ -115,7 +115,7 @@ std::vector<Patch> patches_for(const Subject& subject, const Layout& layout) {
   if (layout.kind == Kind::swap) return swap_dimensions(subject);
   if (layout.kind == Kind::element_padding) return pad_elements(subject, layout);
   if (layout.kind == Kind::split_members) return {};
-  if (layout.kind == Kind::swizzle && !layout.fans_out)
+  if (layout.is_cute_swizzle())
     if (std::vector<Patch> composed = compose_swizzle(subject, layout); composed.front().apply()) return composed;
   return map_indices(subject, layout);
 }

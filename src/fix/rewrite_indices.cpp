@@ -19,9 +19,10 @@ std::uint32_t window_of(const Layout& layout) { return layout.unit << (layout.sw
 // The same layout for indices that count elements of another size.
 std::optional<Layout> in_units_of(std::uint32_t bytes, Layout layout) {
   if (is_swizzle(layout)) {
-    const std::uint32_t run = layout.unit << layout.swizzle.base;
+    const std::uint32_t run = layout.unit << (layout.swizzle.base - layout.lower.bits);
     if (run % bytes != 0 || !std::has_single_bit(run / bytes)) return std::nullopt;
-    layout.swizzle.base = std::countr_zero(run / bytes);
+    layout.lower.base = std::countr_zero(run / bytes);
+    layout.swizzle.base = layout.lower.base + layout.lower.bits;
   } else {
     if (layout.from * layout.unit % bytes != 0 || layout.to * layout.unit % bytes != 0) return std::nullopt;
     layout.from = layout.from * layout.unit / bytes;

@@ -28,7 +28,9 @@ double added_cycles_per_access(const Layout& layout, const Tile& tile) {
   switch (layout.kind) {
     case Kind::unchanged:
     case Kind::dimension: return 0;
-    case Kind::swizzle: return (tile.cute || tile.bulk ? 0 : index_cycles) + 1e-4 * layout.swizzle.bits;
+    case Kind::swizzle:
+      if (layout.lower.bits != 0) return 2 * index_cycles;
+      return (tile.cute || tile.bulk ? 0 : index_cycles) + 1e-4 * layout.swizzle.bits;
     case Kind::skew: return index_cycles;
     case Kind::pitch: return tile.cute ? intrusion_cycles : 0;
     case Kind::swap:

@@ -35,7 +35,7 @@ std::string swizzle_instruction(const Layout& layout, const Tile& tile) {
   return format("swizzle {}: move {} i{} to `{}`{}", tile.title(),
                 layout.unit == tile.declaration.element_bytes ? "element" : format("{}-byte element", layout.unit),
                 tile.is_flat() ? "" : " of the flattened array", index_formula(layout, "i"),
-                layout.fans_out ? "" : format(" (CuTe's `{}`)", name));
+                layout.is_cute_swizzle() ? format(" (CuTe's `{}`)", name) : "");
 }
 
 std::vector<LaneMask> phase_masks(AccessKind kind, std::uint32_t width, LaneMask lanes,
@@ -144,9 +144,10 @@ std::string name_of(Swizzle swizzle) { return format("Swizzle<{},{},{}>", swizzl
 std::string index_formula(const Layout& layout, const std::string& index) {
   if (layout.kind == Kind::swizzle) {
     const Swizzle swizzle = layout.swizzle;
-    return layout.fans_out
-               ? format("{0} ^ ((({0} >> {1}) & 1) * {2:#x})", index, swizzle.base + swizzle.shift, swizzle.mask())
-               : format("{0} ^ (({0} >> {1}) & {2:#x})", index, swizzle.shift, swizzle.mask());
+    if (layout.fans_out)
+      return format("{0} ^ ((({0} >> {1}) & 1) * {2:#x})", index, swizzle.base + swizzle.shift, swizzle.mask());
+    const auto term = [&](Swizzle any) { return format(" ^ (({} >> {}) & {:#x})", index, any.shift, any.mask()); };
+    return index + term(swizzle) + (layout.lower.bits == 0 ? "" : term(layout.lower));
   }
   const std::int64_t added = std::int64_t{layout.to} - layout.from;
   return format("{0} {1} {0} / {2}{3}", index, added < 0 ? '-' : '+', layout.from,
@@ -162,7 +163,7 @@ std::string label_of(const Layout& layout, const Tile& tile) {
     case Kind::split_members: return "an array for each member";
     case Kind::swizzle:
       return format("{}{}", layout.unpadding() ? label_of(*layout.unpadding(), tile) + " and " : "",
-                    layout.fans_out ? index_formula(layout, "i") : name_of(layout.swizzle));
+                    layout.is_cute_swizzle() ? name_of(layout.swizzle) : index_formula(layout, "i"));
     case Kind::dimension:
     case Kind::swap: break;
   }

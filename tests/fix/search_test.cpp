@@ -64,6 +64,11 @@ TEST(Search, RemovesPaddingInFavourOfASwizzle) {
               testing::ContainsRegex("declare `tile.128..32.`, then swizzle.*<2,3,3>.*no conflicts left"));
 }
 
+TEST(Search, JoinsTwoSwizzlesWhenNoSingleOneServes) {
+  const Tile tile = sketched("float", "32x64", {"store float4 [lane][i % 16 * 4]", "[lane / 8][lane % 8 + i % 8 * 8]"});
+  EXPECT_THAT(advice(tile), HasSubstr("`i ^ ((i >> 3) & 0x18) ^ ((i >> 6) & 0x4)`: no conflicts left"));
+}
+
 TEST(Search, KeepsVectorsWhole) {
   const Tile tile = sketched("float", "32x32", {"store float4 [4 * i + lane / 8][lane % 8 * 4]", "[lane][i]"});
   EXPECT_THAT(advice(tile), HasSubstr("`tile[32][36]`: 96 of 992 conflicts left"));
