@@ -47,7 +47,7 @@ class Tracer {
 
   Flow trace(const Variable& array) && {
     add_array(array);
-    for (std::size_t i = 0; i < entered_.size(); ++i) check_other_callers(entered_[i].first, entered_[i].second);
+    for (const auto& [function, position] : std::vector(entered_)) check_other_callers(function, position);
     return std::move(flow_);
   }
 

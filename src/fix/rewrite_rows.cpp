@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "fix/knobs.hpp"
 #include "fix/rewrite.hpp"
@@ -75,6 +76,7 @@ class Rows {
 
   void add_declaration(const Variable& array) {
     std::vector<const Node*> sizes;
+    sizes.reserve(array.dimensions.size());
     for (const Node* dimension : array.dimensions) sizes.push_back(dimension->child("size"));
     if (!is_flat_) {
       possible_ &= sizes.size() >= depth_;
@@ -97,18 +99,19 @@ class Rows {
     const Tile& tile = subject_.tile;
     if (!is_flat_) {
       const std::int64_t extent = tile.declaration.extents[layout_.dimension];
-      return lengths_.push_back({size, layout_.extents_for(tile)[layout_.dimension] - extent});
+      lengths_.emplace_back(size, layout_.extents_for(tile)[layout_.dimension] - extent);
+      return;
     }
     const Pitch pitch = pitch_in(tile.unit);
     possible_ &= value_of(*size) == pitch.from;
-    lengths_.push_back({size, pitch.to - pitch.from});
+    lengths_.emplace_back(size, pitch.to - pitch.from);
   }
 
   // Whether one of the factors is the pitch, or a constant number of rows.
   bool add_stride(const std::vector<const Node*>& factors, Pitch pitch) {
-    for (auto factor = factors.rbegin(); factor != factors.rend(); ++factor) {
-      if (value_of(**factor) != pitch.from) continue;
-      lengths_.push_back({*factor, pitch.to - pitch.from});
+    for (const Node* factor : factors | std::views::reverse) {
+      if (value_of(*factor) != pitch.from) continue;
+      lengths_.emplace_back(factor, pitch.to - pitch.from);
       return true;
     }
     for (const Node* factor : factors) {
@@ -150,7 +153,7 @@ class Rows {
     }
     if (use.kind != Use::Kind::fragment || depth_ != 1 || arguments_of(*use.node).size() < 3) return;
     const Pitch pitch = pitch_in(element_bytes);
-    lengths_.push_back({arguments_of(*use.node)[2], pitch.to - pitch.from});
+    lengths_.emplace_back(arguments_of(*use.node)[2], pitch.to - pitch.from);
   }
 
   const Subject& subject_;

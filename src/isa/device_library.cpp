@@ -18,8 +18,8 @@ using std::uint64_t;
 template <typename T>
 T read_generic(const LibraryCall& call, uint64_t address) {
   T value;
-  std::memcpy(&value, machine::locate_range(call.warp, call.site, call.lane, Space::generic, address, sizeof(T), 1),
-              sizeof(T));
+  std::memcpy(static_cast<void*>(&value),
+              machine::locate_range(call.warp, call.site, call.lane, Space::generic, address, sizeof(T), 1), sizeof(T));
   return value;
 }
 

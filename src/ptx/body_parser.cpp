@@ -49,7 +49,8 @@ class BodyParser {
     } else if (lexer_.accept(".pragma") || lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) {
       lexer_.skip_past(";");
     } else if (space_of_directive(lexer_.peek().text)) {
-      for (Variable& variable : parse_variables(lexer_)) body_.variables.emplace_back(std::move(variable)).scope = scope;
+      for (Variable& variable : parse_variables(lexer_))
+        body_.variables.emplace_back(std::move(variable)).scope = scope;
     } else {
       lexer_.fail(format("the directive `{}` is not supported", lexer_.peek().text));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -126,14 +127,14 @@ class Orderer {
     if (depth > max_nesting) throw Error(format("loops are nested more than {} deep", max_nesting));
     const int region = region_[entry];
     const std::vector<int> finished = postorder(entry);
-    for (auto first = finished.rbegin(); first != finished.rend(); ++first) {
-      if (region_[*first] != region) continue;
-      const std::vector<int> component = take_component(*first);
-      if (component.size() > 1 || std::ranges::count(predecessors_[*first], *first) > 0) {
-        place_loop(*first, depth + 1);
+    for (const int first : finished | std::views::reverse) {
+      if (region_[first] != region) continue;
+      const std::vector<int> component = take_component(first);
+      if (component.size() > 1 || std::ranges::count(predecessors_[first], first) > 0) {
+        place_loop(first, depth + 1);
       } else {
-        blocks_[*first].loop_depth = depth;
-        order_.push_back(*first);
+        blocks_[first].loop_depth = depth;
+        order_.push_back(first);
       }
     }
   }

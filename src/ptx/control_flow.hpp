@@ -19,8 +19,8 @@ struct BasicBlock {
 };
 
 // The reachable blocks of a function, entry first, in an order where running the earliest waiting block makes diverged
-// lanes meet again as soon as they can: every edge goes forward, except that a loop is contiguous and has one back edge,
-// from its last block. nvcc's own order will not do, since it moves cold blocks to the end.
+// lanes meet again as soon as they can: every edge goes forward, except that a loop is contiguous and has one back
+// edge, from its last block. nvcc's own order will not do, since it moves cold blocks to the end.
 std::vector<BasicBlock> order_for_reconvergence(const Body& body, const Scopes& scopes);
 
 }  // namespace bankshot::ptx

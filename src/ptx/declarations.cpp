@@ -96,7 +96,8 @@ Variable parse_declarator(Lexer& lexer, Space space, const Specifiers& specifier
                     .bytes = specifiers.element_bytes(),
                     .managed = specifiers.managed};
   while (lexer.accept("[")) {
-    variable.bytes *= lexer.at("]") ? 0 : parse_count(lexer, max_variable_bytes / std::max<std::uint64_t>(variable.bytes, 1));
+    variable.bytes *=
+        lexer.at("]") ? 0 : parse_count(lexer, max_variable_bytes / std::max<std::uint64_t>(variable.bytes, 1));
     lexer.expect("]");
   }
   if (lexer.accept("=")) {

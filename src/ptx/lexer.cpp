@@ -73,7 +73,8 @@ void Lexer::scan_number() {
   const char radix = static_cast<char>(ahead(1) | 0x20);
   const bool hexadecimal = ahead(0) == '0' && (radix == 'x' || radix == 'f' || radix == 'd');
   for (++position_;; ++position_) {
-    const bool exponent_sign = !hexadecimal && (ahead(0) == '+' || ahead(0) == '-') && (text_[position_ - 1] | 0x20) == 'e';
+    const bool exponent_sign =
+        !hexadecimal && (ahead(0) == '+' || ahead(0) == '-') && (text_[position_ - 1] | 0x20) == 'e';
     if (!continues_word(ahead(0)) && ahead(0) != '.' && !exponent_sign) return;
   }
 }

@@ -43,7 +43,9 @@ class Lexer {
   [[noreturn]] void fail_expecting(std::string_view description) const;
 
  private:
-  char ahead(std::size_t distance) const { return position_ + distance < text_.size() ? text_[position_ + distance] : 0; }
+  char ahead(std::size_t distance) const {
+    return position_ + distance < text_.size() ? text_[position_ + distance] : 0;
+  }
   void skip_blanks();
   Token::Kind scan();
   void scan_number();

@@ -34,7 +34,8 @@ Linkage::Linkage(std::vector<Unit> units) : units_(std::move(units)) {
 
   for (int unit = 0; unit < count; ++unit) {
     for (const auto& [alias, name] : units_[unit].aliases)
-      if (const LinkedFunction* function = find_function(name, unit)) define(function_names_, alias, unit, true, function);
+      if (const LinkedFunction* function = find_function(name, unit))
+        define(function_names_, alias, unit, true, function);
     for (const Variable& variable : units_[unit].variables)
       if (find_variable(variable.name, unit) == nullptr) variable_names_[{unit, variable.name}] = &variable;
   }

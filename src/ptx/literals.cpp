@@ -16,9 +16,8 @@ using Kind = Literal::Kind;
 template <typename Value, typename... Base>
 Value convert(const Lexer& lexer, std::string_view digits, Base... base) {
   Value value{};
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, base...);
-  if (error != std::errc{} || stop != end) lexer.fail_expecting("a number");
+  const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value, base...);
+  if (error != std::errc{} || stop != digits.end()) lexer.fail_expecting("a number");
   return value;
 }
 

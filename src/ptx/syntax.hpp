@@ -123,7 +123,7 @@ struct Function {
 };
 
 struct Unit {
-  int target = 0;  // 90 for sm_90 and sm_90a
+  int target = 0;      // 90 for sm_90 and sm_90a
   bool debug = false;  // compiled with -G, so ptxas does not optimise it
   std::vector<Variable> variables{};
   std::vector<Function> functions{};  // definitions only

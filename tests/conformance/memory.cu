@@ -89,6 +89,7 @@ __constant__ Result edges[] = {0,
                                0x400921fb3f81bf80};
 
 // Thread t starts from edge t / 16 and applies edge t % 16, in global and in shared memory.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a constraint cannot be bracketed
 #define ATOMIC(name, Bits, constraint, text)                                                        \
   __global__ void name(Result* results) {                                                           \
     __shared__ Bits staged[256];                                                                    \
@@ -104,6 +105,7 @@ __constant__ Result edges[] = {0,
       results[512 + space * 512 + threadIdx.x] = *targets[space];                                   \
     }                                                                                               \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #define ATOMICS(X)                                                        \
   X(add_u32, unsigned, "r", "atom.add.u32 %0, [%1], %2;")                 \
   X(add_u64, Result, "l", "atom.relaxed.gpu.add.u64 %0, [%1], %2;")       \
@@ -153,7 +155,9 @@ __global__ void contended_atomics(Result* results) {
 
 int main() {
   CASE(widths_and_signs, 1, 64);
-  report("generic_addresses", [](Result* results) { generic_addresses<<<1, 64>>>(results, {{5, 6, 7, 8}}); });
+  report("generic_addresses",
+  // NOLINTNEXTLINE(modernize-use-nullptr): it means the default stream
+         [](Result* results) { generic_addresses<<<1, 64>>>(results, {{5, 6, 7, 8}}); });
   CASE(copies_with_zero_fill, 1, 64);
 #define RUN(name, ...) CASE(name, 1, 256);
   ATOMICS(RUN)

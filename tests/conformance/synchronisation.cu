@@ -112,9 +112,9 @@ __global__ void large_tiles(Result* results) {
   results[threadIdx.x] = cg::reduce(tile, scramble(threadIdx.x), cg::plus<Result>());
 }
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
 __global__ void mbarrier_pipeline(Result* results) {
-  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  __shared__ Result storage;
+  auto& barrier = reinterpret_cast<cuda::barrier<cuda::thread_scope_block>&>(storage);
   __shared__ Result staged[96];
   if (threadIdx.x == 0) init(&barrier, blockDim.x);
   for (int round = 0; round < 4; ++round) results[1024 + round * 96 + threadIdx.x] = scramble(round * 96 + threadIdx.x);

@@ -23,7 +23,7 @@ void copy_halves(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 }
 
 template <typename Whole, int Parts>
-constexpr Whole part_mask = static_cast<Whole>(~Whole{0}) >> (8 * sizeof(Whole) - 8 * sizeof(Whole) / Parts);
+constexpr Whole part_mask = std::numeric_limits<Whole>::max() >> (8 * sizeof(Whole) - 8 * sizeof(Whole) / Parts);
 
 template <typename Whole, int Parts>
 void pack(Warp& warp, const Instruction& instruction, LaneMask lanes) {

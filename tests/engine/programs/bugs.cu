@@ -122,7 +122,7 @@ __global__ void bulk_copy(int* data, int /*one*/) {
 }
 
 __global__ void different_barriers(int* /*data*/, int /*one*/) {
-  if (threadIdx.x < 32)
+  if (threadIdx.x < 32)           // NOLINT(bugprone-branch-clone): it does not read asm
     asm volatile("bar.sync 1;");  // barrier one
   else
     asm volatile("bar.sync 2;");  // barrier two

@@ -95,7 +95,7 @@ __global__ void atomics(const float* in, float* out) {
   for (int i = threadIdx.x; i < words; i += blockDim.x)
     atomicAdd(&counts[threadIdx.x % 32][i / 128], static_cast<int>(own(in)[i]));
   __syncthreads();
-  for (int i = threadIdx.x; i < 1024; i += blockDim.x) own(out)[i] = counts[i / 32][i % 32];
+  for (int i = threadIdx.x; i < 1024; i += blockDim.x) own(out)[i] = __int2float_rn(counts[i / 32][i % 32]);
 }
 
 __global__ void histogram(const float* in, float* out) {
