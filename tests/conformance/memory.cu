@@ -156,7 +156,7 @@ __global__ void contended_atomics(Result* results) {
 int main() {
   CASE(widths_and_signs, 1, 64);
   report("generic_addresses",
-  // NOLINTNEXTLINE(modernize-use-nullptr): it means the default stream
+         // NOLINTNEXTLINE(modernize-use-nullptr): it means the default stream
          [](Result* results) { generic_addresses<<<1, 64>>>(results, {{5, 6, 7, 8}}); });
   CASE(copies_with_zero_fill, 1, 64);
 #define RUN(name, ...) CASE(name, 1, 256);
