@@ -75,6 +75,13 @@ struct LineRecord {
   std::uint64_t shared_conflicts = 0;
   std::uint64_t global_sectors = 0;  // atomics included
   Accuracy accuracy = Accuracy::exact;
+
+  void operator+=(const LineRecord& more) {
+    shared_wavefronts += more.shared_wavefronts;
+    shared_conflicts += more.shared_conflicts;
+    global_sectors += more.global_sectors;
+    if (more.accuracy > accuracy) accuracy = more.accuracy;
+  }
 };
 
 // Everything that is reported of one launch.

@@ -104,13 +104,6 @@ void Totals::add(const LaunchRecord& launch) {
   }
 }
 
-void accumulate(LineRecord& sum, const LineRecord& line) {
-  sum.shared_wavefronts += line.shared_wavefronts;
-  sum.shared_conflicts += line.shared_conflicts;
-  sum.global_sectors += line.global_sectors;
-  sum.accuracy = std::max(sum.accuracy, line.accuracy);
-}
-
 const KernelSummary* Summary::kernel_named(std::string_view name) const {
   const auto found = std::ranges::find(kernels, name, &KernelSummary::name);
   return found == kernels.end() ? nullptr : &*found;

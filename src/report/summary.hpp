@@ -31,8 +31,6 @@ struct Totals {
   }
 };
 
-void accumulate(LineRecord& sum, const LineRecord& line);
-
 // The launches of one kernel with one shape.
 struct LaunchGroup {
   std::uint64_t first_launch = 0;

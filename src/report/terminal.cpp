@@ -180,7 +180,7 @@ std::string terminal_report(const Report& report, const Summary& summary, const 
 std::string line_tables(const Report& report, const Terminal& terminal) {
   std::map<std::string, std::map<SourceLocation, LineRecord>> kernels;
   report.read({.on_launch = [&](const LaunchRecord& launch) {
-    for (const LineRecord& line : launch.lines) accumulate(kernels[launch.kernel][{line.file, line.line}], line);
+    for (const LineRecord& line : launch.lines) kernels[launch.kernel][{line.file, line.line}] += line;
   }});
 
   std::string text;

@@ -31,7 +31,7 @@ struct Frame {
 
 // The callers outside the stand-in, innermost first.
 std::vector<Frame> callers(const void* first = nullptr) {
-  constexpr int max_depth = 32;
+  constexpr int max_depth = 64;
   std::vector<void*> addresses(max_depth);
   addresses.resize(backtrace(addresses.data(), max_depth));
   Dl_info own{};
@@ -51,24 +51,27 @@ std::vector<Frame> callers(const void* first = nullptr) {
   return frames;
 }
 
-// Innermost first, through inlined calls.
-std::vector<SourceLocation> look_up(const Frame& frame) {
-  std::istringstream output(binary::output_of({"addr2line", "-i", "-e", frame.file, format("{:#x}", frame.offset)}));
-  std::vector<SourceLocation> places;
+using Places = std::map<std::pair<std::string, std::uint64_t>, std::vector<SourceLocation>>;
+
+// Gives each frame its places, innermost first through inlined calls. Reading a file's debug information is the slow
+// part, so all the frames of one file are looked up together.
+void look_up(Places& known, const std::string& file, const std::vector<Frame>& frames) {
+  std::vector<std::string> command{"addr2line", "--addresses", "--inlines", "--exe", file};
+  for (const Frame& frame : frames)
+    if (frame.file == file && known.try_emplace({file, frame.offset}).second)
+      command.push_back(format("{:#x}", frame.offset));
+  std::istringstream output(binary::output_of(command));
+  std::uint64_t offset = 0;
   for (std::string line; std::getline(output, line);) {
+    if (line.starts_with("0x")) {
+      offset = std::stoull(line, nullptr, 16);
+      continue;
+    }
     const std::size_t colon = line.rfind(':');
     SourceLocation place{std::filesystem::path(line.substr(0, colon)).lexically_normal()};
     std::from_chars(line.data() + colon + 1, line.data() + line.size(), place.line);
-    if (place.line > 0) places.push_back(std::move(place));
+    if (place.line > 0) known[{file, offset}].push_back(std::move(place));
   }
-  return places;
-}
-
-const std::vector<SourceLocation>& places_of(const Frame& frame) {
-  static auto& known = *new std::map<std::pair<std::string, std::uint64_t>, std::vector<SourceLocation>>;
-  const auto [entry, fresh] = known.try_emplace({frame.file, frame.offset});
-  if (fresh) entry->second = look_up(frame);
-  return entry->second;
 }
 
 bool is_users(const SourceLocation& place, const RunOptions& options) {
@@ -78,9 +81,12 @@ bool is_users(const SourceLocation& place, const RunOptions& options) {
 }  // namespace
 
 SourceLocation call_site(const RunOptions& options, const void* return_address) {
-  for (const Frame& frame : callers(return_address)) {
+  static Places& known = *new Places;
+  const std::vector<Frame> frames = callers(return_address);
+  for (const Frame& frame : frames) {
     if (frame.file.starts_with("/lib") || frame.file.starts_with("/usr/lib")) continue;
-    for (const SourceLocation& place : places_of(frame))
+    if (!known.contains({frame.file, frame.offset})) look_up(known, frame.file, frames);
+    for (const SourceLocation& place : known[{frame.file, frame.offset}])
       if (is_users(place, options)) return place;
   }
   return {};

@@ -8,11 +8,13 @@
 #include <cstring>
 #include <span>
 
+#include "model/library_paths.hpp"
 #include "model/text.hpp"
 #include "report/progress.hpp"
 #include "runtime/call_site.hpp"
 #include "runtime/context.hpp"
 #include "runtime/launch_limits.hpp"
+#include "runtime/library_kernels.hpp"
 
 namespace bankshot::runtime {
 namespace {
@@ -121,6 +123,7 @@ KernelLaunch make_launch(Context& context, const LaunchRequest& request) {
   const KernelInfo& kernel = function.info();
   if (const auto problem = find_problem(context.device.profile(), function, request))
     reject(context, request, &kernel, *problem);
+  const RunOptions& options = context.journal.options();
   return {request.host_stub,
           {.grid = extent_of(request.grid),
            .block = extent_of(request.block),
@@ -128,7 +131,8 @@ KernelLaunch make_launch(Context& context, const LaunchRequest& request) {
            .dynamic_shared_bytes = static_cast<std::uint32_t>(request.dynamic_shared_bytes),
            .cooperative = request.cooperative,
            .shared_carveout = request.shared_carveout.value_or(function.settings.shared_carveout)},
-          pack_arguments(kernel, request.arguments)};
+          pack_arguments(kernel, request.arguments),
+          is_library(kernel.source.file, options.library_roots) ? call_site(options) : SourceLocation{}};
 }
 
 void submit_launch(Context& context, const LaunchRequest& request, cudaStream_t stream) {
@@ -148,7 +152,8 @@ void submit_launch(Context& context, const LaunchRequest& request, cudaStream_t 
 void run_kernel(Context& context, const KernelLaunch& launch) {
   engine::Kernel& kernel = *context.modules.function(context.device, launch.host_stub).kernel;
   const DeferredSignals signals(context.device);
-  const engine::LaunchResult result = launch_with_progress(context.device, kernel, launch);
+  engine::LaunchResult result = launch_with_progress(context.device, kernel, launch);
+  if (!launch.caller.file.empty()) charge_to_caller(result.record, launch.caller, context.journal.options());
   context.finish_launch(result, fault_of(result.outcome));
 
   const Outcome outcome = result.outcome;

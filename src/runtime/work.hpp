@@ -17,6 +17,7 @@ struct KernelLaunch {
   const void* host_stub = nullptr;
   LaunchConfig config{};
   std::vector<std::byte> parameters{};
+  SourceLocation caller{};  // only for a kernel that is itself in a library, such as Thrust
 };
 
 // In bytes, between pitched pointers: arrays have been resolved to their memory.

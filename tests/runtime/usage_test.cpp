@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 #include "support/end_to_end.hpp"
 
@@ -88,6 +89,24 @@ TEST(Process, AnInterruptedLaunchIsStillReported) {
   EXPECT_EQ(outcome.status, 128 + SIGINT);
   ASSERT_EQ(outcome.launches.size(), 1);
   EXPECT_FALSE(outcome.launches[0].completed);
+}
+
+std::string thrust_scan() { return source_path("tests/runtime/programs/thrust_scan.cu"); }
+
+TEST(LibraryKernels, AreChargedToTheUsersCallOrFunctor) {
+  const auto outcome = end_to_end::run({thrust_scan()});
+  EXPECT_EQ(outcome.output, "11 131072\n") << outcome.errors;
+  std::set<std::pair<std::string, int>> places;
+  for (const LaunchRecord& launch : outcome.launches)
+    for (const LineRecord& line : launch.lines) places.emplace(line.file, line.line);
+  const auto at = [](int line) { return std::pair(thrust_scan(), line); };
+  EXPECT_THAT(places, testing::ElementsAre(at(9), at(13), at(14)));
+}
+
+TEST(LibraryKernels, WaitingForABlockThatWasNotSampledIsNoDeadlock) {
+  const auto outcome = end_to_end::run({"--sample", "4", thrust_scan()});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.errors, HasSubstr("thrust_scan.cu:14: unsupported: --sample cannot run blocks that wait"));
 }
 
 TEST(Modules, RunsRelocatableDeviceCode) {

@@ -179,7 +179,7 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGra
 }
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {
   return call([&](Context& context) {
-    auto& [host_stub, config, bytes] = work_of<KernelLaunch>(context, node);
+    auto& [host_stub, config, bytes, caller] = work_of<KernelLaunch>(context, node);
     std::vector<void*>& arguments = context.graphs.nodes[node].arguments;
     arguments.clear();
     for (const Parameter& parameter : context.modules.function(context.device, host_stub).info().parameters)
