@@ -185,6 +185,7 @@ class Runner {
         if (!turn.progressed && !turn.spun) throw Fault{Outcome::deadlock, describe_deadlock(cluster)};
         // It may be waiting for a block that has failed.
         if (turn.awaits_other_blocks && dealer_.has_failed()) break;
+        awaited_other_blocks_ |= turn.awaits_other_blocks;
         if (turn.awaits_other_blocks || !turn.progressed) return true;
       }
     } catch (Fault& fault) {
@@ -194,8 +195,12 @@ class Runner {
   }
 
   void stall() {
-    if (voter_.note_stall())
-      dealer_.fail(clusters_[0]->position(), {Outcome::deadlock, describe_deadlock(*clusters_[0])});
+    if (voter_.note_stall()) {
+      const Cluster& oldest = *clusters_[0];
+      const bool may_be_left_out = awaited_other_blocks_ && schedule_.clusters < grid_.clusters().volume();
+      dealer_.fail(oldest.position(), may_be_left_out ? Fault{Outcome::unsupported, describe_vain_wait(oldest)}
+                                                      : Fault{Outcome::deadlock, describe_deadlock(oldest)});
+    }
     std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
 
@@ -221,6 +226,7 @@ class Runner {
   std::size_t resident_ = 0;
   std::pair<std::uint64_t, std::uint64_t> hand_{};
   std::uint64_t done_ = 0;
+  bool awaited_other_blocks_ = false;
   int turns_until_check_ = 0;
   Seconds last_report_{};
 };

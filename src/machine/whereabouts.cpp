@@ -103,6 +103,13 @@ Finding describe_deadlock(const Cluster& cluster) {
       "check that every thread that is waited for does arrive, and the counts and masks that say who is waited for");
 }
 
+Finding describe_vain_wait(const Cluster& cluster) {
+  Finding finding = describe_crowds(cluster, "--sample cannot run blocks that wait for one another",
+                                    "run without --sample, on a smaller input");
+  finding.kind = FindingKind::unsupported;
+  return finding;
+}
+
 Finding describe_timeout(const Cluster& cluster, double seconds) {
   return describe_crowds(
       cluster, format("the kernel did not end within {:g} s", seconds),

@@ -9,6 +9,8 @@ namespace bankshot::machine {
 
 // Who waits where in a cluster that cannot go on.
 Finding describe_deadlock(const Cluster& cluster);
+// For a cluster that may be waiting for one that --sample left out.
+Finding describe_vain_wait(const Cluster& cluster);
 // Where the threads of a cluster were when its time ran out.
 Finding describe_timeout(const Cluster& cluster, double seconds);
 

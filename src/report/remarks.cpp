@@ -63,8 +63,12 @@ std::vector<std::string> remarks(const Report& report, const Summary& summary) {
   remark_on(&Totals::estimated, "Counts marked ~ are estimates, in", ".");
   remark_on(&Totals::not_counted, "Some traffic of", " is not counted; --lines shows where.");
   if (summary.sampled != 0) {
-    all.push_back(format("--sample ran only some blocks of {}: the program's results are incomplete.",
-                         launch_count(summary.sampled)));
+    const bool has_bugs = std::ranges::any_of(summary.findings, [](const FindingGroup& group) {
+      return is_correctness(group.finding.kind) && group.launch != 0;
+    });
+    all.push_back(format("--sample ran only some blocks of {}: the program's results are incomplete.{}",
+                         launch_count(summary.sampled),
+                         has_bugs ? " That can mislead later launches, so confirm their bugs without it." : ""));
   }
   if (summary.passed_over != 0) {
     all.push_back(
