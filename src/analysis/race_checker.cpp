@@ -186,8 +186,10 @@ void RaceChecker::on_write(const SharedAccess& access, LaneMask overwritten) {
       *access.offsets, access.base, access.lanes, width,
       [written, write = writer(access.warp)](Cell& cell, int lane) { write(cell, written.by_lane(lane), lane); });
   if (overwritten != 0) {
-    const Cell& cell = cells(begin_of(first_lane(overwritten)), width).front();
-    report(cell, written.by_lane(first_lane(overwritten)), true, cell.write, true);
+    const int loser = first_lane(overwritten);
+    int winner = first_lane(access.lanes);
+    while (!has_lane(access.lanes, winner) || begin_of(winner) != begin_of(loser)) ++winner;
+    report(cells(begin_of(loser), width).front(), written.by_lane(winner), true, written.by_lane(loser), true);
   }
 }
 
