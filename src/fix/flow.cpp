@@ -14,6 +14,7 @@ constexpr std::size_t longest_alias_chain = 12;
 struct Address {
   int rank = 1;
   bool declared = true;
+  bool is_integer = false;  // it has been through __cvta_generic_to_shared
   std::string_view type{};
   std::vector<Offset> offsets{};
   std::vector<const Node*> variables{};  // that it has been held in
@@ -71,6 +72,7 @@ class Tracer {
   }
 
   void add_use(Use::Kind kind, const Node& node, const Address& address) {
+    if (kind == Use::Kind::handed && address.is_integer) kind = Use::Kind::integer;
     flow_.uses.push_back({kind, &node, address.offsets, address.local, address.local_offsets});
   }
 
@@ -129,6 +131,7 @@ class Tracer {
 
   void follow_arithmetic(const Node& pointer, Address address) {
     const Node& sum = *pointer.parent;
+    if (address.is_integer && sum.op == "^") return leak(sum, "already swizzles its address");
     if (sum.op != "+" && sum.op != "-") return;  // a comparison
     const Node* other = sum.child(pointer.field == "left" ? "right" : "left");
     const bool continues = pointer.is("binary_expression") && pointer.field == "left" && !address.offsets.empty() &&
@@ -143,6 +146,7 @@ class Tracer {
 
   void follow_cast(const Node& cast, const Node& operand, Address address) {
     const Node* declarator = cast_type(cast)->child("declarator");
+    if (declarator == nullptr && address.is_integer) return follow(cast, std::move(address));
     if (declarator == nullptr) return add_use(Use::Kind::handed, operand, address);  // to an integer
     std::vector<const Node*> sizes;
     for (; declarator != nullptr && declarator->is("abstract_array_declarator");
@@ -177,7 +181,15 @@ class Tracer {
 
     // A function that only uses the one element is no different from atomicAdd.
     const std::size_t position = argument.position(), calls_before = entered_.size(), uses_before = flow_.uses.size();
-    for (const Node* function : code_.functions_named(name)) {
+    const std::string leak_before = flow_.leak;
+    const bool converts = gives_shared_address(name);
+    if (converts) {
+      Address bytes = address;
+      bytes.is_integer = true, bytes.declared = false, bytes.rank = 1, bytes.type = "char";
+      flow_.has_casts = true;
+      follow(call, std::move(bytes));
+    }
+    for (const Node* function : converts ? std::vector<const Node*>() : code_.functions_named(name)) {
       const std::vector<const Node*> parameters = parameters_of(*function);
       if (position >= parameters.size() || parameters.size() < arguments_of(call).size()) continue;
       entered_.emplace_back(name, position);
@@ -189,9 +201,22 @@ class Tracer {
     };
     if (std::any_of(flow_.uses.begin() + uses_before, flow_.uses.end(), moves_on)) return;
     flow_.uses.resize(uses_before);
+    if (converts) flow_.leak = leak_before;
     flow_.has_casts |= !name.starts_with("atomic");
     entered_.resize(calls_before);
     add_use(Use::Kind::handed, argument, address);
+  }
+
+  // The intrinsic, CuTe's wrapper of it, or the user's own.
+  bool gives_shared_address(std::string_view name) const {
+    const auto wraps_it = [](const Node* function) {
+      const std::string_view text = function->text();
+      return parameters_of(*function).size() == 1 && text.find("return") != std::string_view::npos &&
+             (text.find("__cvta_generic_to_shared") != std::string_view::npos ||
+              text.find("cvta.to.shared") != std::string_view::npos);
+    };
+    return name == "__cvta_generic_to_shared" || name == "cast_smem_ptr_to_uint" ||
+           std::ranges::any_of(code_.functions_named(name), wraps_it);
   }
 
   // As in `T* data = SharedMemory<T>();`.

@@ -27,6 +27,7 @@ struct Use {
   enum class Kind : std::uint8_t {
     element,   // `node` is the element
     handed,    // `node` is an address that something takes as it is: atomicAdd, asm, `->`
+    integer,   // likewise, but it is a shared-memory address in an integer
     fragment,  // `node` is a call of wmma's load_matrix_sync or store_matrix_sync
     advance,   // `node` moves a pointer variable
   };

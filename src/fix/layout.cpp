@@ -110,25 +110,6 @@ void add_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
   if (tile.swizzle.bits != 0) layouts.push_back({.kind = Kind::swizzle, .unit = tile.unit});
 }
 
-// Two accesses may want the same bits of the row in different bits of the bank, as a store of whole columns of vectors
-// and a load of a few short rows do.
-void add_double_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
-  const int index_bits = std::bit_width(tile.units() - 1);
-  const int bank_bits = std::countr_zero(wavefront_bytes) - std::countr_zero(tile.unit);
-  for (int middle = bank_bits - 1; middle > 0; --middle) {
-    for (int base = middle - 1; base >= 0 && tile.unit << base >= bank_bytes; --base) {
-      const int high_bits = bank_bits - middle, low_bits = middle - base;
-      for (int high_from = bank_bits; high_from + high_bits <= index_bits; ++high_from) {
-        for (int low_from = bank_bits; low_from + low_bits <= index_bits; ++low_from) {
-          const Swizzle high{high_bits, middle, high_from - middle}, low{low_bits, base, low_from - base};
-          if (high.shift != low.shift)
-            layouts.push_back({.kind = Kind::swizzle, .unit = tile.unit, .swizzle = high, .lower = low});
-        }
-      }
-    }
-  }
-}
-
 // Padding that was right for one access may be in the way of the swizzle that suits all.
 void add_unpadded(std::vector<Layout>& layouts, const std::vector<Layout>& swizzles) {
   const auto rows = std::ranges::find_if(
@@ -153,6 +134,18 @@ void add_hardware_swizzles(std::vector<Layout>& layouts, const Tile& tile) {
 
 }  // namespace
 
+std::vector<Swizzle> Layout::terms() const {
+  std::vector<Swizzle> all{swizzle};
+  std::ranges::copy_if(further, std::back_inserter(all), [](Swizzle term) { return term.bits != 0; });
+  return all;
+}
+
+std::uint32_t Layout::window() const {
+  std::uint32_t widest = 1;
+  for (const Swizzle term : terms()) widest = std::max(widest, 1U << (term.base + term.bits));
+  return widest;
+}
+
 std::optional<Layout> Layout::unpadding() const {
   if (kind != Kind::swizzle || from == to) return std::nullopt;
   return Layout{dimension != 0 ? Kind::dimension : Kind::pitch, unit, from, to, dimension};
@@ -166,8 +159,10 @@ std::optional<std::uint32_t> Layout::place(std::uint32_t offset) const {
     return ((row - row % to) * from + column * to + row % to) * unit + within;
   if (column >= to) return std::nullopt;
   const std::uint32_t moved = row * to + column;
-  if (!fans_out) return lower(swizzle(moved)) * unit + within;
-  return (moved ^ (moved >> (swizzle.base + swizzle.shift) & 1) * swizzle.mask()) * unit + within;
+  std::uint32_t flips =
+      fans_out ? (moved >> (swizzle.base + swizzle.shift) & 1) * swizzle.mask() : moved ^ swizzle(moved);
+  for (const Swizzle term : further) flips ^= moved ^ term(moved);
+  return (moved ^ flips) * unit + within;
 }
 
 std::uint32_t Layout::granule() const {
@@ -175,16 +170,16 @@ std::uint32_t Layout::granule() const {
   std::uint32_t run = pads() ? std::gcd(from, to) : 1;
   if (kind == Kind::swizzle) {
     const auto run_of = [](Swizzle any) { return any.bits == 0 ? widest_access : 1U << any.base; };
-    run = std::min(
-        {run_of(swizzle), run_of(lower), run_of(replaced), from == to ? widest_access : lowest_bit(from | to)});
+    run = std::min({run_of(swizzle), run_of(further[0]), run_of(further[1]), run_of(replaced),
+                    from == to ? widest_access : lowest_bit(from | to)});
   }
   return std::min(lowest_bit(run * unit), widest_access);
 }
 
 std::uint32_t Layout::bytes_for(const Tile& tile) const {
   if (!pads() && kind != Kind::swizzle) return tile.bytes;
-  const std::uint32_t units = divide_up(tile.bytes, unit), window = 1U << (swizzle.base + swizzle.bits);
-  return divide_up(units / from * to + std::min(units % from, to), window) * window * unit;
+  const std::uint32_t units = divide_up(tile.bytes, unit);
+  return divide_up(units / from * to + std::min(units % from, to), window()) * window() * unit;
 }
 
 std::vector<std::uint32_t> Layout::extents_for(const Tile& tile) const {
@@ -203,9 +198,20 @@ std::vector<Layout> candidates_for(const Tile& tile) {
   const std::vector<Layout> swizzles = layouts;
   tile.is_flat() ? add_pitches(layouts, tile) : add_dimensions(layouts, tile);
   add_unpadded(layouts, swizzles);
-  if (!tile.cute) add_double_swizzles(layouts, tile);
   add_member_layouts(layouts, tile);
   return layouts;
+}
+
+// Each term reads only bits above those that it changes, so any sum of them is one to one.
+std::vector<Layout> refinements_of(const Layout& layout, const Tile& tile) {
+  const std::size_t used = layout.terms().size() - 1;
+  if (layout.kind != Kind::swizzle || layout.fans_out || used == layout.further.size() || tile.cute || tile.bulk)
+    return {};
+  std::vector<Layout> singles, refined;
+  add_swizzles(singles, tile);
+  for (const Layout& single : singles)
+    if (single.is_cute_swizzle()) refined.emplace_back(layout).further[used] = single.swizzle;
+  return refined;
 }
 
 }  // namespace bankshot::fix

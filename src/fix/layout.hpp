@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -29,12 +30,16 @@ struct Layout {
   std::uint32_t to = 1;
   std::size_t dimension = 0;
   Swizzle swizzle{};
-  Swizzle lower{};  // a second one, for the bits just below those that the first changes
+  std::array<Swizzle, 2> further{};  // more terms to XOR in, each from the index as it was; unused ones have no bits
   Swizzle replaced{};
   bool fans_out = false;  // unlike in CuTe, the lowest bit that the swizzle reads flips all that it changes
 
   bool pads() const { return kind >= Kind::dimension && kind <= Kind::element_padding; }
-  bool is_cute_swizzle() const { return kind == Kind::swizzle && !fans_out && lower.bits == 0; }
+  bool is_cute_swizzle() const { return kind == Kind::swizzle && !fans_out && further[0].bits == 0; }
+  // `swizzle`, then those of `further` that are used.
+  std::vector<Swizzle> terms() const;
+  // The aligned run of units within which a swizzle moves things.
+  std::uint32_t window() const;
   // The step that a swizzle takes first, if any.
   std::optional<Layout> unpadding() const;
   // Nothing for a byte in padding that is taken away.
@@ -50,5 +55,7 @@ struct Layout {
 
 // Every layout that is worth costing for the tile.
 std::vector<Layout> candidates_for(const Tile& tile);
+// A swizzle with one more term, in every way; none if it is not a plain one or has no room.
+std::vector<Layout> refinements_of(const Layout& layout, const Tile& tile);
 
 }  // namespace bankshot::fix

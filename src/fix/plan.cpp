@@ -65,12 +65,24 @@ Bindings bindings_for(const Tile& tile, const Variable& array, const LaunchRecor
   return bindings;
 }
 
+// The widest access that the element's type allows: its size, unless it is a plain structure of the user's.
+std::uint32_t alignment_of(const Tile& tile, const Code& code) {
+  const auto is_plain = [](const Node* name) {
+    const Node* structure = name->parent->is("type_definition") ? name->parent->child("type") : name->parent;
+    return structure->child("body") != nullptr && structure->text().find("align") == std::string_view::npos;
+  };
+  const std::vector<binary::Declaration>& members = tile.declaration.members;
+  if (members.empty() || std::ranges::none_of(code.named(tile.declaration.element_type), is_plain)) return tile.unit;
+  return std::ranges::max(members, {}, &binary::Declaration::element_bytes).element_bytes;
+}
+
 // Where the source only ever takes single elements, the vectors are the compiler's, and it can do without them.
-Tile as_written(Tile tile, const Flow& flow) {
-  if (flow.has_casts || !flow.leak.empty() || !tile.declaration.members.empty()) return tile;
+Tile as_written(Tile tile, const Flow& flow, const Code& code) {
+  if (flow.has_casts || !flow.leak.empty()) return tile;
+  const std::uint32_t whole = alignment_of(tile, code);
   for (AccessPattern& pattern : tile.patterns)
     if (pattern.form.kind == AccessKind::load || pattern.form.kind == AccessKind::store)
-      pattern.vector_bytes = std::min(pattern.vector_bytes, tile.unit);
+      pattern.vector_bytes = std::min(pattern.vector_bytes, whole);
   return tile;
 }
 
@@ -99,8 +111,9 @@ Plan plan_for(const Tile& tile, const SharedUse& use, const LaunchRecord& launch
   const Constants constants(code, array ? bindings_for(tile, *array, launch, code) : Bindings());
 
   // A part of a carved array may get a layout of its own, or one with all the other parts.
-  std::vector<Tile> scopes{as_written(tile, flow)};
-  if (tile.carved) scopes.push_back(as_written(tiles_of(use, launch, declarations, Carving::whole).front(), flow));
+  std::vector<Tile> scopes{as_written(tile, flow, code)};
+  if (tile.carved)
+    scopes.push_back(as_written(tiles_of(use, launch, declarations, Carving::whole).front(), flow, code));
 
   Plan plan;
   for (const Tile& scope : scopes) {

@@ -13,16 +13,18 @@ namespace {
 
 bool is_swizzle(const Layout& layout) { return layout.kind == Layout::Kind::swizzle; }
 
-// The aligned run of bytes within which a swizzle moves things.
-std::uint32_t window_of(const Layout& layout) { return layout.unit << (layout.swizzle.base + layout.swizzle.bits); }
+// In bytes.
+std::uint32_t window_of(const Layout& layout) { return layout.unit * layout.window(); }
 
 // The same layout for indices that count elements of another size.
 std::optional<Layout> in_units_of(std::uint32_t bytes, Layout layout) {
   if (is_swizzle(layout)) {
-    const std::uint32_t run = layout.unit << (layout.swizzle.base - layout.lower.bits);
-    if (run % bytes != 0 || !std::has_single_bit(run / bytes)) return std::nullopt;
-    layout.lower.base = std::countr_zero(run / bytes);
-    layout.swizzle.base = layout.lower.base + layout.lower.bits;
+    for (Swizzle* term : {&layout.swizzle, &layout.further.front(), &layout.further.back()}) {
+      if (term->bits == 0) continue;
+      const std::uint32_t run = layout.unit << term->base;
+      if (run % bytes != 0 || !std::has_single_bit(run / bytes)) return std::nullopt;
+      term->base = std::countr_zero(run / bytes);
+    }
   } else {
     if (layout.from * layout.unit % bytes != 0 || layout.to * layout.unit % bytes != 0) return std::nullopt;
     layout.from = layout.from * layout.unit / bytes;
@@ -133,24 +135,36 @@ void align(Patch& patch, const Variable& array, std::uint32_t bytes) {
 std::optional<Patch> swizzle_addresses(Patch patch, const Subject& subject, const Layout& layout) {
   const auto in_bytes = in_units_of(1, layout);
   if (!in_bytes || subject.tile.carved) return std::nullopt;
-  const std::string function =
-      patch.define(format("swizzled_{}", subject.array().name->text()),
-                   format("// Where an element of `{2}` is kept, so that the lanes of a warp reach different banks.\n"
-                          "// The array must be aligned to {0} bytes, and fill a multiple of them.\n"
-                          "template <typename T>\n__device__ __forceinline__ T& @(T& element) {{\n"
-                          "\tconst unsigned address = __cvta_generic_to_shared((const void*)&element);\n"
-                          "\treturn *(T*)__cvta_shared_to_generic({1});\n}}",
-                          window_of(layout), index_formula(*in_bytes, "address"), subject.array().name->text()));
+  const std::string_view name = subject.array().name->text();
+  const std::string formula = index_formula(*in_bytes, "address");
+  const std::string comment = format(
+      "// Where an element of `{}` is kept, so that the lanes of a warp reach different banks.\n"
+      "// The array must be aligned to {} bytes, and fill a multiple of them.\n",
+      name, window_of(layout));
+  const auto for_elements = [&] {
+    return patch.define(format("swizzled_{}", name),
+                        format("{}template <typename T>\n__device__ __forceinline__ T& @(T& element) {{\n"
+                               "\tconst unsigned address = __cvta_generic_to_shared((const void*)&element);\n"
+                               "\treturn *(T*)__cvta_shared_to_generic({});\n}}",
+                               comment, formula));
+  };
+  const auto for_integers = [&] {
+    return patch.define(
+        format("{}_address", name),
+        format("{}__device__ constexpr unsigned @(unsigned address) {{ return {}; }}", comment, formula));
+  };
   for (const Use& use : subject.flow.uses) {
     const Node& node = use.node->bare();
     const bool takes_address = node.is("pointer_expression") && node.op == "&";
     if (use.kind == Use::Kind::fragment) return std::nullopt;
-    if (use.kind == Use::Kind::element || (use.kind == Use::Kind::handed && takes_address)) {
+    if (use.kind == Use::Kind::integer) {
+      patch.surround(node, node, for_integers() + '(', ")");
+    } else if (use.kind == Use::Kind::element || (use.kind == Use::Kind::handed && takes_address)) {
       const Node& element = takes_address ? *node.child("argument") : node;
-      patch.surround(element, element, function + '(', ")");
+      patch.surround(element, element, for_elements() + '(', ")");
     } else if (use.kind == Use::Kind::handed) {
       const bool is_void = !use.offsets.empty() && use.node->text().find("void") != std::string_view::npos;
-      patch.surround(node, node, format("(&{}(*{}(", function, is_void ? "(char*)" : ""), ")))");
+      patch.surround(node, node, format("(&{}(*{}(", for_elements(), is_void ? "(char*)" : ""), ")))");
     }
   }
   for (const Variable& array : subject.flow.arrays) align(patch, array, window_of(layout));

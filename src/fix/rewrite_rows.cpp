@@ -124,6 +124,16 @@ class Rows {
     return false;
   }
 
+  // The sum in `(row * pitch + column) * sizeof(half)`, and the bytes that it counts.
+  std::pair<const Node*, std::uint32_t> in_elements(const Node& bytes) const {
+    const std::vector<const Node*> factors = factors_of(bytes);
+    for (std::size_t i = 0; i < 2 && factors.size() == 2; ++i) {
+      const std::int64_t size = value_of(*factors[i]);
+      if (size > 1 && size <= 16 && terms_of(*factors[1 - i]).size() > 1) return {factors[1 - i], size};
+    }
+    return {&bytes, 1};
+  }
+
   void add_use(const Use& use) {
     bool within_row = false;  // so that what is added next cannot reach another, unless it is a stride
     std::uint32_t element_bytes = subject_.bytes_counted_by({});
@@ -134,10 +144,11 @@ class Rows {
         within_row |= offset.rank <= static_cast<int>(depth_) + 1;
         continue;
       }
-      const Pitch pitch = pitch_in(element_bytes);
       bool has_stride = false, is_small = true, picks_row = false;
       for (const Node* part : offset.parts) {
-        for (const Node* term : terms_of(*part)) {
+        const auto [count, bytes] = element_bytes == 1 ? in_elements(*part) : std::pair(part, element_bytes);
+        const Pitch pitch = pitch_in(bytes);
+        for (const Node* term : terms_of(*count)) {
           const std::vector<const Node*> factors = factors_of(*term);
           const bool strides = add_stride(factors, pitch);
           const auto constants = std::ranges::count_if(factors, [&](const Node* any) { return value_of(*any) > 1; });

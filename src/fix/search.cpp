@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 namespace bankshot::fix {
 namespace {
@@ -29,7 +30,7 @@ double added_cycles_per_access(const Layout& layout, const Tile& tile) {
     case Kind::unchanged:
     case Kind::dimension: return 0;
     case Kind::swizzle:
-      if (layout.lower.bits != 0) return 2 * index_cycles;
+      if (layout.further[0].bits != 0) return static_cast<double>(layout.terms().size()) * index_cycles;
       return (tile.cute || tile.bulk ? 0 : index_cycles) + 1e-4 * layout.swizzle.bits;
     case Kind::skew: return index_cycles;
     case Kind::pitch: return tile.cute ? intrusion_cycles : 0;
@@ -128,6 +129,32 @@ bool improves(const Proposal& proposal, const Proposal& present) {
          proposal.traffic.wavefronts <= present.traffic.wavefronts - gain;
 }
 
+std::vector<Proposal> screen(std::span<const Layout> layouts, const Appraiser& appraiser, const Proposal& to_beat) {
+  std::vector<Proposal> passed;
+  for (const Layout& layout : layouts)
+    if (const auto proposal = appraiser.appraise(layout); proposal && improves(*proposal, to_beat))
+      passed.push_back(*proposal);
+  std::ranges::stable_sort(passed, {}, &Proposal::cycles);
+  return passed;
+}
+
+// Accesses that walk an array along different dimensions each need their own bits of the index folded into the bank.
+// So when every simple layout leaves conflicts, the best swizzles get a second term, and the best of those a third.
+void refine(std::vector<Proposal>& screened, const Tile& tile, const Appraiser& appraiser) {
+  std::vector<Proposal> parents = screened;
+  for (const std::size_t beam : {8, 3}) {
+    if (screened.empty() || screened.front().traffic.conflicts == 0) return;
+    std::erase_if(parents, [](const Proposal& any) { return any.layout.kind != Kind::swizzle || any.layout.fans_out; });
+    std::vector<Proposal> children;
+    for (const Proposal& parent : parents | std::views::take(beam))
+      std::ranges::copy(screen(refinements_of(parent.layout, tile), appraiser, parent), std::back_inserter(children));
+    std::ranges::stable_sort(children, {}, &Proposal::cycles);
+    screened.insert(screened.end(), children.begin(), children.end());
+    std::ranges::stable_sort(screened, {}, &Proposal::cycles);
+    parents = std::move(children);
+  }
+}
+
 }  // namespace
 
 std::uint32_t width_under(const Layout& layout, const AccessPattern& pattern) {
@@ -136,9 +163,8 @@ std::uint32_t width_under(const Layout& layout, const AccessPattern& pattern) {
   const bool has_rows = layout.kind == Kind::dimension || layout.kind == Kind::pitch;
   if (pattern.strided && (!has_rows || layout.granule() < 16)) return 0;
   if (layout.granule() < pattern.vector_bytes) return 0;
-  // The compiler cannot merge accesses through arithmetic that it does not see through.
-  const bool hides_neighbours =
-      layout.kind == Kind::skew || (layout.kind == Kind::swizzle && layout.replaced.bits == 0);
+  // The compiler merges neighbouring accesses through a sum, but not through an XOR.
+  const bool hides_neighbours = layout.kind == Kind::swizzle && layout.replaced.bits == 0;
   return hides_neighbours ? pattern.vector_bytes : std::min(pattern.form.width, layout.granule());
 }
 
@@ -164,12 +190,8 @@ Search search(const Tile& tile, std::span<const Layout> candidates, const Device
   if (result.present.traffic.conflicts == 0) return result;
 
   const Appraiser quick(tile, std::max<std::size_t>(screening_accesses / tile.patterns.size(), 2), device, demand);
-  const Proposal present = *quick.appraise({});
-  std::vector<Proposal> screened;
-  for (const Layout& layout : candidates)
-    if (const auto proposal = quick.appraise(layout); proposal && improves(*proposal, present))
-      screened.push_back(*proposal);
-  std::ranges::stable_sort(screened, {}, &Proposal::cycles);
+  std::vector<Proposal> screened = screen(candidates, quick, *quick.appraise({}));
+  refine(screened, tile, quick);
 
   std::map<Kind, std::size_t> tried, kept;
   for (const Proposal& hopeful : screened) {

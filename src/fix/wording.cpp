@@ -45,16 +45,6 @@ std::vector<LaneMask> phase_masks(AccessKind kind, std::uint32_t width, LaneMask
   return masks;
 }
 
-// "0-31", "4, 7, 9" or "0, 2, ..., 30"
-std::string brief_list(LaneMask lanes) {
-  const int first = first_lane(lanes), count = std::popcount(lanes), last = std::bit_width(lanes) - 1;
-  const int step = first_lane(lanes & ~lane_bit(first)) - first;
-  LaneMask even = 0;
-  for (int lane = first; lane <= last; lane += step) even |= lane_bit(lane);
-  return count > 4 && step > 1 && even == lanes ? format("{}, {}, ..., {}", first, first + step, last)
-                                                : lane_list(lanes);
-}
-
 std::string place_of(const SourceLocation& other, const SourceLocation& from) {
   if (other.file == from.file) return format("line {}", other.line);
   return format("{}:{}", std::filesystem::path(other.file).filename().string(), other.line);
@@ -146,8 +136,10 @@ std::string index_formula(const Layout& layout, const std::string& index) {
     const Swizzle swizzle = layout.swizzle;
     if (layout.fans_out)
       return format("{0} ^ ((({0} >> {1}) & 1) * {2:#x})", index, swizzle.base + swizzle.shift, swizzle.mask());
-    const auto term = [&](Swizzle any) { return format(" ^ (({} >> {}) & {:#x})", index, any.shift, any.mask()); };
-    return index + term(swizzle) + (layout.lower.bits == 0 ? "" : term(layout.lower));
+    std::string formula = index;
+    for (const Swizzle term : layout.terms())
+      formula += format(" ^ (({} >> {}) & {:#x})", index, term.shift, term.mask());
+    return formula;
   }
   const std::int64_t added = std::int64_t{layout.to} - layout.from;
   return format("{0} {1} {0} / {2}{3}", index, added < 0 ? '-' : '+', layout.from,
@@ -268,11 +260,11 @@ std::string cause_of(const BankPicture& picture) {
   const std::string banks = first == last ? format("bank {}", first) : format("banks {}-{}", first, last);
   std::string elements = picture.elements[distinct.front()];
   if (distinct.size() == 1)
-    return format("lanes {} all update {} in {}, and atomics on one word take turns", brief_list(rivals), elements,
+    return format("lanes {} all update {} in {}, and atomics on one word take turns", lane_list(rivals), elements,
                   banks);
   const std::string& second = picture.elements[distinct[1]];
   elements += distinct.size() == 2 ? format(" and {},", second) : format(", {}, ...", second);
-  return format("lanes {} {} {} {} land in {}", brief_list(rivals),
+  return format("lanes {} {} {} {} land in {}", lane_list(rivals),
                 atomic                 ? "update"
                 : writes(picture.kind) ? "write"
                                        : "read",

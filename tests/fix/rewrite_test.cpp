@@ -125,6 +125,17 @@ TEST(Rewrite, SwizzlesTheAddressWhenPointersTakeSeveralSteps) {
   EXPECT_THAT(text, HasSubstr("swizzled_tile(*p) = swizzled_tile(p[y]);"));
 }
 
+TEST(Rewrite, FollowsAnAddressThatIsKeptInAnInteger) {
+  const std::string source =
+      "#define LD 32\n__device__ unsigned to_shared(void* p) { return __cvta_generic_to_shared(p); }\n" +
+      kernel(
+          "__shared__ float tile[32 * LD]; unsigned base = (unsigned)to_shared(tile), row = base + (y * LD + 4) * 4; "
+          "asm(\"\" :: \"r\"(row + 4 * x)); LOAD(row);");
+  EXPECT_THAT(first_patched(source, swizzled),
+              HasSubstr("\"r\"(tile_address(row + 4 * x))); LOAD(tile_address(row));"));
+  EXPECT_THAT(first_patched(source, wider_pitch), HasSubstr("#define LD 33"));
+}
+
 TEST(Rewrite, TreatsAlikeTheArraysThatShareAFunction) {
   const std::string helper = "__device__ void put(float* to, int i) { to[i] = 0; }\n";
   const std::string first = kernel("__shared__ float tile[1024]; put(tile, x);");

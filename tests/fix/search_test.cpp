@@ -66,7 +66,11 @@ TEST(Search, RemovesPaddingInFavourOfASwizzle) {
 
 TEST(Search, JoinsTwoSwizzlesWhenNoSingleOneServes) {
   const Tile tile = sketched("float", "32x64", {"store float4 [lane][i % 16 * 4]", "[lane / 8][lane % 8 + i % 8 * 8]"});
-  EXPECT_THAT(advice(tile), HasSubstr("`i ^ ((i >> 3) & 0x18) ^ ((i >> 6) & 0x4)`: no conflicts left"));
+  EXPECT_THAT(advice(tile), testing::ContainsRegex("to `i \\^ [^^]* \\^ [^^]*`: no conflicts left"));
+  const Tile cube = sketched(
+      "float4", "8x8x8", {"[i % 8][lane / 8][lane % 8]", "[i % 8][lane % 8][lane / 8]", "[lane % 8][lane / 8][i % 8]"});
+  EXPECT_THAT(advice(cube, {256, 32, 48 << 10}),
+              HasSubstr("`i ^ ((i >> 3) & 0x7) ^ ((i >> 6) & 0x7)`: no conflicts left"));
 }
 
 TEST(Search, KeepsVectorsWhole) {
@@ -119,7 +123,9 @@ TEST(Search, SaysThatAtomicsOnOneWordNeedNoLayout) {
 TEST(Layout, EveryCandidateIsOneToOneWithinItsBytesAndKeepsItsGranule) {
   for (const Tile& tile : {transposed("half"), sketched("double", "3x8x12", {"[lane % 3][lane / 4][i]"}),
                            sketched("float", "700", {"lane * 20 + i"})}) {
-    for (const Layout& layout : candidates_for(tile)) {
+    std::vector<Layout> layouts = candidates_for(tile);
+    std::ranges::copy(refinements_of(refinements_of(layouts.front(), tile).back(), tile), std::back_inserter(layouts));
+    for (const Layout& layout : layouts) {
       std::vector<bool> taken(layout.bytes_for(tile));
       const std::uint32_t granule = layout.granule();
       bool sound = true;
