@@ -34,15 +34,6 @@ bool splits_at_edges(const Tally& branch, Dim3 block) {
 
 bool is_one_thread(const BranchSide& side) { return side.active_lanes <= side.instructions; }
 
-// "0-3, 8" or, for lanes that are not in a few runs, "0, 2, 4, ...".
-std::string short_lane_list(LaneMask lanes) {
-  constexpr int most_runs = 3;
-  LaneMask starts = lanes & ~(lanes << 1);
-  if (std::popcount(starts) <= most_runs + 1) return lane_list(lanes);
-  for (int run = 0; run < most_runs; ++run) starts &= starts - 1;
-  return lane_list(lanes & lanes_below(first_lane(starts))) + ", ...";
-}
-
 std::optional<Finding> finding_of(const Sheet& sheet, const Tally& branch) {
   const auto share = [&](std::uint64_t instructions) {
     return static_cast<double>(sheet.scaled(instructions)) / static_cast<double>(sheet.record.warp_instructions);
@@ -51,8 +42,7 @@ std::optional<Finding> finding_of(const Sheet& sheet, const Tally& branch) {
   const BranchSide &longer = branch.sides[busy], &shorter = branch.sides[1 - busy];
   const std::uint64_t lost = (longer.idle_lanes + shorter.idle_lanes) / warp_size;
   const bool at_edges = splits_at_edges(branch, sheet.launch.config.block);
-  const std::string first = short_lane_list(branch.first_split[busy]),
-                    second = short_lane_list(branch.first_split[1 - busy]);
+  const std::string first = lane_list(branch.first_split[busy]), second = lane_list(branch.first_split[1 - busy]);
 
   Finding finding{.kind = FindingKind::divergence, .source = branch.site->source};
   if (branch.closes_loop) {

@@ -10,6 +10,7 @@
 
 #include "binary/elf.hpp"
 #include "model/device.hpp"
+#include "model/launch_filter.hpp"
 #include "model/text.hpp"
 #include "report/sources.hpp"
 
@@ -104,6 +105,7 @@ Program::Program(ProgramOptions options)
       flags_(NvccFlags::parse(options_.nvcc_flags)),
       prebuilt_(!is_source(options_.inputs.at(0)) && !is_object(options_.inputs.at(0))) {
   check_inputs(options_.inputs);
+  const LaunchFilter refuses_a_bad_pattern(options_.run);
   const DeviceProfile& device = device_named(options_.run.device);
   options_.run.device = device.name;
   options_.architecture =

@@ -8,10 +8,10 @@
 
 #include "analysis/launch_analysis.hpp"
 #include "analysis/races.hpp"
-#include "engine/launch_filter.hpp"
 #include "engine/module.hpp"
 #include "engine/results_digest.hpp"
 #include "machine/scheduler.hpp"
+#include "model/launch_filter.hpp"
 #include "model/occupancy.hpp"
 
 namespace bankshot::engine {

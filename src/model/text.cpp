@@ -2,6 +2,10 @@
 #include "model/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+#include <vector>
 
 namespace bankshot {
 
@@ -16,15 +20,21 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 std::string lane_list(LaneMask lanes) {
-  std::string list;
-  while (lanes != 0) {
-    const int first = first_lane(lanes);
-    const int end = first + std::countr_one(lanes >> first);
-    list += fmt::format("{}{}", list.empty() ? "" : ", ", first);
-    if (end - first > 1) list += fmt::format("-{}", end - 1);
-    lanes &= ~lanes_below(end);
+  constexpr std::size_t most_runs = 4;
+  std::vector<std::string> runs;
+  std::set<int> lengths, distances;
+  for (int previous = 0; lanes != 0;) {
+    const int first = first_lane(lanes), length = std::countr_one(lanes >> first);
+    lengths.insert(length);
+    if (!runs.empty()) distances.insert(first - previous);
+    runs.push_back(length == 1 ? fmt::to_string(first) : fmt::format("{}-{}", first, first + length - 1));
+    previous = first;
+    lanes &= ~lanes_below(first + length);
   }
-  return list;
+  if (runs.size() <= most_runs) return fmt::format("{}", fmt::join(runs, ", "));
+  if (lengths.size() == 1 && distances.size() == 1)
+    return fmt::format("{}, {}, ..., {}", runs[0], runs[1], runs.back());
+  return fmt::format("{}, {}, {}, ...", runs[0], runs[1], runs[2]);
 }
 
 }  // namespace bankshot

@@ -27,7 +27,7 @@ inline constexpr Formatter format{};
 std::string with_commas(std::uint64_t value);
 // "1 block", "4,096 blocks"
 std::string counted(std::uint64_t count, std::string_view noun);
-// "0-15, 20"
+// "0-15, 20"; of many runs, "0, 2, ..., 30" or "1, 4-5, 9, ..."
 std::string lane_list(LaneMask lanes);
 
 }  // namespace bankshot

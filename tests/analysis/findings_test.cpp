@@ -91,7 +91,7 @@ TEST(Findings, EachFaultIsNamedAndNothingElse) {
         << launch.kernel << testing::PrintToString(said(launch));
 
   const auto of = [&](const char* kernel) { return said(named(launches, kernel)); };
-  EXPECT_THAT(of("interleaved_reduction"), ElementsAre(says("divergence", "only lanes 0, 2, 4, ...")));
+  EXPECT_THAT(of("interleaved_reduction"), ElementsAre(says("divergence", "only lanes 0, 2, ..., 30")));
   EXPECT_THAT(of("uneven_lanes"), ElementsAre(says("divergence", "leave the loop")));
   EXPECT_THAT(of("gather"), ElementsAre(says("uncoalesced", "scattered")));
   EXPECT_THAT(of("same_word"), ElementsAre(says("bank-conflict", "8-way updating `sums`", "take turns")));

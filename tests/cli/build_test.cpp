@@ -128,6 +128,7 @@ TEST(Failure, EachMistakeInTheCommandGetsOneMessage) {
   expect_failure({"run", file, "1024"}, "arguments go after --");
   expect_failure({"run", "--jsno", file}, "has the option '--jsno'");
   expect_failure({"run", "--sample", "-1", file}, "negative");
+  expect_failure({"run", "--kernel", "gemm(", file}, "error: `gemm(` is not a valid regular expression");
   expect_failure({"run", "--fail-on", "races", file}, "`races` is not a kind");
   expect_failure({"run", "--device", "B200", file}, "H100");
   expect_failure({"run", "--arch", "hopper", file}, "not an architecture");

@@ -1,4 +1,4 @@
-#include "engine/launch_filter.hpp"
+#include "model/launch_filter.hpp"
 
 #include <regex.h>
 
@@ -7,7 +7,7 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 
-namespace bankshot::engine {
+namespace bankshot {
 
 // POSIX's matcher, since std::regex recurses on each character and the name of a CuTe kernel has thousands.
 LaunchFilter::LaunchFilter(const RunOptions& options) : limit_(options.launch_limit) {
@@ -27,4 +27,4 @@ bool LaunchFilter::take(const KernelInfo& kernel) {
   return limit_ == 0 || taken_++ < limit_;
 }
 
-}  // namespace bankshot::engine
+}  // namespace bankshot

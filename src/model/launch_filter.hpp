@@ -6,7 +6,7 @@
 #include "model/kernel_info.hpp"
 #include "model/run_options.hpp"
 
-namespace bankshot::engine {
+namespace bankshot {
 
 // Chooses the launches to analyse, by --kernel and --launches.
 class LaunchFilter {
@@ -22,4 +22,4 @@ class LaunchFilter {
   std::uint64_t taken_ = 0;
 };
 
-}  // namespace bankshot::engine
+}  // namespace bankshot
