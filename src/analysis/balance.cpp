@@ -15,6 +15,8 @@ constexpr std::uint64_t least_heavy_block = 40'000;
 
 constexpr double least_long_ratio = 4;         // of the longest block to the mean of the rest
 constexpr double most_wave_efficiency = 0.67;  // a last wave is named when the waves are no fuller than this
+// Inputs are often shrunk for the analysis, so a small grid ranks as only this share of the launch's work.
+constexpr double doubtful_share = 0.02;
 
 }  // namespace
 
@@ -101,8 +103,9 @@ void Balance::report_idle_multiprocessors(Sheet& sheet) const {
                                  device.multiprocessors),
                .cause = format("the grid has {} of {} warp instructions, and a block runs on one SM",
                                counted(blocks, "block"), with_commas(balance.mean_block_work)),
-               .advice = format("split the work into at least {} blocks", device.multiprocessors),
-               .cost = block_cycles * balance.idle_multiprocessors});
+               .advice = format("split the work into at least {} blocks, if the real input is this small",
+                                device.multiprocessors),
+               .cost = block_cycles * static_cast<double>(blocks) * doubtful_share});
   } else if (balance.waves > 1 && balance.waves / std::ceil(balance.waves) <= most_wave_efficiency) {
     sheet.add({.kind = FindingKind::imbalance,
                .source = sheet.launch.kernel.source,

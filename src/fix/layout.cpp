@@ -78,8 +78,12 @@ std::vector<std::uint32_t> likely_pitches(const Tile& tile) {
 
 void add_pitches(std::vector<Layout>& layouts, const Tile& tile) {
   const std::vector<std::uint32_t> pitches = likely_pitches(tile);
-  for (const std::uint32_t pitch : pitches) add_paddings(layouts, {Kind::pitch, tile.unit, pitch}, 1);
   const std::uint32_t shortest = std::max(wavefront_bytes / lowest_bit(tile.unit), 1U);
+  // Lanes that each store a vector down a column are several rows apart. Of equal layouts the first is taken.
+  for (const std::uint32_t rows : {8, 4, 2})
+    if (!pitches.empty() && pitches.front() % rows == 0 && pitches.front() / rows >= 2 * shortest)
+      add_paddings(layouts, {Kind::pitch, tile.unit, pitches.front() / rows}, 1, false);
+  for (const std::uint32_t pitch : pitches) add_paddings(layouts, {Kind::pitch, tile.unit, pitch}, 1);
   for (std::uint32_t row = shortest; row < tile.units() && row <= 16 * shortest; row *= 2)
     if (std::ranges::find(pitches, row) == pitches.end()) add_paddings(layouts, {Kind::skew, tile.unit, row}, 1, false);
 }

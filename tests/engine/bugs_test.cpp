@@ -79,7 +79,7 @@ const std::vector<Bug> bugs = {
      "cudaSuccess"},
     {"no_barrier_before_write", race, "", {"`tile`", "reads", "writes", "__syncthreads()"}},
     {"no_warp_barrier", race, "", {"`bytes`", "__syncwarp()"}},
-    {"different_values", race, "", {"`word`", "thread (0,0,0)", "thread (1,0,0)"}},
+    {"different_values", race, "", {"`word`"}},
     {"histogram_not_cleared", race, "", {"`bins`"}},
     {"copy_not_waited_for", race, "", {"`stages`", "asynchronous"}},
     {"bulk_copy_not_waited_for", race, "", {"`tile`", "mbarrier"}},

@@ -94,6 +94,14 @@ TEST(Device, AModifierThatNobodyImplementsIsRefusedWhenItIsReached) {
   EXPECT_THAT(result.record.findings.at(0).message, testing::HasSubstr(".novel"));
 }
 
+TEST(Device, NamesTwoLanesWhenOneStoreRacesWithItself) {
+  Device device({});
+  Module& module = device.load({{.ptx = R"(.version 9.0
+    .entry k() { .reg .b32 r; .shared .u32 word; mov.u32 r, %tid.x; st.shared.u32 [word], r; })"}});
+  const LaunchRecord record = device.launch(*Device::find_kernel(module, "k"), {.block = {2}}, {}).record;
+  EXPECT_THAT(record.findings.at(0).message, testing::ContainsRegex("thread .1,0,0.*thread .0,0,0"));
+}
+
 TEST(Device, NamesAKernelWhoseSymbolIsTooLongToDemangle) {
   std::string symbol = "_ZN7library6kernelI";
   for (int argument = 0; argument < 500; ++argument) symbol += "Li1E";

@@ -52,6 +52,12 @@ TEST(Search, RemovesPaddingThatHurts) {
               HasSubstr("a pitch of 16 elements, not 17"));
 }
 
+TEST(Search, FindsTheRowsOfAFlatArrayThoughLanesSkipSeveral) {
+  const Tile tile =
+      sketched("float", "1024", {"float4 i % 8 * 128 + lane * 4", "store (lane % 2 * 4 + i % 4) * 128 + lane / 2"});
+  EXPECT_THAT(advice(tile), HasSubstr("a pitch of 132 elements, not 128: no conflicts left"));
+}
+
 TEST(Search, KeepsPaddingThatHoldsData) {
   const Tile tile = sketched("float", "16x17", {"[i][16]", "store [2 * i + lane / 16][lane % 16]"});
   EXPECT_FALSE(traffic_under({Kind::dimension, 4, 17, 16, 1}, tile));
