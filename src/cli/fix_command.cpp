@@ -119,10 +119,10 @@ class FixCommand : public Command {
     const RunOptions& run = program_.run;
     const bool partial = !run.kernel_pattern.empty() || run.launch_limit != 0 || run.sample_blocks != 0;
     return format(
-        "{}. The patched program was rebuilt and rerun: device memory is the same after {}, there is no new bug, and "
-        "no "
-        "launch has more wavefronts{}. This holds for the inputs that were run.{} {}",
+        "{}. The patched program was rebuilt and rerun{}: device memory is the same after {}, there is no new bug, "
+        "and no launch has more wavefronts{}. This holds for the inputs that were run.{} {}",
         change(original.total(), repair.current().evidence.total()),
+        repair.pinned_seeds() ? ", with constants in place of its random seeds" : "",
         original.launches.size() == 1 ? "its launch" : "each of its " + report::launch_count(original.launches.size()),
         partial ? ", as far as --kernel, --launches and --sample let them be analysed" : "", failure,
         write_ ? format("Wrote {}.", counted(repair.current().texts.size(), "file")) : "--write applies the patch.");

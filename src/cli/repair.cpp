@@ -1,6 +1,7 @@
 #include "cli/repair.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "fix/advisor.hpp"
 #include "model/device.hpp"
@@ -100,21 +101,30 @@ Finding Repair::finding_for(const Target& target) {
   return best;
 }
 
-// Blocks on several threads make their atomics in any order, so results that differ are compared again on one thread.
+// Whether the program gives the same results twice. If so, those become the ones to compare with.
+bool Repair::settle_results() {
+  fix::Evidence again = workspace_.run(current_.texts).evidence;
+  const bool repeats =
+      again.has_same_results(current_.evidence) || again.has_same_results(workspace_.run(current_.texts).evidence);
+  if (!repeats || again.launches.size() != current_.evidence.launches.size()) return false;
+  current_.evidence.launches = std::move(again.launches);
+  return true;
+}
+
+// Blocks on several threads make their atomics in any order, so results that differ are compared again on one thread,
+// and if the program still does not repeat itself, with its seeds pinned.
 fix::Verdict Repair::verify(const fix::Texts& texts, Version& patched) try {
   patched = workspace_.run(texts);
   fix::Verdict verdict = fix::judge(current_.evidence, patched.evidence);
-  if (verdict.kind != Kind::other_results || on_one_thread_) return verdict;
+  if (verdict.kind != Kind::other_results || std::exchange(on_one_thread_, true)) return verdict;
 
-  on_one_thread_ = true;
   workspace_.use_one_thread();
-  fix::Evidence again = workspace_.run(current_.texts).evidence;
-  repeatable_ =
-      again.has_same_results(current_.evidence) || again.has_same_results(workspace_.run(current_.texts).evidence);
-  repeatable_ &= again.launches.size() == current_.evidence.launches.size();
-  if (!repeatable_) return verdict;
-  current_.evidence.launches = std::move(again.launches);
-  return verify(texts, patched);
+  if (!settle_results()) {
+    workspace_.pin_seeds();
+    pinned_seeds_ = true;
+    repeatable_ = settle_results();
+  }
+  return repeatable_ ? verify(texts, patched) : verdict;
 } catch (const CompileError&) {
   return {Kind::rejected, "it does not compile"};
 }

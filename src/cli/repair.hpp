@@ -35,6 +35,7 @@ class Repair {
 
   const fix::Evidence& original() const { return original_; }
   const Version& current() const { return current_; }
+  bool pinned_seeds() const { return pinned_seeds_; }
 
  private:
   struct Target {
@@ -46,6 +47,7 @@ class Repair {
 
   std::optional<Target> next_target();
   Finding finding_for(const Target& target);
+  bool settle_results();
   fix::Verdict verify(const fix::Texts& texts, Version& patched);
   void try_attempts(const Target& target, const fix::Plan& plan, RepairStep& step);
 
@@ -57,6 +59,7 @@ class Repair {
   std::unique_ptr<fix::Code> code_;
   std::set<std::tuple<std::size_t, std::string, int>> settled_;  // by launch, name and part
   bool on_one_thread_ = false;
+  bool pinned_seeds_ = false;
   bool repeatable_ = true;
 };
 

@@ -15,6 +15,17 @@ namespace {
 
 constexpr std::size_t most_files = 1000;
 
+// Linked into the program, these come before the libraries' own.
+constexpr std::string_view pinned_seeds = R"(
+static unsigned calls;
+extern "C" void srandom(unsigned) noexcept;
+extern "C" void srand(unsigned) noexcept { srandom(++calls); }
+extern "C" void srand48(long) noexcept {}
+extern "C" long time(long* now) noexcept { long own; return *(now ? now : &own) = 1700000000 + ++calls; }
+unsigned from_random_device(void*) asm("_ZNSt13random_device9_M_getvalEv");
+unsigned from_random_device(void*) { return ++calls * 2654435761U; }
+)";
+
 bool is_library_header(std::string_view name) {
   return std::ranges::any_of(std::array{"cute/", "cutlass/", "cub/", "thrust/", "cuda/"},
                              [&](std::string_view folder) { return name.starts_with(folder); });
@@ -63,6 +74,11 @@ Version Workspace::run(fix::Texts texts) {
   if (options_.run.timeout_seconds == 0)
     options_.run.timeout_seconds = patience * (longest + 1) * sysconf(_SC_NPROCESSORS_ONLN);
   return version;
+}
+
+void Workspace::pin_seeds() {
+  write_file(folder_ / "pinned_seeds.cpp", pinned_seeds);
+  options_.inputs.push_back(folder_ / "pinned_seeds.cpp");
 }
 
 // Every run gets the same. A terminal, or a pipe that nobody has written to by now, stands for no input.

@@ -29,6 +29,8 @@ class Workspace {
   Version run(fix::Texts texts);
   // For programs whose results depend on the order of their blocks.
   void use_one_thread() { options_.run.threads = 1; }
+  // For programs that seed their inputs from the clock or from std::random_device.
+  void pin_seeds();
 
   binary::Declarations declarations_of(Version& version);
   // Its sources and the user's headers, with the paths that its evidence has.

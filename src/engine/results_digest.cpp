@@ -36,8 +36,8 @@ class Pointers {
       std::ifstream maps("/proc/self/maps");
       char dash = 0;
       for (std::uint64_t begin = 0, end = 0; maps >> std::hex >> begin >> dash >> end;) {
-        constexpr std::uint64_t reservation = 1
-                                              << 30;  // so vast a mapping is more often hit by numbers than by pointers
+        // So vast a mapping is more often hit by numbers than by pointers.
+        constexpr std::uint64_t reservation = 1 << 30;
         if (end - begin < reservation) edges_.insert(edges_.end(), {begin, end});
         maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
       }
@@ -48,6 +48,11 @@ class Pointers {
   const std::vector<machine::Allocation>& allocations_;
   std::vector<std::uint64_t> edges_;  // where each mapping of the process begins and ends
 };
+
+// Those of an `assert` hold the file's path, which is another for a patched copy.
+bool is_string_literal(const machine::Allocation& allocation) {
+  return allocation.name.starts_with("`$str") || allocation.name.starts_with("`__unnamed_");
+}
 
 struct Hashes {
   std::uint64_t plain = 0;
@@ -88,7 +93,7 @@ std::uint64_t results_digest(const machine::GlobalMemory& memory, std::string_vi
   }
   Hashes sums{lines, lines};
   for (const machine::Allocation& allocation : allocations) {
-    if (allocation.kind == machine::MemoryKind::internal) continue;
+    if (allocation.kind == machine::MemoryKind::internal || is_string_literal(allocation)) continue;
     const Hashes own = hashes_of(allocation, pointers);
     sums = {sums.plain + own.plain, sums.normalised + own.normalised};
   }

@@ -142,6 +142,19 @@ std::vector<const Node*> Code::functions_named(std::string_view name) const {
   return functions;
 }
 
+std::vector<const Node*> Code::callees_of(const Node& call) const {
+  const auto namespace_around = [](const Node& node) {
+    const Node* space = node.enclosing("namespace_definition");
+    return space != nullptr && space->child("name") != nullptr ? space->child("name")->text() : std::string_view();
+  };
+  const Node* qualifier = call.child("function")->child("scope");
+  const std::string_view space = qualifier != nullptr ? qualifier->text() : namespace_around(call);
+  std::vector<const Node*> functions = functions_named(simple_name(call));
+  const auto is_elsewhere = [&](const Node* function) { return namespace_around(*function) != space; };
+  if (!std::ranges::all_of(functions, is_elsewhere)) std::erase_if(functions, is_elsewhere);
+  return functions;
+}
+
 std::vector<const Node*> Code::calls_of(std::string_view name) const {
   std::vector<const Node*> calls;
   for (const Node* node : named(name)) {

@@ -30,7 +30,7 @@ struct Variable {
   std::string_view type() const;  // without its declarators
 };
 
-// The user's files, and which declaration each name in them refers to. Overloads and namespaces are not told apart.
+// The user's files, and which declaration each name in them refers to. Overloads are not told apart.
 class Code {
  public:
   // Where several files define a macro, the first counts. One with no path, for the command line's, is never edited.
@@ -46,6 +46,8 @@ class Code {
   // The definitions of the functions, and the calls, of that simple name.
   std::vector<const Node*> functions_named(std::string_view name) const;
   std::vector<const Node*> calls_of(std::string_view name) const;
+  // Those of its name that a call may mean, going by namespaces.
+  std::vector<const Node*> callees_of(const Node& call) const;
 
  private:
   std::optional<Variable> resolve_at(std::string_view name, const Node& place) const;

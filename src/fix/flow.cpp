@@ -189,10 +189,10 @@ class Tracer {
       flow_.has_casts = true;
       follow(call, std::move(bytes));
     }
-    for (const Node* function : converts ? std::vector<const Node*>() : code_.functions_named(name)) {
+    for (const Node* function : converts ? std::vector<const Node*>() : code_.callees_of(call)) {
       const std::vector<const Node*> parameters = parameters_of(*function);
       if (position >= parameters.size() || parameters.size() < arguments_of(call).size()) continue;
-      entered_.emplace_back(name, position);
+      entered_.emplace_back(function, position);
       enter(variable_in(*parameters[position]), argument, address);
     }
     const auto moves_on = [&](const Use& use) {
@@ -256,13 +256,14 @@ class Tracer {
   }
 
   // An edit inside a function changes what it does to whatever else is passed to it.
-  void check_other_callers(std::string_view function, std::size_t position) {
-    for (const Node* call : code_.calls_of(function)) {
+  void check_other_callers(const Node* function, std::size_t position) {
+    for (const Node* call : code_.calls_of(simple_name(*function))) {
+      if (std::ranges::count(code_.callees_of(*call), function) == 0) continue;
       const std::vector<const Node*> arguments = arguments_of(*call);
       if (position >= arguments.size() || reached_.contains(arguments[position])) continue;
       const std::optional<Variable> array = array_behind(*arguments[position], 0);
       if (array && std::ranges::count(flow_.arrays, array->name, &Variable::name) == 0) add_array(*array);
-      if (!reached_.contains(arguments[position])) flow_.shared_with = function;
+      if (!reached_.contains(arguments[position])) flow_.shared_with = simple_name(*function);
     }
   }
 
@@ -286,7 +287,7 @@ class Tracer {
   Flow flow_;
   std::set<const Node*> reached_;
   std::set<const Node*> returned_;
-  std::vector<std::pair<std::string_view, std::size_t>> entered_;  // functions, each with the position of a parameter
+  std::vector<std::pair<const Node*, std::size_t>> entered_;  // functions, each with the position of a parameter
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace {
 using Kind = Layout::Kind;
 
 constexpr std::uint32_t widest_access = 16;
+constexpr std::uint32_t widest_padding = 32;  // in bytes, of what may be taken away
 
 constexpr std::uint32_t lowest_bit(std::uint32_t value) { return value & (0 - value); }
 constexpr std::uint32_t divide_up(std::uint32_t value, std::uint32_t by) { return (value + by - 1) / by; }
@@ -25,7 +26,10 @@ void add_paddings(std::vector<Layout>& layouts, Layout layout, std::uint32_t ste
     layout.to = layout.from + count * step;
     if (count < steps) layouts.push_back(layout);
     layout.to = layout.from - count * step;
-    if (may_shrink && 2 * count * step <= layout.from) layouts.push_back(layout);
+    // The end of a row that this input left unused may be there for a larger one, unless it looks like padding.
+    const bool is_padding = count * step <= layout.from - std::bit_floor(layout.from) &&
+                            (count == 1 || count * step * layout.unit <= widest_padding);
+    if (may_shrink && is_padding) layouts.push_back(layout);
   }
 }
 

@@ -63,9 +63,7 @@ std::string objection_to(const Layout& layout, const Tile& tile, const SourceLoc
   }
   for (auto& [other, added] : harm) {
     const Tile there = tile.with_only([&, &other = other](const AccessPattern& any) { return any.source == other; });
-    const auto after = traffic_under(layout, there);
-    if (!after) return format("{} uses the elements that it would drop", place_of(other, line));
-    added = after->wavefronts - traffic_under({}, there)->wavefronts;
+    added = traffic_under(layout, there)->wavefronts - traffic_under({}, there)->wavefronts;
   }
   const auto& [worst, added] = *std::ranges::max_element(harm, {}, [](const auto& entry) { return entry.second; });
   return added < 1 ? "its index arithmetic on the other accesses would cost more than that saves"
@@ -102,7 +100,10 @@ std::string obstacle(const SourceLocation& line, const Tile& tile, const Tile& o
     return "no layout helps, since the lanes update the same words: combine their values first, with __reduce_add_sync "
            "or shuffles, or give them separate copies";
   }
-  const Search alone = search(own, candidates_for(own), device, demand);
+  // What looks like padding to one line is mostly the data of another.
+  std::vector<Layout> candidates = candidates_for(own);
+  std::erase_if(candidates, [](const Layout& any) { return any.to < any.from && (any.pads() || any.unpadding()); });
+  const Search alone = search(own, candidates, device, demand);
   if (const Proposal* wish = alone.best()) {
     return format(
         "the layout of {} is already the best for its accesses together. This line alone would prefer {}, but {}",

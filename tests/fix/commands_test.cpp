@@ -94,9 +94,13 @@ TEST(LayoutCommand, GivesCodeToPaste) {
   EXPECT_THAT(invoke({"layout", "float", "32x33", "[lane][i]"}).output, HasSubstr("The layout is right as it is."));
 }
 
-// It reads its size, keeps a pointer in device memory and adds floats in whatever order the blocks come.
-constexpr std::string_view awkward_program = R"(#include <cstdio>
+// It reads its size, keeps a pointer and its own path in device memory, and adds floats in whatever order the blocks
+// come.
+constexpr std::string_view awkward_program = R"(#include <cassert>
+#include <cstdio>
 #include "tiles/flip.cuh"
+static __device__ int checks;
+__global__ void check(Job* job) { assert(job->sum != nullptr && ++checks); }
 int main() {
   int blocks = 0;
   if (scanf("%d", &blocks) != 1) return 3;
@@ -105,6 +109,7 @@ int main() {
   cudaMemset(job.sum, 0, sizeof(float));
   cudaMalloc(&on_device, sizeof job);
   cudaMemcpy(on_device, &job, sizeof job, cudaMemcpyHostToDevice);
+  check<<<1, 1>>>(on_device);
   flip<<<blocks, dim3(32, 32)>>>(on_device);
 })";
 
@@ -154,6 +159,26 @@ int main() { float* out; cudaMalloc(&out, 128); k<<<1, 32>>>(out); })";
   EXPECT_THAT(outcome.errors,
               HasSubstr("not patched: the patch for that was tried, but it changes the program's results"));
   EXPECT_EQ(scratch.read("k.cu"), source);
+}
+
+TEST(FixFull, PinsSeedsThatDifferFromRunToRun) {
+  const Scratch scratch;
+  const Outcome outcome = invoke({"fix", scratch.write("k.cu", R"(#include <unistd.h>
+#include <random>
+__global__ void k(unsigned* out, unsigned seed) {
+  __shared__ unsigned tile[32][32];
+  tile[threadIdx.x][0] = seed + threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = tile[31 - threadIdx.x][0];
+}
+int main() {
+  unsigned* out;
+  cudaMalloc(&out, 128);
+  srand(getpid());
+  k<<<1, 32>>>(out, rand() + std::random_device()() + time(nullptr));
+})")});
+  EXPECT_THAT(outcome.output, HasSubstr("+  __shared__ unsigned tile[32][33];")) << outcome.errors;
+  EXPECT_THAT(outcome.errors, ContainsRegex("random\\s+seeds"));
 }
 
 TEST(FixFull, FreesTheRecordedProgramsOfConflicts) {

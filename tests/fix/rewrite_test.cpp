@@ -145,6 +145,15 @@ TEST(Rewrite, TreatsAlikeTheArraysThatShareAFunction) {
   EXPECT_THAT(patched(helper + first + "__global__ void j(float* g) { put(g, 1); }", swizzled), IsEmpty());
 }
 
+TEST(Rewrite, TellsApartNamesakesInOtherNamespaces) {
+  const std::string text = first_patched(
+      "namespace a { __device__ void put(float* to) { to[1] = 0; } }\n"
+      "namespace b { __device__ void put(float* to) { to[2] = 0; } }\n" +
+          kernel("__shared__ float tile[1024]; a::put(tile); b::put(g);"),
+      swizzled);
+  EXPECT_THAT(text, testing::AllOf(HasSubstr("to[tile_index(1)] = 0"), HasSubstr("to[2] = 0")));
+}
+
 TEST(Rewrite, LeavesAnArrayWhoseAddressEscapes) {
   for (const std::string escape : {"view.data = tile;", "float* both[2] = {tile, g};", "memset(g, 0, sizeof(tile));"})
     EXPECT_THAT(patched(kernel("__shared__ float tile[1024]; tile[x] = 0; " + escape), swizzled), IsEmpty()) << escape;

@@ -58,6 +58,10 @@ TEST(Search, FindsTheRowsOfAFlatArrayThoughLanesSkipSeveral) {
   EXPECT_THAT(advice(tile), HasSubstr("a pitch of 132 elements, not 128: no conflicts left"));
 }
 
+TEST(Search, NeverTakesTheUnusedEndOfARowForPadding) {
+  EXPECT_THAT(advice(sketched("float", "32x32", {"[lane][0]"})), HasSubstr("`tile[32][33]`"));
+}
+
 TEST(Search, KeepsPaddingThatHoldsData) {
   const Tile tile = sketched("float", "16x17", {"[i][16]", "store [2 * i + lane / 16][lane % 16]"});
   EXPECT_FALSE(traffic_under({Kind::dimension, 4, 17, 16, 1}, tile));
