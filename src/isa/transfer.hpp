@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -70,6 +71,21 @@ void load_rows(machine::Warp& warp, const machine::Operand* rows, LaneMask lanes
   }
 
   constexpr std::size_t width = Count * sizeof(T);
+  constexpr int half = warp_size / 2;
+  if (Count == 1 && (pattern.shape == Shape::half_runs || pattern.shape == Shape::half_points)) {
+    machine::Row<T>& row = warp.row<T>(rows[0]);
+    for (const int first : {0, half}) {
+      const auto* from = reinterpret_cast<const T*>(origin + pattern.offsets[first]);
+      if (pattern.shape == Shape::half_runs) {
+        BANKSHOT_LANE_LOOP
+        for (int lane = 0; lane < half; ++lane) row[first + lane] = from[lane];
+      } else {
+        std::fill_n(&row[first], half, T{*from});
+      }
+    }
+    return;
+  }
+
   alignas(64) std::array<std::byte, warp_size * width> gathered;
   if (pattern.shape != Shape::consecutive) {
     for (int lane = 0; lane < warp_size; ++lane)
@@ -98,6 +114,11 @@ LaneMask store_rows(machine::Warp& warp, const machine::Operand* rows, LaneMask 
 
   if (pattern.shape == machine::Pattern::Shape::consecutive) {
     std::memcpy(origin + pattern.low, joined.data(), sizeof(joined));
+    return 0;
+  }
+  if (pattern.shape == machine::Pattern::Shape::half_runs && !pattern.may_overlap) {
+    for (const int first : {0, warp_size / 2})
+      std::memcpy(origin + pattern.offsets[first], &joined[first * Count], sizeof(joined) / 2);
     return 0;
   }
   for_each_writer(lanes, [&](int lane) { std::memcpy(origin + pattern.offsets[lane], &joined[lane * Count], width); });

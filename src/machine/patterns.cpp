@@ -37,16 +37,22 @@ bool measure(Pattern& pattern, const PerLane<std::uint64_t>& addresses, std::uin
 }
 
 void classify(Pattern& pattern, std::uint32_t width) {
-  bool consecutive = pattern.lanes == all_lanes;
-  for (int lane = 0; lane < warp_size; ++lane)
-    consecutive &= pattern.offsets[lane] == pattern.low + lane * static_cast<int>(width);
-  if (consecutive)
-    pattern.shape = Pattern::Shape::consecutive;
-  else if (pattern.span <= Pattern::window_bytes)
-    pattern.shape = pattern.span == width ? Pattern::Shape::uniform : Pattern::Shape::window;
+  const auto steps_by = [&](std::uint32_t step, int run) {
+    bool all = pattern.lanes == all_lanes;
+    for (int lane = 0; lane < warp_size; ++lane)
+      all &= pattern.offsets[lane] == pattern.offsets[lane - lane % run] + lane % run * static_cast<int>(step);
+    return all;
+  };
+  using enum Pattern::Shape;
+  pattern.shape = steps_by(width, warp_size)              ? consecutive
+                  : pattern.span == width                 ? uniform
+                  : steps_by(width, warp_size / 2)        ? half_runs
+                  : steps_by(0, warp_size / 2)            ? half_points
+                  : pattern.span <= Pattern::window_bytes ? window
+                                                          : scattered;
 
   pattern.may_overlap = false;
-  for (const int lane : each_lane(consecutive ? 0 : pattern.lanes))
+  for (const int lane : each_lane(pattern.shape == consecutive ? 0 : pattern.lanes))
     for (const int earlier : each_lane(pattern.lanes & lanes_below(lane)))
       pattern.may_overlap |= pattern.offsets[lane] == pattern.offsets[earlier];
 }
@@ -80,8 +86,8 @@ WarpAccess first_access(const Pattern& pattern) {
 }  // namespace
 
 PatternCache::PatternCache(std::size_t sites, Observer& observer) : observer_(observer) {
-  none_.successor = &none_;
-  sites_.assign(sites, {.last = &none_});
+  none_.successor = none_.other_successor = &none_;
+  sites_.assign(sites, {.last = &none_, .next = &none_});
 }
 
 Region PatternCache::region_at(const Warp& warp, const Site& site, Space space, std::uint64_t address) {
@@ -98,13 +104,12 @@ Pattern* PatternCache::intern(const Pattern& pattern, SiteHistory& history) {
   const std::uint64_t hash = hash_of(pattern);
   for (auto [candidate, end] = by_hash_.equal_range(hash); candidate != end; ++candidate)
     if (are_same(*candidate->second, pattern)) return candidate->second;
-  if (patterns_.size() == max_patterns) return nullptr;
-
   ++history.patterns;
+  if (patterns_.size() == max_patterns) return nullptr;
   Pattern& kept = patterns_.emplace_back(pattern);
   classify(kept, pattern.site->width);
   kept.lasting = true;
-  kept.successor = &kept;
+  kept.successor = kept.other_successor = &kept;
   by_hash_.emplace(hash, &kept);
   return &kept;
 }
@@ -132,6 +137,7 @@ const Pattern* PatternCache::count(const Warp& warp, const Site& site, Space spa
   }
   ++kept->times;
   if (history.last != &none_) history.last->successor = kept;
+  history.next = kept->successor;
   return history.last = kept;
 }
 

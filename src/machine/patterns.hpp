@@ -20,6 +20,8 @@ struct Pattern {
   enum class Shape : std::uint8_t {
     consecutive,  // all 32 lanes, one after the other
     uniform,      // one address
+    half_runs,    // each half of the warp is consecutive, as in a block 16 threads wide
+    half_points,  // each half is at one address
     window,       // all within `window_bytes`
     scattered,
   };
@@ -28,7 +30,8 @@ struct Pattern {
   // From the first active lane's address rounded down to Observer::fold_bytes. Inactive lanes repeat that lane's.
   alignas(64) PerLane<std::int32_t> offsets{};
 
-  Pattern* successor = nullptr;  // what came next at this site the last time
+  Pattern* successor = nullptr;        // what came next at this site the last time
+  Pattern* other_successor = nullptr;  // and what came before that, when it was another
   std::uint64_t times = 0;
   Region region{};
   std::int32_t low = 0;    // the least offset
@@ -65,17 +68,25 @@ class PatternCache {
   PatternCache& operator=(const PatternCache&) = delete;
   ~PatternCache() = default;
 
-  const Pattern& predicted(const Site& site) const { return *sites_[site.id].last->successor; }
+  const Pattern& predicted(const Site& site) const { return *sites_[site.id].next; }
 
   // The fast way to count an access, once its offsets are known to match those predicted. Null if the rest does not.
   const Pattern* count_predicted(const Site& site, Space space, std::uint64_t base, LaneMask lanes) {
-    Pattern*& last = sites_[site.id].last;
-    Pattern& predicted = *last->successor;
+    SiteHistory& history = sites_[site.id];
+    Pattern& predicted = *history.next;
     if (predicted.lanes != lanes || predicted.space != space ||
         !predicted.region.holds(base + predicted.low, predicted.span))
       return nullptr;
     ++predicted.times;
-    return last = &predicted;
+    history.next = predicted.successor;
+    return history.last = &predicted;
+  }
+
+  // After a wrong prediction, makes the other one. A site often keeps a pattern for several warps and then changes it.
+  void predict_otherwise(const Site& site) {
+    SiteHistory& history = sites_[site.id];
+    std::swap(history.last->successor, history.last->other_successor);
+    history.next = history.last->successor;
   }
 
   // Warps walk through global memory in steps that are often too long for the CPU's own prefetcher.
@@ -100,6 +111,7 @@ class PatternCache {
  private:
   struct SiteHistory {
     Pattern* last = nullptr;
+    Pattern* next = nullptr;  // its successor, one load sooner
     std::uint64_t last_base = 0;
     Region allocation{};  // the last one in global memory, since finding it takes a lock
     std::uint32_t patterns = 0;

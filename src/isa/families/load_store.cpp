@@ -103,9 +103,16 @@ class Direct {
     origin_ = shared ? warp.shared_memory() + base_ : reinterpret_cast<std::byte*>(base_);
     machine::PatternCache& patterns = warp.worker().patterns();
     const Site& site = *instruction.site;
-    if (!warp.traced() && matches(patterns.predicted(site), row, instruction.immediate - base_))
-      pattern_ = patterns.count_predicted(site, Where, base_, lanes);
-    if (pattern_ == nullptr) pattern_ = count_unpredicted(warp, instruction, lanes);
+    const auto try_prediction = [&] {
+      const bool right = !warp.traced() && matches(patterns.predicted(site), row, instruction.immediate - base_);
+      return right ? patterns.count_predicted(site, Where, base_, lanes) : nullptr;
+    };
+    pattern_ = try_prediction();
+    if (pattern_ == nullptr) [[unlikely]] {
+      patterns.predict_otherwise(site);
+      pattern_ = try_prediction();
+      if (pattern_ == nullptr) pattern_ = count_unpredicted(warp, instruction, lanes);
+    }
     if constexpr (!shared) {
       warp.block().work().touched_global = true;
       patterns.prefetch_next(site, base_);
