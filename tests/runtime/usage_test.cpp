@@ -74,6 +74,11 @@ TEST(Blas, FindsAMatrixPastItsAllocation) {
   expect_finding(use("short-matrix"), FindingKind::out_of_bounds, "short matrix", "needs 440 bytes of A");
 }
 
+TEST(Blas, RoundsAsATensorCoreKernelDoes) {
+  const auto outcome = end_to_end::run({source_path("tests/runtime/programs/wmma_against_blas.cu"), "-lcublas"});
+  EXPECT_EQ(outcome.output, "0\n") << outcome.errors;
+}
+
 TEST(Streams, CapturesThePerThreadDefaultStream) {
   const auto outcome = use("per-thread-capture");
   EXPECT_EQ(outcome.output, "3\n");

@@ -3,6 +3,8 @@
 #include <Eigen/Core>
 #include <algorithm>
 
+#include "engine/tensor_product.hpp"
+
 namespace bankshot::runtime::blas {
 namespace {
 
@@ -41,12 +43,28 @@ Tile<Sum> load(const Matrix& matrix, std::int64_t row, std::int64_t column) {
 }
 
 template <typename Sum>
+void accumulate(Tile<Sum>& sums, const Matrix& a, const Matrix& b, std::int64_t row, std::int64_t column) {
+  // Programs compare their tensor-core kernels with cuBLAS to less than the last bit of a 16-bit result, which holds
+  // only if both round alike.
+  if constexpr (std::is_same_v<Sum, float>) {
+    if (size_of(a.type) == 2) {
+      const auto* first_row = static_cast<const std::uint16_t*>(a.data) + row * a.row_step;
+      const auto* first_column = static_cast<const std::uint16_t*>(b.data) + column * b.column_step;
+      return engine::multiply_on_tensor_cores(
+          a.type == CUDA_R_16BF, {first_row, sums.rows(), a.row_step, a.column_step},
+          {first_column, sums.cols(), b.column_step, b.row_step}, a.columns, sums.data());
+    }
+  }
+  for (std::int64_t inner = 0; inner < a.columns; inner += tile)
+    sums.noalias() += load<Sum>(a, row, inner) * load<Sum>(b, inner, column);
+}
+
+template <typename Sum>
 void multiply(Sum alpha, const Matrix& a, const Matrix& b, Sum beta, const Matrix& c) {
   for (std::int64_t column = 0; column < c.columns; column += tile)
     for (std::int64_t row = 0; row < c.rows; row += tile) {
       Tile<Sum> sums = Tile<Sum>::Zero(std::min(tile, c.rows - row), std::min(tile, c.columns - column));
-      for (std::int64_t inner = 0; inner < a.columns && alpha != 0; inner += tile)
-        sums.noalias() += load<Sum>(a, row, inner) * load<Sum>(b, inner, column);
+      if (alpha != 0) accumulate(sums, a, b, row, column);
       pair_up(c, row, column, sums, [&]<typename Element>(Element& element, Sum sum) {
         element = static_cast<Element>(alpha * sum + (beta == 0 ? 0 : beta * static_cast<Sum>(element)));
       });
