@@ -100,6 +100,11 @@ TEST(NvccFlags, AreUnderstoodInEverySpelling) {
   EXPECT_THAT(flags.others, ElementsAre("-std=c++20", "-Xcompiler=-Wall", "-O3", "-DPAIR=1\\,2"));
 }
 
+TEST(NvccFlags, KeepTheirValues) {
+  EXPECT_THAT(cli::NvccFlags::parse({"--cudadevrt", "none", "-ftemplate-depth", "2000"}).others,
+              ElementsAre("-cudadevrt=none", "-ftemplate-depth=2000"));
+}
+
 TEST(WriteFile, KeepsTheOldFileWhenWritingFails) {
   const Scratch scratch;
   const std::string path = scratch.write("kernel.cu", "old");
