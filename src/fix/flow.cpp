@@ -48,7 +48,11 @@ class Tracer {
 
   Flow trace(const Variable& array) && {
     add_array(array);
-    for (const auto& [function, position] : std::vector(entered_)) check_other_callers(function, position);
+    // Checking one function can bring in another array, and with it more functions.
+    for (std::size_t checked = 0; checked < entered_.size();) {
+      const auto [function, position] = entered_[checked++];
+      check_other_callers(function, position);
+    }
     return std::move(flow_);
   }
 

@@ -145,6 +145,15 @@ TEST(Rewrite, TreatsAlikeTheArraysThatShareAFunction) {
   EXPECT_THAT(patched(helper + first + "__global__ void j(float* g) { put(g, 1); }", swizzled), IsEmpty());
 }
 
+TEST(Rewrite, ChecksTheFunctionsOfArraysThatAreTreatedAlike) {
+  const std::string source =
+      "__device__ void put(float* to, int i) { to[i] = 0; }\n__device__ void mark(float* to, int i) { to[i] = 1; }\n" +
+      kernel("__shared__ float tile[1024]; put(tile, x);") +
+      "__global__ void j() { __shared__ float s[64]; put(s, 1); mark(s, 2); }\n";
+  EXPECT_THAT(first_patched(source, swizzled), HasSubstr("to[tile_index(i)] = 1"));
+  EXPECT_THAT(patched(source + "__global__ void l(float* g) { mark(g, 3); }", swizzled), IsEmpty());
+}
+
 TEST(Rewrite, TellsApartNamesakesInOtherNamespaces) {
   const std::string text = first_patched(
       "namespace a { __device__ void put(float* to) { to[1] = 0; } }\n"
