@@ -184,7 +184,7 @@ class Tracer {
     if (name.ends_with("_matrix_sync")) return add_use(Use::Kind::fragment, call, address);
 
     // A function that only uses the one element is no different from atomicAdd.
-    const std::size_t position = argument.position(), calls_before = entered_.size(), uses_before = flow_.uses.size();
+    const std::size_t calls_before = entered_.size(), uses_before = flow_.uses.size();
     const std::string leak_before = flow_.leak;
     const bool converts = gives_shared_address(name);
     if (converts) {
@@ -192,12 +192,8 @@ class Tracer {
       bytes.is_integer = true, bytes.declared = false, bytes.rank = 1, bytes.type = "char";
       flow_.has_casts = true;
       follow(call, std::move(bytes));
-    }
-    for (const Node* function : converts ? std::vector<const Node*>() : code_.callees_of(call)) {
-      const std::vector<const Node*> parameters = parameters_of(*function);
-      if (position >= parameters.size() || parameters.size() < arguments_of(call).size()) continue;
-      entered_.emplace_back(function, position);
-      enter(variable_in(*parameters[position]), argument, address);
+    } else {
+      enter_callees(call, argument, address);
     }
     const auto moves_on = [&](const Use& use) {
       return use.kind == Use::Kind::fragment || !std::all_of(use.offsets.begin() + std::ssize(address.offsets),
@@ -209,6 +205,16 @@ class Tracer {
     flow_.has_casts |= !name.starts_with("atomic");
     entered_.resize(calls_before);
     add_use(Use::Kind::handed, argument, address);
+  }
+
+  void enter_callees(const Node& call, const Node& argument, const Address& address) {
+    const std::size_t position = argument.position();
+    for (const Node* function : code_.callees_of(call)) {
+      const std::vector<const Node*> parameters = parameters_of(*function);
+      if (position >= parameters.size() || parameters.size() < arguments_of(call).size()) continue;
+      entered_.emplace_back(function, position);
+      enter(variable_in(*parameters[position]), argument, address);
+    }
   }
 
   // The intrinsic, CuTe's wrapper of it, or the user's own.

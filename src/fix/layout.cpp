@@ -186,8 +186,8 @@ std::uint32_t Layout::granule() const {
 
 std::uint32_t Layout::bytes_for(const Tile& tile) const {
   if (!pads() && kind != Kind::swizzle) return tile.bytes;
-  const std::uint32_t units = divide_up(tile.bytes, unit);
-  return divide_up(units / from * to + std::min(units % from, to), window()) * window() * unit;
+  const std::uint32_t units = divide_up(tile.bytes, unit), run = window();
+  return divide_up(units / from * to + std::min(units % from, to), run) * run * unit;
 }
 
 std::vector<std::uint32_t> Layout::extents_for(const Tile& tile) const {
@@ -213,8 +213,7 @@ std::vector<Layout> candidates_for(const Tile& tile) {
 // Each term reads only bits above those that it changes, so any sum of them is one to one.
 std::vector<Layout> refinements_of(const Layout& layout, const Tile& tile) {
   const std::size_t used = layout.terms().size() - 1;
-  if (layout.kind != Kind::swizzle || layout.fans_out || used == layout.further.size() || tile.cute || tile.bulk)
-    return {};
+  if (!layout.is_sum_of_swizzles() || used == layout.further.size() || tile.cute || tile.bulk) return {};
   std::vector<Layout> singles, refined;
   add_swizzles(singles, tile);
   for (const Layout& single : singles)

@@ -35,7 +35,8 @@ struct Layout {
   bool fans_out = false;  // unlike in CuTe, the lowest bit that the swizzle reads flips all that it changes
 
   bool pads() const { return kind >= Kind::dimension && kind <= Kind::element_padding; }
-  bool is_cute_swizzle() const { return kind == Kind::swizzle && !fans_out && further[0].bits == 0; }
+  bool is_sum_of_swizzles() const { return kind == Kind::swizzle && !fans_out; }  // of one or more
+  bool is_cute_swizzle() const { return is_sum_of_swizzles() && further[0].bits == 0; }
   // `swizzle`, then those of `further` that are used.
   std::vector<Swizzle> terms() const;
   // The aligned run of units within which a swizzle moves things.

@@ -144,7 +144,7 @@ void refine(std::vector<Proposal>& screened, const Tile& tile, const Appraiser& 
   std::vector<Proposal> parents = screened;
   for (const std::size_t beam : {8, 3}) {
     if (screened.empty() || screened.front().traffic.conflicts == 0) return;
-    std::erase_if(parents, [](const Proposal& any) { return any.layout.kind != Kind::swizzle || any.layout.fans_out; });
+    std::erase_if(parents, [](const Proposal& any) { return !any.layout.is_sum_of_swizzles(); });
     std::vector<Proposal> children;
     for (const Proposal& parent : parents | std::views::take(beam))
       std::ranges::copy(screen(refinements_of(parent.layout, tile), appraiser, parent), std::back_inserter(children));
