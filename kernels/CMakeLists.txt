@@ -7,7 +7,7 @@ add_library(bankshot_kernels STATIC
   gemm/cost_model.cpp
   gemm/ffma.cu
   gemm/gemm.cpp
-  gemm/mma.cu
+  gemm/mma/launch.cu
   gemm/pack.cu
   gemm/plan.cpp
   gemm/problem.cpp
@@ -34,7 +34,7 @@ target_compile_options(bankshot_kernels PRIVATE
 
 set_source_files_properties(gemm/hopper/launch.cu PROPERTIES COMPILE_OPTIONS
   "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]")
-set_source_files_properties(add.cu transpose.cu gemm/ffma.cu gemm/mma.cu PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(add.cu transpose.cu gemm/ffma.cu gemm/mma/launch.cu PROPERTIES COMPILE_OPTIONS
   "-gencode=arch=compute_80,code=[sm_80,sm_90,compute_80]")
 # These two overlap the Hopper kernel, which takes instructions that sm_80 lacks.
 set_source_files_properties(gemm/pack.cu gemm/reduce.cu PROPERTIES COMPILE_OPTIONS

@@ -209,7 +209,7 @@ __global__ void __launch_bounds__(threads, Kernel::blocks_per_sm)
 
 void launch_ffma(const GemmLaunch& gemm) {
   with_config<Family::ffma>(gemm.plan.config, [&](auto index) {
-    launch_portable(ffma_gemm<Traits<index>>, threads, Traits<index>::shared_bytes, gemm);
+    launch_portable(ffma_gemm<Traits<index>>, {gemm.schedule.items, threads, Traits<index>::shared_bytes}, gemm);
   });
 }
 

@@ -10,8 +10,9 @@ struct Majors {
 };
 
 // Layouts are part of the tensor-core instructions, so a kernel holds its main loop four times, and all else once.
+#pragma nv_exec_check_disable
 template <class Body>
-BANKSHOT_DEVICE void with_majors(bool a_k_major, bool b_k_major, const Body& body) {
+BANKSHOT_HOST_DEVICE void with_majors(bool a_k_major, bool b_k_major, const Body& body) {
   if (a_k_major) {
     b_k_major ? body(Majors<true, true>{}) : body(Majors<true, false>{});
   } else {

@@ -1,4 +1,4 @@
-// What the mma and FFMA kernels share. They run one block per work item.
+// What the mma and FFMA kernels share.
 #pragma once
 
 #include "common/launch.hpp"
@@ -28,11 +28,10 @@ struct Panel {
   }
 };
 
-inline void launch_portable(void (*kernel)(PortableParams), int threads, int shared_bytes, const GemmLaunch& gemm) {
+inline void launch_portable(void (*kernel)(PortableParams), Launch shape, const GemmLaunch& gemm) {
   const Problem& problem = gemm.problem;
-  enqueue(kernel,
-          {.blocks = gemm.schedule.items, .threads = threads, .shared_bytes = shared_bytes, .stream = gemm.stream},
-          PortableParams{problem.a, problem.b, problem.k, gemm.schedule, problem.d});
+  shape.stream = gemm.stream;
+  enqueue(kernel, shape, PortableParams{problem.a, problem.b, problem.k, gemm.schedule, problem.d});
 }
 
 }  // namespace bankshot::kernels
