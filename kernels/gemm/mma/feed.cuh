@@ -20,6 +20,7 @@ class Loader {
     length_left_ = (k_major ? panel.k : panel.rows) - offset();
   }
 
+  template <bool checked>
   BANKSHOT_DEVICE void load_next(int stage, int64_t ld) {
     const Bits* source = source_;
 #pragma unroll
@@ -27,7 +28,7 @@ class Loader {
 #pragma unroll
       for (int slab = 0; slab < (k_major ? 1 : rows); slab += warp_tile) {
         copy_vector_async(target_ + stage + (line + slab) * line_bytes, source + slab,
-                          line < lines_left_ && slab < length_left_);
+                          !checked || (line < lines_left_ && slab < length_left_));
       }
       // Opaque, or the compiler multiplies for each line.
       asm volatile("add.s64 %0, %0, %1;" : "+l"(source) : "l"(ld * lines_per_copy * sizeof(Bits)));
@@ -56,20 +57,31 @@ class Feed {
     start(blockIdx.x);
   }
 
+  // The branches also keep the compiler from spreading the burst of copies among the multiplications.
   BANKSHOT_DEVICE void load_next(int stage) {
-    if (steps_left_ > 0) {
-      a_.load_next(stage, params_.a.ld);
-      b_.load_next(stage, params_.b.ld);
-      if (__builtin_expect(--steps_left_ == 0, false)) start(item_ + gridDim.x);
+    if (__builtin_expect(steps_left_ > checked_steps_, true)) {
+      load<false>(stage);
+    } else if (steps_left_ > 0) {
+      load<true>(stage);
+      if (__builtin_expect(steps_left_ == 0, false)) start(item_ + gridDim.x);
     }
     commit_copies();
   }
 
  private:
+  template <bool checked>
+  BANKSHOT_DEVICE void load(int stage) {
+    a_.template load_next<checked>(stage, params_.a.ld);
+    b_.template load_next<checked>(stage, params_.b.ld);
+    --steps_left_;
+  }
+
   BANKSHOT_DEVICE void start(int item) {
     const Work work = params_.schedule.work(item);
     a_.start({params_.a, params_.d.m, params_.k, work.tile.row, work, tile_k});
     b_.start({params_.b, params_.d.n, params_.k, work.tile.col, work, tile_k});
+    const bool inside = params_.d.m - work.tile.row >= Kernel::tile_m && params_.d.n - work.tile.col >= Kernel::tile_n;
+    checked_steps_ = inside ? 1 : work.steps;
     item_ = item;
     steps_left_ = work.steps;
   }
@@ -78,6 +90,7 @@ class Feed {
   Loader<Kernel::tile_m, Kernel::threads, Layouts::a_k_major> a_;
   Loader<Kernel::tile_n, Kernel::threads, Layouts::b_k_major> b_;
   int item_ = 0, steps_left_ = 0;
+  int checked_steps_ = 0;  // the last ones, which may cross an edge
 };
 
 }  // namespace bankshot::kernels::mma

@@ -1,35 +1,12 @@
 // fp16 and bf16 for sm_80 and later: a persistent kernel, with a cp.async ring in swizzled shared memory.
 #include "gemm/majors.cuh"
 #include "gemm/mma/mainloop.cuh"
+#include "gemm/mma/writer.cuh"
 #include "gemm/partials.cuh"
-#include "gemm/staging.cuh"
 
 namespace bankshot::kernels {
 namespace mma {
 namespace {
-
-// A patch at a time: finishing all sums at once takes more registers than the feed leaves.
-template <class T>
-BANKSHOT_DEVICE void write_tile(const float (&sums)[Fragment::size], char* patch, const Output& d, TileOrigin corner) {
-  using Part = TensorCoreFragment<Patch::rows, Patch::cols>;
-  const TileOrigin first = Part::first({});
-#pragma unroll
-  for (int start = 0; start < Fragment::size; start += Part::size) {
-    float values[Part::size];
-#pragma unroll
-    for (int i = 0; i < Part::size; ++i) values[i] = sums[start + i];
-    const TileOrigin at = moved(corner, Fragment::row(start), 0);
-    finish<T, Part>(values, d, Part::first(at));
-#pragma unroll
-    for (int i = 0; i < Part::size; i += 2) {
-      const int offset = Patch::offset(first.row + Part::row(i), first.col + Part::col(i));
-      *reinterpret_cast<uint32_t*>(patch + offset) = round_pair<T>(values[i], values[i + 1]);
-    }
-    __syncwarp();
-    write_patch<T>(patch, d, at);
-    __syncwarp();
-  }
-}
 
 // Each pair of layouts has its own kernel: together in one, the four loops spill.
 template <class Kernel, class Layouts>
