@@ -75,10 +75,13 @@ double estimated_time(const Problem& problem, const Plan& plan, const Device& de
                                                 : schedule.steps;
   double last_wave =
       last_workers == 0 ? 0 : wave(ceil_div(last_workers * plan.cluster_blocks(), device.sms), last_steps);
-  const int rounds = schedule.helpers > 0 ? ceil_div(schedule.partial_count, schedule.helpers) : 0;
-  if (rounds > 1) {
-    const double round = wave(1, schedule.slice_steps) - cost.tile + helper_per_sum * tile_sums;
-    last_wave = std::max(last_wave, rounds * round + cost.tile);
+  const double adding = owner_per_slice + owner_per_sum * tile_sums;
+  if (schedule.single_tiles > 0) {
+    const auto round = [&](int steps) { return wave(1, steps) - cost.tile + helper_per_sum * tile_sums; };
+    const int single_rounds = schedule.single_tiles / schedule.helpers;
+    const double helping = single_rounds * round(schedule.single_steps) + round(schedule.slice_steps) + cost.tile;
+    const double single_owner = wave(1, schedule.steps - schedule.single_steps);
+    last_wave = std::max(last_wave, std::max(helping, single_owner) - (schedule.slices - 1) * adding);
   }
 
   const double dram_bytes = (m * k + n * k + m * n) * element_bytes(problem.dtype);
@@ -86,11 +89,11 @@ double estimated_time(const Problem& problem, const Plan& plan, const Device& de
   double time = cost.start + overlapped(full_waves * wave(config.blocks_per_sm, schedule.steps) + last_wave,
                                         problem.batch * (dram_bytes * per_dram_byte + l2_bytes * per_l2_byte));
   if (clustered) time += cluster_start + (plan.cluster_blocks() > 2 ? large_cluster_start : 0);
-  if (rounds == 1) {
+  if (schedule.single_tiles == 0) {
     const int rows = std::min(config.tile_m, round_up(problem.d.m, 16));
-    time += per_partial_byte * schedule.partial_count * plan.cluster_blocks() * rows * config.tile_n * sizeof(float);
+    time += per_partial_byte * schedule.partial_count() * plan.cluster_blocks() * rows * config.tile_n * sizeof(float);
   }
-  if (schedule.owners > 0) return time + owner_start + schedule.slices * (owner_per_slice + owner_per_sum * tile_sums);
+  if (schedule.owners > 0) return time + owner_start + schedule.slices * adding;
   return schedule.helpers > 0 ? time + reduce_start + schedule.slices * reduce_per_slice : time;
 }
 

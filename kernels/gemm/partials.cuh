@@ -43,7 +43,7 @@ template <class Fragment>
 BANKSHOT_DEVICE void add_partials(float (&sums)[Fragment::size], const Schedule& schedule, const Work& work,
                                   const Output& d, TileOrigin at, int warp_in_cluster) {
 #pragma unroll 1
-  for (int slot = work.partial; slot < schedule.partial_count; slot += schedule.cut_tiles.value()) {
+  for (int slot = work.partial; slot < schedule.partials_end(work); slot += schedule.cut_tiles.value()) {
     uint64_t* flag = partial_flag(schedule, slot, warp_in_cluster);
     wait_for_value(flag, schedule.token);
     __syncwarp();

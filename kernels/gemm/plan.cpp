@@ -32,6 +32,36 @@ int tile_count(const Problem& problem, const Plan& plan) {
          problem.batch;
 }
 
+// Of `owners` tiles, those that whole rounds of the other workers take a single slice from.
+int single_tiles(int owners, int at_once) { return round_up(owners, at_once - owners) - (at_once - owners); }
+
+void cut_last_wave(Schedule& schedule, const Plan& plan, int tiles, int at_once) {
+  const Config& config = configs[plan.config];
+  schedule.owners = plan.owned ? tiles : 0;
+  schedule.single_tiles = plan.owned ? single_tiles(tiles, at_once) : 0;
+  schedule.cut_tiles = Divisor(tiles - schedule.single_tiles);
+  schedule.slices = plan.owned ? plan.slices - 1 : plan.slices;
+  schedule.cut_partials = schedule.cut_tiles.value() * schedule.slices;
+  schedule.helpers = std::min(schedule.partial_count(), at_once - schedule.owners);
+  const int single_rounds = schedule.single_tiles / schedule.helpers;
+  schedule.items += single_rounds * at_once + schedule.helpers + schedule.owners;
+
+  // Helpers should have their sums out by the time that the owners are done.
+  const int handover = handover_steps(config), slices = schedule.slices;
+  if (single_rounds > 0) {
+    const int more_adding = (slices - 1) * (handover / 2);  // which the owner of a finely cut tile needs time for
+    const int spare = schedule.steps - (single_rounds + 1) * handover;
+    schedule.single_steps = std::max((spare * slices - more_adding) / ((single_rounds + 1) * slices + 1), 1);
+    schedule.slice_steps = ceil_div(schedule.single_steps + more_adding, slices);
+  } else if (plan.owned && schedule.whole_tiles > 0) {
+    schedule.slice_steps = std::max((schedule.steps - handover) / plan.slices, 1);
+  } else {
+    schedule.slice_steps = schedule.steps / plan.slices;
+    schedule.long_slices = schedule.steps % plan.slices;
+    if (config.family == Family::hopper && schedule.whole_tiles == 0) schedule.step_stride = plan.slices;
+  }
+}
+
 // Blocks in a cluster start later and wait for one another. A single short wave is over before that is won back.
 bool multicast_may_pay(const Problem& problem, const Plan& plan, const Device& device) {
   constexpr int short_k = 1024;
@@ -70,24 +100,7 @@ Schedule make_schedule(const Problem& problem, const Plan& plan, const Device& d
   const int cut = plan.slices > 1 ? tiles % at_once : 0;
   schedule.steps = ceil_div(problem.k, config.tile_k);
   schedule.whole_tiles = schedule.items = tiles - cut;
-  if (cut > 0) {
-    schedule.cut_tiles = Divisor(cut);
-    schedule.owners = plan.owned ? cut : 0;
-    schedule.slices = plan.owned ? plan.slices - 1 : plan.slices;
-    schedule.partial_count = cut * schedule.slices;
-    const int rounds = ceil_div(schedule.partial_count, at_once - schedule.owners);
-    schedule.helpers = ceil_div(schedule.partial_count, rounds);
-    schedule.items += (rounds - 1) * at_once + schedule.helpers + schedule.owners;
-    if (plan.owned && (tiles > at_once || rounds > 1)) {
-      // Helpers should have their sums out by the time that the owners are done.
-      schedule.slice_steps =
-          std::max((schedule.steps - rounds * handover_steps(config)) / (rounds + schedule.slices), 1);
-    } else {
-      schedule.slice_steps = schedule.steps / plan.slices;
-      schedule.long_slices = schedule.steps % plan.slices;
-      if (config.family == Family::hopper && tiles < at_once) schedule.step_stride = plan.slices;
-    }
-  }
+  if (cut > 0) cut_last_wave(schedule, plan, cut, at_once);
   // Without helpers, the fewest workers that need no more waves: that many share their panels best.
   const int most_in_a_wave = tiles > at_once ? at_once : schedule.helpers + schedule.owners;
   schedule.workers = Divisor(cut == 0 ? ceil_div(tiles, ceil_div(tiles, at_once)) : most_in_a_wave);
@@ -131,7 +144,10 @@ std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) 
       // Owners need all their helpers resident, which only the persistent kernel ensures.
       if (!has_clusters || steps < 4 * handover_steps(config)) continue;
       plan.owned = true;
-      for (plan.slices = std::clamp(most_slices, 2, max_owned_slices); plan.slices > 1; plan.slices /= 2) {
+      const int singles = single_tiles(last_wave, at_once);
+      const int helpers_each = (at_once - last_wave) / (last_wave - singles);
+      for (plan.slices = std::min({helpers_each + 1, steps / 2, max_owned_slices}); plan.slices > 1;
+           plan.slices = singles > 0 ? plan.slices - 1 : plan.slices / 2) {
         plans.push_back(plan);
       }
     }

@@ -46,10 +46,10 @@ struct Stages {
   size_t b_offset() const { return round_up(a.bytes, workspace_alignment); }
   size_t partials_offset() const { return b_offset() + round_up(b.bytes, workspace_alignment); }
   size_t flags_offset() const {
-    return partials_offset() + schedule.partial_count * schedule.partial_elements() * sizeof(float);
+    return partials_offset() + schedule.partial_count() * schedule.partial_elements() * sizeof(float);
   }
   size_t bytes() const {
-    const size_t used = flags_offset() + schedule.partial_count * flags_per_partial * sizeof(uint64_t);
+    const size_t used = flags_offset() + schedule.partial_count() * flags_per_partial * sizeof(uint64_t);
     return used == 0 ? 0 : used + workspace_alignment;
   }
 };

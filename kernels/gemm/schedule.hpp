@@ -8,6 +8,9 @@
 // leave fp32 sums in the workspace, which are added in a fixed order: by the tile's owner, which computes the rest of K
 // meanwhile, or, if there are no owners, by a second kernel. Unlike stream-K, all owners, and all helpers, move through
 // K in step, and so keep sharing their panels.
+//
+// If owners outnumber helpers, the helpers go round several times and take a single slice from each tile. The tiles
+// that would leave a round partly filled are cut finer instead, and come first.
 #pragma once
 
 #include "common/arithmetic.hpp"
@@ -39,8 +42,9 @@ struct Schedule {
   int steps = 0;
   int whole_tiles = 0, items = 0;
   int helpers = 0, owners = 0;
-  int slices = 0, partial_count = 0;     // that helpers compute, for each cut tile and in all
-  int slice_steps = 0, long_slices = 0;  // the first `long_slices` take one step more
+  int slices = 0, cut_partials = 0;        // that helpers compute, for each of the `cut_tiles` and for all of them
+  int slice_steps = 0, long_slices = 0;    // the first `long_slices` take one step more
+  int single_tiles = 0, single_steps = 0;  // these follow the `cut_tiles`
   // Above 1, slices take the steps in turns, so that together they read long runs of a row and DRAM opens fewer pages.
   int step_stride = 1;
   int full_bands = 0;
@@ -49,7 +53,13 @@ struct Schedule {
   uint64_t* flags = nullptr;  // a helper warp writes `token` here when its sums are out
   uint64_t token = 0;
 
+  BANKSHOT_HOST_DEVICE int partial_count() const { return cut_partials + single_tiles; }
   BANKSHOT_HOST_DEVICE int64_t partial_elements() const { return int64_t{tile_m} * tile_n; }
+
+  // An owner adds the slots from `work.partial` up to this one, `cut_tiles` apart.
+  BANKSHOT_HOST_DEVICE int partials_end(const Work& work) const {
+    return work.partial < cut_partials ? cut_partials : work.partial + 1;
+  }
 
   BANKSHOT_HOST_DEVICE TileOrigin origin(int tile) const {
     const auto [batch, in_matrix] = tiles_per_matrix.divide(tile);
@@ -69,14 +79,19 @@ struct Schedule {
       const auto [round, worker] = workers.divide(item - whole_tiles);
       const bool helps = worker < helpers;
       work.role = helps ? Role::helper : Role::owner;
-      work.partial = helps ? round * helpers + worker : worker - helpers;
-      const auto [helped_slice, cut_tile] = cut_tiles.divide(work.partial);
+      const int index = helps ? round * helpers + worker : worker - helpers;
+      const int single = index - (helps ? cut_partials : cut_tiles.value());
+      const auto [helped_slice, cut_tile] = cut_tiles.divide(index);
       const int slice = helps ? helped_slice : slices;
-      const int before = slice * slice_steps + (slice < long_slices ? slice : long_slices);
-      const bool exists = helps ? work.partial < partial_count : round == 0 && work.partial < owners;
+      const int before = single < 0 ? slice * slice_steps + (slice < long_slices ? slice : long_slices)
+                         : helps    ? 0
+                                    : single_steps;
+      const int helped_steps = single < 0 ? slice_steps + (slice < long_slices) : single_steps;
+      const bool exists = helps ? single < single_tiles : round == 0 && index < owners;
+      work.partial = single < 0 ? index : cut_partials + single;
       work.first_step = step_stride > 1 ? slice : before;
-      work.steps = !exists ? 0 : helps ? slice_steps + (slice < long_slices) : steps - before;
-      tile = whole_tiles + cut_tile;
+      work.steps = !exists ? 0 : helps ? helped_steps : steps - before;
+      tile = whole_tiles + (single < 0 ? cut_tile : cut_tiles.value() + single);
     }
     work.tile = origin(tile);
     return work;

@@ -36,7 +36,8 @@ TEST(Planning, DivisorDividesExactly) {
 // Walks the schedule as the kernels do.
 void expect_every_step_once(const Problem& problem, const Schedule& schedule) {
   std::map<std::tuple<int, int, int>, std::vector<int>> visits;  // of each step of each tile
-  std::vector<int> slots(schedule.partial_count);
+  std::vector<int> slots(schedule.partial_count());
+  std::map<int, std::tuple<int, int, int>> filled, added;  // the tile of each slot
   for (int worker = 0; worker < schedule.workers.value(); ++worker) {
     for (int item = worker;; item += schedule.workers.value()) {
       const Work work = schedule.work(item);
@@ -45,13 +46,19 @@ void expect_every_step_once(const Problem& problem, const Schedule& schedule) {
       steps.resize(schedule.steps);
       for (int i = 0; i < work.steps; ++i) ++steps.at(work.first_step + i * schedule.step_stride);
       ASSERT_TRUE(work.tile.batch < problem.batch && work.tile.row < problem.d.m && work.tile.col < problem.d.n);
-      if (work.role == Role::helper) ++slots.at(work.partial);
+      const std::tuple tile{work.tile.batch, work.tile.row, work.tile.col};
+      if (work.role == Role::helper) ++slots.at(work.partial), filled[work.partial] = tile;
+      if (work.role != Role::owner) continue;
+      for (int slot = work.partial; slot < schedule.partials_end(work); slot += schedule.cut_tiles.value()) {
+        ASSERT_TRUE(added.emplace(slot, tile).second);
+      }
     }
   }
   ASSERT_EQ(visits.size(),
             ceil_div(problem.d.m, schedule.tile_m) * ceil_div(problem.d.n, schedule.tile_n) * problem.batch);
   for (const auto& [tile, steps] : visits) ASSERT_EQ(steps, std::vector<int>(schedule.steps, 1));
   ASSERT_EQ(slots, std::vector<int>(slots.size(), 1));
+  ASSERT_TRUE(schedule.owners == 0 || added == filled);
 }
 
 TEST(Planning, EveryCandidateComputesEveryStepOfEveryTileOnce) {

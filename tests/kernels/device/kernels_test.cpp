@@ -40,6 +40,7 @@ constexpr Scenario clustered[] = {
     {2, 1, 1, 2, 1, 1, 1, false, 9},  //
     {1, 2, 1, 1, 1, 4, 3, true, 8},   // an owner with two helpers
     {1, 1, 1, 5, 1, 3, 2, true, 6},   // one helper for two owners
+    {1, 1, 1, 3, 1, 5, 3, true, 9},   // two helpers for three owners, of which one is helped by both
     {2, 2, 1, 1, 1, 2, 2, false, 4},
 };
 
