@@ -46,19 +46,32 @@ BANKSHOT_DEVICE uint32_t round_pair(float low, float high) {
 template <int bytes>
 using Word = std::conditional_t<bytes == 16, uint4, std::conditional_t<bytes == 8, uint2, uint32_t>>;
 
-template <int count, class T>
-BANKSHOT_DEVICE Vector<T, count> load_aligned(const T* source) {
-  const auto word = *reinterpret_cast<const Word<sizeof(T) * count>*>(source);
+template <class T, int count>
+BANKSHOT_DEVICE Word<sizeof(T) * count> as_word(const Vector<T, count>& vector) {
+  Word<sizeof(T) * count> word;
+  memcpy(&word, &vector, sizeof word);
+  return word;
+}
+
+template <class T, int count>
+BANKSHOT_DEVICE Vector<T, count> as_vector(Word<sizeof(T) * count> word) {
   Vector<T, count> vector;
   memcpy(static_cast<void*>(&vector), &word, sizeof word);
   return vector;
 }
 
+template <int count, class T>
+BANKSHOT_DEVICE Vector<T, count> load_aligned(const T* source) {
+  return as_vector<T, count>(*reinterpret_cast<const Word<sizeof(T) * count>*>(source));
+}
+
 template <class T, int count>
 BANKSHOT_DEVICE void store_aligned(T* target, const Vector<T, count>& vector) {
-  Word<sizeof(T) * count> word;
-  memcpy(&word, &vector, sizeof word);
-  *reinterpret_cast<decltype(word)*>(target) = word;
+  *reinterpret_cast<Word<sizeof(T) * count>*>(target) = as_word(vector);
+}
+
+BANKSHOT_DEVICE void prefetch_line(const void* source) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(source)));
 }
 
 // Elements [begin, end) of the vector at `source`, which may have any alignment; the others are 0 and are not read.
@@ -76,8 +89,7 @@ BANKSHOT_DEVICE Vector<T> load_clipped(const T* source, int64_t begin, int64_t e
 // To global memory. Left to itself the compiler takes this store apart, to share it with a narrower branch.
 template <class T>
 BANKSHOT_DEVICE void store_whole(T* target, const Vector<T>& vector) {
-  uint4 word;
-  memcpy(&word, &vector, sizeof word);
+  const uint4 word = as_word(vector);
   asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(target)), "r"(word.x),
                "r"(word.y), "r"(word.z), "r"(word.w)
                : "memory");

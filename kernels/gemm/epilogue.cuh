@@ -35,49 +35,77 @@ BANKSHOT_DEVICE T* element_at(const Output& d, TileOrigin at) {
   return static_cast<T*>(d.data) + at.batch * d.batch_stride + at.row * d.ld + at.col;
 }
 
-// x * Phi(x), with the normal tail from Abramowitz and Stegun 26.2.17, which is within 7.5e-8.
-BANKSHOT_DEVICE float gelu(float x) {
-  const float t = __fdividef(1, 1 + 0.2316419F * fabsf(x));
-  const float series =
-      t * (0.127414796F + t * (-0.142248368F + t * (0.710706871F + t * (-0.726576013F + t * 0.530702714F))));
-  float density;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(density) : "f"(-0.721347520F * x * x));
-  const float tail = series * density;
-  return x * (x < 0 ? tail : 1 - tail);
+BANKSHOT_DEVICE float relu(float x) {
+  asm("max.NaN.f32 %0, %0, 0f00000000;" : "+f"(x));
+  return x;
 }
 
-// The loop is over chunks of the fragment and stays rolled: with all its loads in flight at once, a wide tile spills.
+// x * Phi(x) = relu(x) - |x| * Phi(-|x|). The polynomial is a minimax fit to log2 of that tail, which it gives within
+// 1.4e-7. At 20 it has underflowed to 0, and has yet to turn upwards.
+BANKSHOT_DEVICE float gelu(float x) {
+  const float a = fminf(fabsf(x), 20);
+  float exponent = 1.77628845e-5F;
+#pragma unroll
+  for (const float next : {-6.47803652e-4F, 7.72413984e-3F, -5.29268235e-2F, -0.459082693F, -1.15111685F, -1.0F}) {
+    exponent = fmaf(exponent, a, next);
+  }
+  float tail;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(tail) : "f"(exponent));
+  return fmaf(-a, tail, relu(x));
+}
+
+template <class T>
+BANKSHOT_DEVICE const T* element_at(const Addend& term, TileOrigin at) {
+  return static_cast<const T*>(term.data) + at.batch * term.batch_stride + at.row * term.row_stride +
+         at.col * term.col_stride;
+}
+
+// The loop is over chunks of 32 registers and stays rolled: with all its loads in flight at once, a wide tile spills.
 template <class T, class Fragment>
 BANKSHOT_DEVICE void add_term(float (&sums)[Fragment::size], const Addend& term, TileOrigin at, int m, int n) {
-  constexpr int chunk = Fragment::size < 32 ? Fragment::size : 32;
+  constexpr int width = Fragment::width, chunk = Fragment::size / ceil_div(Fragment::size * sizeof(T), 32 * 4);
+  using Run = Vector<T, width>;
 #pragma unroll 1
   for (int start = 0; start < Fragment::size; start += chunk) {
-    const int row = at.row + Fragment::row(start), col = at.col + Fragment::col(start);
-    const T* source =
-        static_cast<const T*>(term.data) + at.batch * term.batch_stride + row * term.row_stride + col * term.col_stride;
-    float values[chunk];
-    if (term.vectorised && Fragment::row(chunk - 1) < m - row && Fragment::col(chunk - 1) < n - col) {
+    const TileOrigin first = moved(at, Fragment::row(start), Fragment::col(start));
+    const int rows = m - first.row, cols = n - first.col;
+    const T* source = element_at<T>(term, first);
+    Word<sizeof(Run)> words[chunk / width];
+    if (term.vectorised && Fragment::row(chunk - 1) < rows && Fragment::col(chunk - 1) < cols) {
 #pragma unroll
-      for (int i = 0; i < chunk; i += Fragment::width) {
-        const auto run = load_aligned<Fragment::width>(source + Fragment::row(i) * term.row_stride + Fragment::col(i));
-#pragma unroll
-        for (int j = 0; j < Fragment::width; ++j) values[i + j] = run.at[j];
+      for (int i = 0; i < chunk; i += width) {
+        words[i / width] = as_word(load_aligned<width>(source + Fragment::row(i) * term.row_stride + Fragment::col(i)));
       }
     } else {
+      Run run;
 #pragma unroll
       for (int i = 0; i < chunk; ++i) {
-        values[i] = Fragment::row(i) < m - row && Fragment::col(i) < n - col ? *source : T{};
+        run.at[i % width] = Fragment::row(i) < rows && Fragment::col(i) < cols ? *source : T{};
+        if (i % width == width - 1) words[i / width] = as_word(run);
         source += (Fragment::row(i + 1) - Fragment::row(i)) * term.row_stride +
                   (Fragment::col(i + 1) - Fragment::col(i)) * term.col_stride;
       }
     }
     // Registers cannot be indexed at run time.
 #pragma unroll
-    for (int first = 0; first < Fragment::size; first += chunk) {
-#pragma unroll
-      for (int i = 0; i < chunk; ++i) {
-        sums[first + i] = first == start ? fmaf(term.scale, values[i], sums[first + i]) : sums[first + i];
-      }
+    for (int i = 0; i < Fragment::size; ++i) {
+      const float value = as_vector<T, width>(words[i % chunk / width]).at[i % width];
+      if (i / chunk * chunk == start) sums[i] = fmaf(term.scale, value, sums[i]);
+    }
+  }
+}
+
+// Asks L2 for what finish() will add to the warp's 16 rows from `corner`.
+template <class T, int cols>
+BANKSHOT_DEVICE void prefetch_addends(const Output& d, TileOrigin corner) {
+  constexpr int line = 128 / sizeof(T);
+  const int lane = lane_index();
+#pragma unroll 1
+  for (int term = 0; term < d.addend_count; ++term) {
+#pragma unroll 1
+    for (int col = lane / 16 * line; col < cols; col += 2 * line) {
+      const TileOrigin at = moved(corner, lane % 16, col);
+      if (d.addends[term].vectorised && at.row < d.m && at.col < d.n) prefetch_line(element_at<T>(d.addends[term], at));
     }
   }
 }
@@ -86,15 +114,17 @@ BANKSHOT_DEVICE void add_term(float (&sums)[Fragment::size], const Addend& term,
 template <class T, class Fragment>
 BANKSHOT_DEVICE void finish(float (&sums)[Fragment::size], const Output& d, TileOrigin at) {
   if (__builtin_expect(d.plain, true)) return;
+  if (d.alpha != 1) {
 #pragma unroll
-  for (int i = 0; i < Fragment::size; ++i) sums[i] *= d.alpha;
+    for (int i = 0; i < Fragment::size; ++i) sums[i] *= d.alpha;
+  }
 #pragma unroll 1
   for (int term = 0; term < d.addend_count; ++term) {
     add_term<T, Fragment>(sums, d.addends[term], at, d.m, d.n);
   }
   if (d.activation == BANKSHOT_RELU) {
 #pragma unroll
-    for (int i = 0; i < Fragment::size; ++i) asm("max.NaN.f32 %0, %0, 0f00000000;" : "+f"(sums[i]));
+    for (int i = 0; i < Fragment::size; ++i) sums[i] = relu(sums[i]);
   } else if (d.activation == BANKSHOT_GELU) {
 #pragma unroll
     for (int i = 0; i < Fragment::size; ++i) sums[i] = gelu(sums[i]);

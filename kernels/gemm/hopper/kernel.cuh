@@ -17,20 +17,23 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, char* sha
 
   for (int item = place.cluster; next.steps > 0; item += place.clusters) {
     const Work work = next;
+    const TileOrigin corner =
+        moved(work.tile, place.rank_m * Kernel::tile_m + warp * 16, place.rank_n * Kernel::tile_n);
     Sums<Kernel> sums;
     if constexpr (Kernel::split) {
       accumulate_split(sums, stage, work.steps, params, place, warp / 4);
       next = params.schedule.work(item + place.clusters);
     } else {
-      const Stage<Kernel> last = start_accumulating(sums, stage, work.steps, params, place, warp / 4, writer);
+      const auto prefetch = [&] {
+        if (work.role != Role::helper) prefetch_addends<Element, Kernel::tile_n>(params.d, corner);
+      };
+      const Stage<Kernel> last = start_accumulating(sums, stage, work.steps, params, place, warp / 4, writer, prefetch);
       next = params.schedule.work(item + place.clusters);
       asm volatile("" : "+r"(next.tile.row), "+r"(next.tile.col), "+r"(next.steps));  // found while the last step runs
       finish_accumulating(sums, last, place);
     }
     if (Kernel::defers_writes) writer.flush();
 
-    const TileOrigin corner =
-        moved(work.tile, place.rank_m * Kernel::tile_m + warp * 16, place.rank_n * Kernel::tile_n);
     const TileOrigin first = Fragment::first(corner);
     const int warp_in_cluster = place.rank * Kernel::consumer_warps + warp;
     if (__builtin_expect(work.role == Role::helper, false)) {

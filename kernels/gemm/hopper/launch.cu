@@ -17,8 +17,8 @@ Source make_source(const Operand& x, int rows, int k, int batch, int tile_rows, 
   Source source{};
   source.share_lines = (x.k_major ? loaded : tile_k) / sharers;
   source.share_bytes = source.share_lines * line_elements * 2;
-  source.map = make_tensor_map({x.data, x.k_major ? k : rows, x.k_major ? rows : k, batch, x.ld, x.batch_stride},
-                               line_elements, source.share_lines);
+  source.shape = {x.data, x.k_major ? k : rows, x.k_major ? rows : k, batch, x.ld, x.batch_stride};
+  source.map = make_tensor_map(source.shape, line_elements, source.share_lines);
 
   source.stage_bytes = loaded * row_bytes;
   source.slabs_end = x.k_major ? 1 : tile_rows;
@@ -48,6 +48,7 @@ Params make_params(const GemmLaunch& gemm) {
   // SGEMM's own error grows with K, so a long sum can afford to round less often.
   params.promotion_steps = std::bit_floor<unsigned>(std::clamp(schedule.steps / plan.slices / 16, 1, 8));
   params.patch_interval = std::clamp(schedule.steps * Patch::cols / config.tile_n, 1, 4);
+  params.addend_lead = d.addend_count > 0 ? 8 : 0;
   // TMA clips a store to whole vectors only, and would write past a ragged row.
   params.store_by_tma = config.staging_buffers > 0 && d.aligned && d.n % 8 == 0;
   if (params.store_by_tma) {

@@ -48,10 +48,10 @@ BANKSHOT_DEVICE void multiply(Sums<Kernel>& sums, Stage<Kernel> with_a, Stage<Ke
 //
 // One warpgroup alone can keep the tensor cores busy. So near the end the last lets the first run ahead, and each
 // rounds its sums while the other multiplies.
-template <class Kernel, class Writer>
+template <class Kernel, class Writer, class Prefetch>
 BANKSHOT_DEVICE Stage<Kernel> start_accumulating(Sums<Kernel>& sums, Stage<Kernel>& stage, int steps,
                                                  const Params& params, const Place& place, int warpgroup,
-                                                 Writer& writer) {
+                                                 Writer& writer, const Prefetch& prefetch) {
   constexpr int lag_barrier = 1, last_warpgroup = Kernel::tile_m / wgmma_m - 1;
   const bool lags = Kernel::lag > 0 && steps >= Kernel::stages + Kernel::lag;
   const int yield_at = lags && warpgroup == last_warpgroup ? Kernel::lag : 0;
@@ -73,11 +73,13 @@ BANKSHOT_DEVICE Stage<Kernel> start_accumulating(Sums<Kernel>& sums, Stage<Kerne
   --left;
 #pragma unroll 1
   while (left > 0) {  // NOLINT(bugprone-infinite-loop): the lambda counts down
+    const int prefetch_at = min(params.addend_lead, steps - 1);
+    if (__builtin_expect(left == prefetch_at, false)) prefetch();
+    int pause_at = left > prefetch_at ? prefetch_at : 0;
     // Stores and loads queue for the same TMA unit, so the patches are spaced out.
-    int pause_at = 0;
     if (Kernel::defers_writes && __builtin_expect(writer.busy(), false)) {
       writer.write_next();
-      pause_at = max(left - params.patch_interval, 0);
+      pause_at = max(left - params.patch_interval, pause_at);
     }
     with_majors(params.a_k_major, params.b_k_major, [&](auto layouts) {
 #pragma unroll 1

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gemm/configs.hpp"
+#include "gemm/hopper/tensor_map.hpp"
 #include "gemm/pack.hpp"
 #include "gemm/partials.cuh"
 #include "gemm/staging.cuh"
@@ -51,6 +52,7 @@ struct Traits {
 // How one operand gets into a stage. A line is a row of the swizzle, and a share is what one block loads.
 struct Source {
   CUtensorMap map;
+  TensorShape shape;
   L2Policy policy = L2Policy::normal;
   int stage_bytes;
   int share_lines, share_bytes;
@@ -65,6 +67,7 @@ struct Params {
   int log_cluster_m, log_cluster_n;
   int promotion_steps;  // path split: a power of two
   int patch_interval;   // steps from one patch of D to the next
+  int addend_lead;      // steps before the end of a tile at which C and the bias are prefetched; 0 without them
 
   bool a_k_major, b_k_major;
   bool store_by_tma;

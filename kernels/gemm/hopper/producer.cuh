@@ -5,6 +5,15 @@
 
 namespace bankshot::kernels::hopper {
 
+// TMA has to fetch its map before it can read anything. Plain prefetches get the first box under way meanwhile.
+BANKSHOT_DEVICE void prefetch_box(const Source& source, BoxOrigin at) {
+  const TensorShape& shape = source.shape;
+  const auto* first = static_cast<const uint16_t*>(shape.data) + at.batch * shape.batch_stride + at.inner;
+  const int end = at.inner < shape.inner ? min(at.outer + source.share_lines, static_cast<int>(shape.outer)) : 0;
+#pragma unroll 1
+  for (int line = at.outer + lane_index(); line < end; line += warp_lanes) prefetch_line(first + line * shape.ld);
+}
+
 // For a whole warp. It finds its first tile while the barriers are being set up, and calls `start` before using them.
 template <class Kernel, class Start>
 BANKSHOT_DEVICE void produce(const Params& params, bool is_b, const Place& place, uint32_t shared, const Start& start) {
@@ -18,14 +27,19 @@ BANKSHOT_DEVICE void produce(const Params& params, bool is_b, const Place& place
   Stage<Kernel> stage{shared};
   Work work = params.schedule.work(place.cluster);
   int k_step = params.schedule.step_stride * tile_k;
-  asm volatile("" : "+r"(work.tile.row), "+r"(work.tile.col));
-  start();
-  if (!elect_one()) return;
-  for (int item = place.cluster; work.steps > 0; work = params.schedule.work(item += place.clusters)) {
+  const auto first_box = [&] {
     const int row =
         is_b ? work.tile.col + place.rank_n * Kernel::tile_n : work.tile.row + place.rank_m * Kernel::tile_m;
     const int k = work.first_step * Kernel::stages_per_step * tile_k - (work.steps - 1) * min(k_step, 0);
-    BoxOrigin at{source.k_major ? k : row, (source.k_major ? row : k) + skipped, source.batched ? work.tile.batch : 0};
+    return BoxOrigin{source.k_major ? k : row, (source.k_major ? row : k) + skipped,
+                     source.batched ? work.tile.batch : 0};
+  };
+  BoxOrigin at = first_box();
+  prefetch_box(source, at);
+  start();
+  if (!elect_one()) return;
+  for (int item = place.cluster; work.steps > 0;
+       work = params.schedule.work(item += place.clusters), at = first_box()) {
     const int inner_step = source.k_major ? k_step : 0, outer_step = k_step - inner_step;
 #pragma unroll 1
     for (int left = work.steps * Kernel::stages_per_step; left > 0; --left) {

@@ -1,5 +1,6 @@
 // GEMM's contract, through the public interface.
 #include <cmath>
+#include <numbers>
 #include <thread>
 
 #include "bankshot/bankshot.hpp"
@@ -53,6 +54,26 @@ TEST_F(Gemm, WithoutAProductAAndBAreNotRead) {
     if (i % 2 == 1) trial.args.alpha = 0;
     trial.args.a.data = trial.args.b.data = nullptr;
     run_and_check(trial);
+  }
+}
+
+TEST_F(Gemm, GeluIsAccurateForEveryMagnitude) {
+  std::vector<float> inputs = {NAN, INFINITY, -INFINITY, 1e30F, -1e30F, 1e-30F};
+  for (int i = -1500; i < 1500; ++i) inputs.push_back(i / 61.0F);
+  Random random(6);
+  GemmTrial trial(random, {BANKSHOT_F32, BANKSHOT_PATH_AUTO, 1, std::ssize(inputs), 0});
+  trial.bias.fill([&](int64_t, int64_t col) { return inputs[col]; });
+  trial.args.bias = trial.bias.argument().data;
+  trial.args.beta = 0;
+  trial.args.activation = BANKSHOT_GELU;
+  ASSERT_EQ(bankshot_gemm(&trial.args, nullptr), BANKSHOT_OK);
+  trial.d.download();
+  EXPECT_TRUE(std::isnan(trial.d.at(0, 0, 0)));
+  EXPECT_EQ(trial.d.at(0, 0, 1), INFINITY);
+  EXPECT_EQ(trial.d.at(0, 0, 2), 0);
+  for (int64_t col = 3; col < std::ssize(inputs); ++col) {
+    const double x = inputs[col], phi = std::erfc(-x / std::numbers::sqrt2) / 2;
+    ASSERT_NEAR(trial.d.at(0, 0, col), x * phi, 3e-7 * std::abs(x)) << x;
   }
 }
 
