@@ -27,7 +27,10 @@ Row against_copy(const char* op, int dtype, int64_t rows, int64_t cols, const Co
 
 Row measure_gemm(const GemmShape& shape, double budget_seconds) {
   const GemmCase gemm(shape);
-  const bankshot_gemm_args args = gemm.args();
+  bankshot_gemm_args args = gemm.args();
+  check(bankshot_gemm_workspace_size(&args, &args.workspace_bytes));
+  const Array workspace(BANKSHOT_F32, args.workspace_bytes / 4 + 1);
+  args.workspace = workspace.data();
   const Contender ours = [&] { check(bankshot_gemm(&args, nullptr)); };
   const Peer peer = fastest_peer(gemm);
   const std::vector<double> seconds = race({ours, peer.run}, budget_seconds);

@@ -18,8 +18,8 @@ struct TensorCoreFragment {
   static constexpr int width = 2;
   static BANKSHOT_DEVICE constexpr int row(int i) { return i / (cols / 2) * 16 + i / 2 % 2 * 8; }
   static BANKSHOT_DEVICE constexpr int col(int i) { return i % (cols / 2) / 4 * 8 + i % 2; }
-  static BANKSHOT_DEVICE TileOrigin first(TileOrigin corner) {
-    return moved(corner, lane_index() / 4, lane_index() % 4 * 2);
+  static BANKSHOT_DEVICE TileOrigin first(TileOrigin corner, int lane = lane_index()) {
+    return moved(corner, lane / 4, lane % 4 * 2);
   }
 };
 

@@ -51,7 +51,7 @@ void cut_last_wave(Schedule& schedule, const Plan& plan, int tiles, int at_once)
   if (single_rounds > 0) {
     const int more_adding = (slices - 1) * (handover / 2);  // which the owner of a finely cut tile needs time for
     const int spare = schedule.steps - (single_rounds + 1) * handover;
-    schedule.single_steps = std::max((spare * slices - more_adding) / ((single_rounds + 1) * slices + 1), 1);
+    schedule.single_steps = std::max(ceil_div(spare * slices - more_adding, (single_rounds + 1) * slices + 1), 1);
     schedule.slice_steps = ceil_div(schedule.single_steps + more_adding, slices);
   } else if (plan.owned && schedule.whole_tiles > 0) {
     schedule.slice_steps = std::max((schedule.steps - handover) / plan.slices, 1);

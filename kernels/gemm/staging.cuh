@@ -17,8 +17,7 @@ struct Patch {
 
 // Copies a patch that the warp has filled to its place in D, of any alignment.
 template <class T>
-BANKSHOT_DEVICE void write_patch(const char* patch, const Output& d, TileOrigin at) {
-  const int lane = lane_index();
+BANKSHOT_DEVICE void write_patch(const char* patch, const Output& d, TileOrigin at, int lane = lane_index()) {
   const int rows = d.m - at.row, cols = d.n - at.col;
   T* first = element_at<T>(d, at);
   const auto element = [&](int row, int col) { return reinterpret_cast<const T*>(patch + Patch::offset(row, col)); };

@@ -7,18 +7,9 @@ namespace bankshot::kernels {
 
 BANKSHOT_DEVICE uint32_t shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
-// Read afresh each time. Otherwise all that follows from it is computed before a persistent kernel's loop over tiles,
-// and takes registers from the main loop.
-BANKSHOT_DEVICE int thread_index() {
-  int index;
-  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
-  __builtin_assume(index >= 0);
-  return index;
-}
-
 // The shuffle tells the compiler that the warp agrees, so that what follows from it stays in uniform registers.
 BANKSHOT_DEVICE int warp_index() { return __shfl_sync(~0U, threadIdx.x / warp_lanes, 0); }
-BANKSHOT_DEVICE int lane_index() { return thread_index() % warp_lanes; }
+BANKSHOT_DEVICE int lane_index() { return threadIdx.x % warp_lanes; }
 
 // True in one lane of a converged warp, the same one each time.
 BANKSHOT_DEVICE bool elect_one() {

@@ -1,6 +1,8 @@
 // What the parts of the Hopper kernel share: its sizes, its arguments and its ring of stages.
 #pragma once
 
+#include <cstddef>
+
 #include "gemm/configs.hpp"
 #include "gemm/hopper/tensor_map.hpp"
 #include "gemm/pack.hpp"
@@ -54,12 +56,13 @@ struct Source {
   CUtensorMap map;
   TensorShape shape;
   L2Policy policy = L2Policy::normal;
-  int stage_bytes;
-  int share_lines, share_bytes;
-  int slabs_end;  // one box for each slab that starts before this row
-  int sharers;    // a bit for each block that shares with the cluster's first
+  int stage_bytes, share_bytes;
+  uint16_t share_lines;
+  uint16_t slabs_end;  // one box for each slab that starts before this row
+  uint16_t sharers;    // a bit for each block that shares with the cluster's first
   bool k_major, batched;
 };
+static_assert(offsetof(Source, batched) < sizeof(CUtensorMap) + 64, "each line of constant cache delays the start");
 
 struct Params {
   Source sources[2];

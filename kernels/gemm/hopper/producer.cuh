@@ -9,7 +9,7 @@ namespace bankshot::kernels::hopper {
 BANKSHOT_DEVICE void prefetch_box(const Source& source, BoxOrigin at) {
   const TensorShape& shape = source.shape;
   const auto* first = static_cast<const uint16_t*>(shape.data) + at.batch * shape.batch_stride + at.inner;
-  const int end = at.inner < shape.inner ? min(at.outer + source.share_lines, static_cast<int>(shape.outer)) : 0;
+  const int end = at.inner < shape.inner ? min(at.outer + source.share_lines, shape.outer) : 0;
 #pragma unroll 1
   for (int line = at.outer + lane_index(); line < end; line += warp_lanes) prefetch_line(first + line * shape.ld);
 }

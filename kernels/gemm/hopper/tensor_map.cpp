@@ -18,7 +18,7 @@ auto find_encoder() {
 CUtensorMap make_tensor_map(const TensorShape& shape, int box_inner, int box_outer) {
   static const auto encode = find_encoder();
   const auto stride_bytes = [&](int64_t stride) -> cuuint64_t {
-    return stride != 0 ? stride * 2 : round_up(shape.inner * 2, vector_bytes);
+    return stride != 0 ? stride * 2 : round_up(int64_t{shape.inner} * 2, vector_bytes);
   };
   const cuuint64_t extents[] = {static_cast<cuuint64_t>(shape.inner), static_cast<cuuint64_t>(shape.outer),
                                 static_cast<cuuint64_t>(shape.batch_stride != 0 ? shape.batch : 1)};

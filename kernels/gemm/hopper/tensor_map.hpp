@@ -9,7 +9,7 @@ namespace bankshot::kernels::hopper {
 // A batch of matrices of 16-bit elements, aligned to 16 bytes. A stride of 0 means a single entry.
 struct TensorShape {
   const void* data;
-  int64_t inner, outer, batch;
+  int inner, outer, batch;
   int64_t ld, batch_stride;
 };
 

@@ -18,6 +18,7 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
   Feed<Kernel, Layouts> feed(params, ring);
 #pragma unroll 1
   for (int stage = 0; stage < Kernel::last_stage; stage += Kernel::stage_bytes) feed.load_next(stage);
+  wait_for_stage<Kernel>();
 
   Cursor<Kernel> cursor;
 #pragma unroll 1
@@ -29,7 +30,8 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
     accumulate(sums, feed, work.steps, ring, cursor, warp_m, warp_n);
     const TileOrigin corner = moved(work.tile, warp_m * warp_tile, warp_n * warp_tile);
     if (work.role == Role::helper) {
-      store_partial<Fragment>(sums, params.schedule, work, params.d, Fragment::first(corner));
+      store_partial<Fragment>(sums, params.schedule, work, params.d,
+                              Fragment::first(corner, thread_index() % warp_lanes));
     } else {
       write_tile<Element>(sums, reinterpret_cast<char*>(ring) + cursor.loading + warp * Patch::bytes, params.d, corner);
     }

@@ -23,7 +23,8 @@ class Reader {
  public:
   BANKSHOT_DEVICE explicit Reader(const Bits* slab) {
     const auto tensor = cute::make_tensor(cute::make_smem_ptr(slab), Slab<k_major>{});
-    const uint32_t first = shared_address(&tiled_copy().get_slice(lane_index()).partition_S(tensor)(0, 0, 0));
+    const uint32_t first =
+        shared_address(&tiled_copy().get_slice(thread_index() % warp_lanes).partition_S(tensor)(0, 0, 0));
 #pragma unroll
     for (int i = 0; i < tile_k / 16; ++i) {
       along_line_[i] = first ^ i * 16 * sizeof(Bits);  // a move along a line commutes with the swizzle's XOR
@@ -67,7 +68,14 @@ BANKSHOT_DEVICE void multiply(float (&sums)[Fragment::size], const Registers& a,
   }
 }
 
-// Multiplies `steps` stages, and loads as many. On return, no warp is reading the free stage.
+template <class Kernel>
+BANKSHOT_DEVICE void wait_for_stage() {
+  wait_for_copies<Kernel::stages - 2>();
+  __syncthreads();
+}
+
+// Multiplies `steps` stages, and loads as many. On entry and on return the next stage is full, and no warp is reading
+// the free one.
 //
 // ldmatrix queues behind copies, so they go out in one burst where the next read is furthest away.
 template <class Kernel, class Layouts>
@@ -89,12 +97,7 @@ BANKSHOT_DEVICE void accumulate(float (&sums)[Fragment::size], Feed<Kernel, Layo
     for (int block = first; block < end; ++block)
       multiply<typename Kernel::Element>(sums, a[part % 2], b[part % 2], block);
   };
-  const auto wait_for_stage = [] {
-    wait_for_copies<Kernel::stages - 2>();
-    __syncthreads();
-  };
 
-  wait_for_stage();
   read(0);
   int left = steps;
 #pragma unroll 1
@@ -104,10 +107,11 @@ BANKSHOT_DEVICE void accumulate(float (&sums)[Fragment::size], Feed<Kernel, Layo
     read(2);
     multiply_blocks(1, 0, blocks);
     read(3);
+    if (left == steps) __syncthreads();  // the tile before has left through the free stage
     feed.load_next(cursor.loading);
     multiply_blocks(2, 0, blocks);
     multiply_blocks(3, 0, 1);
-    wait_for_stage();
+    wait_for_stage<Kernel>();
     cursor.turn();
     multiply_blocks(3, 1, 2);
     read(0);

@@ -37,6 +37,15 @@ struct Traits {
   static_assert(config.tile_k == tile_k);
 };
 
+// Read afresh each time. Otherwise all that follows from it is computed before the loop over tiles, and takes registers
+// from the main loop.
+BANKSHOT_DEVICE int thread_index() {
+  int index;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  __builtin_assume(index >= 0);
+  return index;
+}
+
 // The byte offsets of two stages: the next to be multiplied, and the one before it, which is free.
 template <class Kernel>
 struct Cursor {

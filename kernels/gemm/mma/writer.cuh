@@ -10,10 +10,11 @@ namespace bankshot::kernels::mma {
 template <class T>
 BANKSHOT_DEVICE void write_tile(const float (&sums)[Fragment::size], char* patch, const Output& d, TileOrigin corner) {
   using Part = TensorCoreFragment<Patch::rows, Patch::cols>;
-  const TileOrigin first = Part::first({});
+  const int lane = thread_index() % warp_lanes;
+  const TileOrigin first = Part::first({}, lane);
   // Most tiles need no checks, and their stores share one running address.
   const bool whole = d.aligned && d.m - corner.row >= warp_tile && d.n - corner.col >= warp_tile;
-  const int lane = lane_index(), run_row = lane / 8, run_col = lane % 8 * 8;
+  const int run_row = lane / 8, run_col = lane % 8 * 8;
   T* target = element_at<T>(d, moved(corner, run_row, run_col));
 #pragma unroll
   for (int start = 0; start < Fragment::size; start += Part::size) {
@@ -37,7 +38,7 @@ BANKSHOT_DEVICE void write_tile(const float (&sums)[Fragment::size], char* patch
 #pragma unroll
       for (int i = 0; i < Patch::rows / 4; ++i, target += 4 * d.ld) store_aligned(target, runs[i]);
     } else {
-      write_patch<T>(patch, d, at);
+      write_patch<T>(patch, d, at, lane);
     }
     __syncwarp();
   }
