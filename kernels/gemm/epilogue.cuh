@@ -110,16 +110,21 @@ BANKSHOT_DEVICE void prefetch_addends(const Output& d, TileOrigin corner) {
   }
 }
 
-// Applies alpha, C, the bias and the activation. `at` is the place of sums[0].
-template <class T, class Fragment>
-BANKSHOT_DEVICE void finish(float (&sums)[Fragment::size], const Output& d, TileOrigin at) {
-  if (__builtin_expect(d.plain, true)) return;
-  if (d.alpha != 1) {
+template <int count>
+BANKSHOT_DEVICE void scale(float (&sums)[count], float alpha) {
+  if (alpha == 1) return;
 #pragma unroll
-    for (int i = 0; i < Fragment::size; ++i) sums[i] *= d.alpha;
-  }
+  for (int i = 0; i < count; ++i) sums[i] *= alpha;
+}
+
+// Applies alpha, C, the bias and the activation. `at` is the place of sums[0]. If `begun`, the sums already include
+// alpha and the first addend.
+template <class T, class Fragment>
+BANKSHOT_DEVICE void finish(float (&sums)[Fragment::size], const Output& d, TileOrigin at, bool begun = false) {
+  if (__builtin_expect(d.plain, true)) return;
+  if (!begun) scale(sums, d.alpha);
 #pragma unroll 1
-  for (int term = 0; term < d.addend_count; ++term) {
+  for (int term = begun; term < d.addend_count; ++term) {
     add_term<T, Fragment>(sums, d.addends[term], at, d.m, d.n);
   }
   if (d.activation == BANKSHOT_RELU) {
