@@ -42,16 +42,6 @@ BANKSHOT_DEVICE uint32_t round_pair(float low, float high) {
   return bits;
 }
 
-// The inverse of round_pair. The compiler's own conversion of bf16 needs so many registers that a wide tile spills.
-template <class T>
-BANKSHOT_DEVICE float2 widen_pair(uint32_t bits) {
-  if constexpr (std::is_same_v<T, __half>) {
-    return __half22float2(__halves2half2(__ushort_as_half(bits), __ushort_as_half(bits >> 16)));
-  } else {
-    return {__uint_as_float(bits << 16), __uint_as_float(bits & 0xffff0000)};
-  }
-}
-
 // A struct of 16-bit members is copied member by member; the built-in word types stay whole.
 template <int bytes>
 using Word = std::conditional_t<bytes == 16, uint4, std::conditional_t<bytes == 8, uint2, uint32_t>>;

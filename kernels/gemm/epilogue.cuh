@@ -110,21 +110,16 @@ BANKSHOT_DEVICE void prefetch_addends(const Output& d, TileOrigin corner) {
   }
 }
 
-template <int count>
-BANKSHOT_DEVICE void scale(float (&sums)[count], float alpha) {
-  if (alpha == 1) return;
-#pragma unroll
-  for (int i = 0; i < count; ++i) sums[i] *= alpha;
-}
-
-// Applies alpha, C, the bias and the activation. `at` is the place of sums[0]. If `begun`, the sums already include
-// alpha and the first addend.
+// Applies alpha, C, the bias and the activation. `at` is the place of sums[0].
 template <class T, class Fragment>
-BANKSHOT_DEVICE void finish(float (&sums)[Fragment::size], const Output& d, TileOrigin at, bool begun = false) {
+BANKSHOT_DEVICE void finish(float (&sums)[Fragment::size], const Output& d, TileOrigin at) {
   if (__builtin_expect(d.plain, true)) return;
-  if (!begun) scale(sums, d.alpha);
+  if (d.alpha != 1) {
+#pragma unroll
+    for (int i = 0; i < Fragment::size; ++i) sums[i] *= d.alpha;
+  }
 #pragma unroll 1
-  for (int term = begun; term < d.addend_count; ++term) {
+  for (int term = 0; term < d.addend_count; ++term) {
     add_term<T, Fragment>(sums, d.addends[term], at, d.m, d.n);
   }
   if (d.activation == BANKSHOT_RELU) {

@@ -11,7 +11,6 @@ namespace bankshot::kernels {
 struct Patch {
   static constexpr int rows = 16, cols = 64;
   static constexpr int bytes = rows * cols * 2;
-  static constexpr int pairs_per_lane = rows * cols / 2 / warp_lanes;
 
   static BANKSHOT_DEVICE int offset(int row, int col) { return row * cols * 2 + (col * 2 ^ row % 8 * vector_bytes); }
 };
@@ -27,7 +26,7 @@ BANKSHOT_DEVICE void write_patch(const char* patch, const Output& d, TileOrigin 
     for (int pass = 0; pass < Patch::rows / 4; ++pass) {
       const int row = pass * 4 + lane / 8, col = lane % 8 * 8;
       const auto run = load_aligned<8>(element(row, col));
-      if (row < rows) store_whole(first + row * d.ld + col, run);
+      if (row < rows) store_aligned(first + row * d.ld + col, run);
     }
     return;
   }

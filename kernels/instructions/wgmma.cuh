@@ -77,11 +77,4 @@ BANKSHOT_DEVICE void store_matrices(uint32_t row_address, const uint32_t* pairs)
                : "memory");
 }
 
-BANKSHOT_DEVICE void load_matrices(uint32_t* pairs, uint32_t row_address) {
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
-               : "r"(row_address)
-               : "memory");
-}
-
 }  // namespace bankshot::kernels

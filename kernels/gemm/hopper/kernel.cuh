@@ -1,7 +1,6 @@
 // The Hopper GEMM: persistent and warp-specialised. The consumer warpgroups come first, then the producers'.
 #pragma once
 
-#include "gemm/hopper/addend_loader.cuh"
 #include "gemm/hopper/producer.cuh"
 #include "gemm/hopper/writer.cuh"
 
@@ -20,7 +19,6 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, char* sha
     const Work work = next;
     const TileOrigin corner =
         moved(work.tile, place.rank_m * Kernel::tile_m + warp * 16, place.rank_n * Kernel::tile_n);
-    std::conditional_t<Kernel::loads_addend, AddendLoader<Kernel>, NoAddendLoader> loader(params.d, corner, writer);
     Sums<Kernel> sums;
     if constexpr (Kernel::split) {
       accumulate_split(sums, stage, work.steps, params, place, warp / 4);
@@ -28,17 +26,13 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, char* sha
     } else {
       const auto prefetch = [&] {
         if (work.role != Role::helper) prefetch_addends<Element, Kernel::tile_n>(params.d, corner);
-        if (work.role == Role::whole) loader.start();
       };
-      const Stage<Kernel> last =
-          start_accumulating(sums, stage, work.steps, params, place, warp / 4, writer, loader, prefetch);
+      const Stage<Kernel> last = start_accumulating(sums, stage, work.steps, params, place, warp / 4, writer, prefetch);
       next = params.schedule.work(item + place.clusters);
       asm volatile("" : "+r"(next.tile.row), "+r"(next.tile.col), "+r"(next.steps));  // found while the last step runs
       finish_accumulating(sums, last, place);
     }
     if (Kernel::defers_writes) writer.flush();
-    if (__builtin_expect(loader.started(), false)) loader.scale_and_add(sums);
-    if (Kernel::defers_writes) writer.forget();
 
     const TileOrigin first = Fragment::first(corner);
     const int warp_in_cluster = place.rank * Kernel::consumer_warps + warp;
@@ -50,12 +44,9 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, char* sha
     if (__builtin_expect(work.role == Role::owner, false)) {
       add_partials<Fragment>(sums, params.schedule, work, params.d, first, warp_in_cluster);
     }
-    finish<Element, Fragment>(sums, params.d, first, loader.started());
+    finish<Element, Fragment>(sums, params.d, first);
     writer.take(sums, corner);
-    if (!Kernel::defers_writes) {
-      writer.flush();
-      writer.forget();
-    }
+    if (!Kernel::defers_writes) writer.flush();
   }
   writer.close();
 }

@@ -28,7 +28,7 @@ Source make_source(const Operand& x, int rows, int k, int batch, int tile_rows, 
   return source;
 }
 
-Params make_params(const GemmLaunch& gemm, bool loads_addend) {
+Params make_params(const GemmLaunch& gemm) {
   const auto& [problem, plan, schedule, device, stream] = gemm;
   const Config& config = configs[plan.config];
   const Output& d = problem.d;
@@ -47,9 +47,8 @@ Params make_params(const GemmLaunch& gemm, bool loads_addend) {
   params.log_cluster_n = std::countr_zero<unsigned>(plan.cluster_n);
   // SGEMM's own error grows with K, so a long sum can afford to round less often.
   params.promotion_steps = std::bit_floor<unsigned>(std::clamp(schedule.steps / plan.slices / 16, 1, 8));
-  const int patches = ceil_div(config.tile_n, Patch::cols);
-  params.patch_interval = std::clamp(schedule.steps / (loads_addend ? 2 * patches : patches), 1, 4);
-  if (d.addend_count > 0) params.addend_lead = loads_addend ? 6 + patches * params.patch_interval : 8;
+  params.patch_interval = std::clamp(schedule.steps * Patch::cols / config.tile_n, 1, 4);
+  params.addend_lead = d.addend_count > 0 ? 8 : 0;
   // TMA clips a store to whole vectors only, and would write past a ragged row.
   params.store_by_tma = config.staging_buffers > 0 && d.aligned && d.n % 8 == 0;
   if (params.store_by_tma) {
@@ -70,16 +69,7 @@ void launch(const GemmLaunch& gemm) {
   Launch shape = launch_shape<Kernel>(gemm.schedule.workers.value(), gemm.plan.cluster_blocks());
   shape.starts_early = true;
   shape.stream = gemm.stream;
-  enqueue(hopper_gemm<Kernel>, shape, make_params(gemm, Kernel::loads_addend));
-}
-
-template <class T, int index>
-void launch_16_bit(const GemmLaunch& gemm) {
-  const Output& d = gemm.problem.d;
-  if constexpr (Traits<T, index>::can_load_addend) {
-    if (d.addend_count > 0 && d.addends[0].vectorised && d.n % 8 == 0) return launch<Traits<T, index, true>>(gemm);
-  }
-  launch<Traits<T, index>>(gemm);
+  enqueue(hopper_gemm<Kernel>, shape, make_params(gemm));
 }
 
 }  // namespace
@@ -89,7 +79,7 @@ void launch_hopper(const GemmLaunch& gemm) {
   using namespace hopper;
   with_config<Family::split>(gemm.plan.config, [&](auto index) { launch<Traits<float, index>>(gemm); });
   with_config<Family::hopper>(gemm.plan.config, [&](auto index) {
-    with_16_bit_type(gemm.problem.dtype, [&]<class T>(T) { launch_16_bit<T, decltype(index)::value>(gemm); });
+    with_16_bit_type(gemm.problem.dtype, [&]<class T>(T) { launch<Traits<T, decltype(index)::value>>(gemm); });
   });
 }
 

@@ -21,7 +21,7 @@ constexpr int row_bytes = tile_k * 2;
 constexpr int widest_slab = 64;
 BANKSHOT_HOST_DEVICE constexpr int slab_width(int rows) { return rows < widest_slab ? rows : widest_slab; }
 
-template <class T, int index, bool with_addend_loader = false>
+template <class T, int index>
 struct Traits {
   static constexpr Config config = configs[index];
   static constexpr bool split = config.family == Family::split;
@@ -35,14 +35,11 @@ struct Traits {
   static constexpr int threads = consumer_warps * warp_lanes + warpgroup_threads;
   using Fragment = TensorCoreFragment<16, tile_n>;
 
-  // The warpgroups start with equal shares of the registers. Big tiles need more, which the producers can spare.
-  static constexpr bool trades_registers = split || tile_n > 128 ||
-                                           (with_addend_loader && tile_m * tile_n >= 128 * 128);
+  // The warpgroups start with equal shares of the registers. Wide tiles need more, which the producers can spare.
+  static constexpr bool trades_registers = split || tile_n > 128;
   static constexpr int producer_registers = tile_m == 128 ? 40 : 32, consumer_registers = tile_m == 128 ? 232 : 160;
   // Whether there are registers for a finished tile to wait in, beside the next one's sums.
   static constexpr bool defers_writes = patches_per_warp > 0 && tile_m <= 128;
-  // Those registers can receive an addend too. That is a kernel of its own, so that plain products do not pay for it.
-  static constexpr bool can_load_addend = defers_writes, loads_addend = with_addend_loader;
   // By how many steps the last warpgroup lets the first get ahead at the end of a tile; see start_accumulating.
   static constexpr int lag = tile_m > wgmma_m&& tile_n >= 128 ? (stages <= 4 ? stages - 1 : 4) : 0;
 
@@ -72,7 +69,7 @@ struct Params {
   CUtensorMap d_map;
   int log_cluster_m, log_cluster_n;
   int promotion_steps;  // path split: a power of two
-  int patch_interval;   // steps from one patch of D, or of an addend, to the next
+  int patch_interval;   // steps from one patch of D to the next
   int addend_lead;      // steps before the end of a tile at which C and the bias are prefetched; 0 without them
 
   bool a_k_major, b_k_major;

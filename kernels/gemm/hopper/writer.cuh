@@ -25,17 +25,10 @@ class StagedWriter {
 
   BANKSHOT_DEVICE bool busy() const { return next_ < patch_count; }
 
-  // Others may use these while the writer is not busy.
-  BANKSHOT_DEVICE char* patches() const { return patches_; }
-  BANKSHOT_DEVICE uint32_t* pairs() { return pairs_; }
-
+  // Forgets the pairs, so that the compiler may use their registers until the next take().
   BANKSHOT_DEVICE void flush() {
 #pragma unroll 1
     while (__builtin_expect(busy(), false)) write_next();
-  }
-
-  // Lets the compiler use the registers of the pairs until the next take().
-  BANKSHOT_DEVICE void forget() {
 #pragma unroll
     for (uint32_t& pair : pairs_) pair = 0;
   }
@@ -54,7 +47,7 @@ class StagedWriter {
     // Registers cannot be indexed at run time.
 #pragma unroll
     for (int i = 0; i < patch_count; ++i) {
-      if (i == next_) fill(shared_address(patch), pairs_ + i * Patch::pairs_per_lane);
+      if (i == next_) fill(shared_address(patch), pairs_ + i * pair_count / patch_count);
     }
     const TileOrigin at = moved(corner_, 0, next_++ * Patch::cols);
     if (__builtin_expect(params_.store_by_tma, true)) {
@@ -99,7 +92,6 @@ class DirectWriter {
   BANKSHOT_DEVICE bool busy() const { return false; }
   BANKSHOT_DEVICE void write_next() {}
   BANKSHOT_DEVICE void flush() {}
-  BANKSHOT_DEVICE void forget() {}
   BANKSHOT_DEVICE void close() {}
 
  private:

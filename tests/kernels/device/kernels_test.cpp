@@ -32,7 +32,6 @@ struct Scenario {
 // Few workers make a small problem take several waves.
 constexpr Scenario unclustered[] = {
     {1, 1, 1, 1, 1, 3, 1, false, 2},   // less than a tile
-    {1, 1, 1, 3, 1, 1, 1, false, 1},   // no step in whose shadow to work
     {1, 1, 3, 2, 1, 2, 1, false, 3},   // waves that end before the tile before is written
     {1, 1, 1, 2, 2, 3, 3, false, 7},   // a batch whose last wave is reduced by a second kernel
     {1, 1, 2, 1, 1, 1, 1, false, 19},  // laps of the ring
@@ -45,19 +44,7 @@ constexpr Scenario clustered[] = {
     {2, 2, 1, 1, 1, 2, 2, false, 4},
 };
 
-// `any` draws the epilogue freely, which seldom gives what the kernels that load an addend early need.
-enum class Epilogue : std::uint8_t { any, aligned_addend };
-
-GemmTrial draw_trial(Random& random, GemmSize size, int layouts, Epilogue epilogue) {
-  if (epilogue == Epilogue::any) return {random, size, layouts};
-  size.n = kernels::round_up(size.n, 8);
-  for (;;) {
-    GemmTrial trial(random, size, layouts);
-    if (kernels::make_problem(trial.args).d.addends[0].vectorised) return trial;
-  }
-}
-
-void run_scenario(int index, const Scenario& scenario, int layouts, Epilogue epilogue, Random& random) {
+void run_scenario(int index, const Scenario& scenario, int layouts, Random& random) {
   const Config& config = configs[index];
   SCOPED_TRACE(::testing::Message() << "config " << index << ", cluster " << scenario.cluster_m << "x"
                                     << scenario.cluster_n << ", slices " << scenario.slices);
@@ -68,13 +55,12 @@ void run_scenario(int index, const Scenario& scenario, int layouts, Epilogue epi
   const int path = config.family == Family::split ? BANKSHOT_PATH_SPLIT
                    : config.family == Family::mma ? BANKSHOT_PATH_MMA
                                                   : BANKSHOT_PATH_AUTO;
-  const GemmSize size{fp32 ? BANKSHOT_F32 : random.between(BANKSHOT_F16, BANKSHOT_BF16),
-                      path,
-                      ragged(scenario.tiles_m, config.tile_m * scenario.cluster_m),
-                      ragged(scenario.tiles_n, config.tile_n * scenario.cluster_n),
-                      ragged(scenario.steps, config.tile_k),
-                      scenario.batch};
-  GemmTrial trial = draw_trial(random, size, layouts, epilogue);
+  GemmTrial trial(random,
+                  {fp32 ? BANKSHOT_F32 : random.between(BANKSHOT_F16, BANKSHOT_BF16), path,
+                   ragged(scenario.tiles_m, config.tile_m * scenario.cluster_m),
+                   ragged(scenario.tiles_n, config.tile_n * scenario.cluster_n), ragged(scenario.steps, config.tile_k),
+                   scenario.batch},
+                  layouts);
   const Plan plan{index, scenario.cluster_m, scenario.cluster_n, scenario.slices, scenario.owned, 2};
   kernels::Device device = kernels::current_device();
   // Slices that no owner adds need a worker each.
@@ -85,28 +71,26 @@ void run_scenario(int index, const Scenario& scenario, int layouts, Epilogue epi
 }
 
 // Each round turns the four pairs of layouts one scenario further.
-void run_family(Family family, int rounds, Epilogue epilogue = Epilogue::any) {
+void run_family(Family family, int rounds) {
   for (int index = 0; index < static_cast<int>(configs.size()); ++index) {
     if (configs[index].family != family || !fits(configs[index], kernels::current_device())) continue;
     Random random(index);
     for (int round = 0; round < rounds; ++round) {
       int layouts = index + round;
-      for (const Scenario& scenario : unclustered) run_scenario(index, scenario, layouts++ % 4, epilogue, random);
+      for (const Scenario& scenario : unclustered) run_scenario(index, scenario, layouts++ % 4, random);
       if (family == Family::mma || family == Family::ffma) continue;
-      for (const Scenario& scenario : clustered) run_scenario(index, scenario, layouts++ % 4, epilogue, random);
+      for (const Scenario& scenario : clustered) run_scenario(index, scenario, layouts++ % 4, random);
     }
   }
 }
 
 TEST_F(HopperKernels, SixteenBit) { run_family(Family::hopper, 1); }
-TEST_F(HopperKernels, AlignedAddends) { run_family(Family::hopper, 1, Epilogue::aligned_addend); }
 TEST_F(HopperKernels, Split) { run_family(Family::split, 1); }
 TEST_F(PortableKernels, Mma) { run_family(Family::mma, 1); }
 TEST_F(PortableKernels, Ffma) { run_family(Family::ffma, 2); }
 
 TEST_F(HopperKernels, FullSweep) {
   run_family(Family::hopper, 8);
-  run_family(Family::hopper, 4, Epilogue::aligned_addend);
   run_family(Family::split, 8);
 }
 
