@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-bankshot_layer(cli USES binary fix report EXCLUDE main.cpp)
+bankshot_layer(cli USES model toolchain binary fix report runner EXCLUDE main.cpp)
 
 add_executable(bankshot main.cpp)
 target_link_libraries(bankshot PRIVATE bankshot_cli CLI11::CLI11)
@@ -10,7 +10,7 @@ target_link_options(bankshot PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(bankshot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(bankshot bankshot_cudart)
 
-# The build folder is laid out like an installation, which is how the program finds its parts (see toolchain.cpp).
+# The build folder is laid out like an installation, which is how the program finds its parts (see toolchain/tools.cpp).
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bankshot)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 file(CREATE_LINK ${BANKSHOT_CUTLASS_INCLUDE} ${PROJECT_BINARY_DIR}/share/bankshot/cutlass SYMBOLIC)

@@ -9,25 +9,26 @@
 
 namespace bankshot::cli {
 
-binary::Declarations declarations_of(Program& program) {
+binary::Declarations declarations_of(runner::Program& program) {
   const auto& flags = program.options().nvcc_flags;
   const bool all_are_cuda = std::ranges::any_of(flags, [](const std::string& flag) { return flag.starts_with("-x"); });
   binary::Declarations declarations;
   for (const fs::path& source : program.sources()) {
     if (source.extension() != ".cu" && !all_are_cuda) continue;
     try {
-      declarations.read(read_file(program.compiler().compile(source, {"-ptx", "-G", "-w"})).value_or(""));
+      declarations.read(toolchain::read_file(program.compiler().compile(source, {"-ptx", "-G", "-w"})).value_or(""));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its arrays are then described as flat
     }
   }
   return declarations;
 }
 
-void add_layout_advice(report::Report& report, Program& program) {
+void add_layout_advice(report::Report& report, runner::Program& program) {
   auto declarations = [&program, known = std::optional<binary::Declarations>()]() mutable -> const auto& {
     try {
       if (!known) known = declarations_of(program);
-    } catch (const Interrupted&) {  // the program has run, so Ctrl-C costs the arrays' shapes and not the report
+    } catch (
+        const toolchain::Interrupted&) {  // the program has run, so Ctrl-C costs the arrays' shapes and not the report
       known.emplace();
     }
     return *known;

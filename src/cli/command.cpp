@@ -19,7 +19,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   return commands;
 }
 
-std::vector<Option> program_options(ProgramOptions& program) {
+std::vector<Option> program_options(runner::ProgramOptions& program) {
   RunOptions& run = program.run;
   return {
       device_option(run.device),

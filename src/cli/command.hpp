@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
-#include "cli/program.hpp"
 #include "model/finding.hpp"
+#include "runner/program.hpp"
 
 namespace bankshot::cli {
 
@@ -27,7 +27,7 @@ struct Usage {
   std::string examples;  // one to a line
   std::vector<Option> options{};
   // For a command that runs the user's program: it also takes program_options(), nvcc's flags, and `-- ARGS`.
-  ProgramOptions* program = nullptr;
+  runner::ProgramOptions* program = nullptr;
 };
 
 class Command {
@@ -43,7 +43,7 @@ class Command {
 std::vector<std::unique_ptr<Command>> all_commands();
 
 // The flags of every command that runs a program, without the positional FILE.
-std::vector<Option> program_options(ProgramOptions& program);
+std::vector<Option> program_options(runner::ProgramOptions& program);
 // "--device", for commands that run nothing.
 Option device_option(std::string& device);
 // From words such as "uncoalesced,bank-conflict" or "all".

@@ -19,27 +19,30 @@ struct Part {
   std::string version{};
 };
 
-Part nvcc_part(const Cache& cache) try {
-  const Nvcc nvcc = find_nvcc(cache);
+Part nvcc_part(const toolchain::Cache& cache) try {
+  const toolchain::Nvcc nvcc = toolchain::find_nvcc(cache);
   return {"nvcc", true, nvcc.program, "", nvcc.version};
 } catch (const Error& error) {
   return {"nvcc", true, "", error.what()};
 }
 
 std::vector<Part> all_parts() {
-  const Cache cache = Cache::of_user();
+  const toolchain::Cache cache = toolchain::Cache::of_user();
   return {
-      {"stand-in", true, find_stand_in(), "lib/libbankshot_cudart.so belongs beside bin/: reinstall Bankshot"},
-      {"g++", true, environment_variable("NVCC_CCBIN").value_or(find_on_path("g++")), "nvcc needs it: apt install g++"},
+      {"stand-in", true, toolchain::find_stand_in(),
+       "lib/libbankshot_cudart.so belongs beside bin/: reinstall Bankshot"},
+      {"g++", true, toolchain::environment_variable("NVCC_CCBIN").value_or(toolchain::find_on_path("g++")),
+       "nvcc needs it: apt install g++"},
       nvcc_part(cache),
-      {"nvdisasm", false, find_nvdisasm(),
+      {"nvdisasm", false, toolchain::find_nvdisasm(),
        "counts are estimates without it: run scripts/setup, or pip install nvidia-cuda-nvdisasm and set "
        "BANKSHOT_NVDISASM"},
-      {"CuTe", false, find_cute_headers(), "run scripts/setup, or give your own CUTLASS with -I"},
-      {"headers", false, find_bankshot_headers(), "include/bankshot belongs beside bin/: reinstall Bankshot"},
-      {"cache", false, cache.derived_folder().empty() ? "" : cache.folder(),
+      {"CuTe", false, toolchain::find_cute_headers(), "run scripts/setup, or give your own CUTLASS with -I"},
+      {"headers", false, toolchain::find_bankshot_headers(),
+       "include/bankshot belongs beside bin/: reinstall Bankshot"},
+      {"cache", false, cache.is_writable() ? cache.folder() : "",
        format("{} cannot be written, so every run compiles: set BANKSHOT_CACHE", cache.folder().string())},
-      {"ncu", false, find_on_path("ncu"), "only --hardware needs Nsight Compute, and a GPU"},
+      {"ncu", false, toolchain::find_on_path("ncu"), "only --hardware needs Nsight Compute, and a GPU"},
   };
 }
 

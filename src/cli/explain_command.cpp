@@ -56,7 +56,7 @@ class ExplainCommand : public Command {
     const SourceLocation place = parse_place(words_.front());
     choose_inputs(place.file);
     program_.run.all_patterns = true;
-    Program program(program_);
+    runner::Program program(program_);
     const report::Report report = program.run({.output = "/dev/null"});
     fix::Evidence evidence;
     report.read({.on_launch = [&](LaunchRecord&& launch) { evidence.add(std::move(launch)); },
@@ -80,9 +80,10 @@ class ExplainCommand : public Command {
  private:
   void choose_inputs(const std::string& file) {
     std::vector<std::string>& inputs = program_.inputs = {words_.begin() + 1, words_.end()};
-    const bool has_program = inputs.size() == 1 && !is_source(inputs[0]) && access(inputs[0].c_str(), X_OK) == 0;
+    const bool has_program =
+        inputs.size() == 1 && !toolchain::is_source(inputs[0]) && access(inputs[0].c_str(), X_OK) == 0;
     const bool is_named = std::ranges::any_of(inputs, [&](const auto& input) { return is_same_file(input, file); });
-    if (is_source(file) && !has_program && !is_named) inputs.insert(inputs.begin(), file);
+    if (toolchain::is_source(file) && !has_program && !is_named) inputs.insert(inputs.begin(), file);
     if (inputs.empty()) throw Error(format("{} is not a whole program: name the .cu files after it", file));
   }
 
@@ -128,7 +129,7 @@ class ExplainCommand : public Command {
   }
 
   std::vector<std::string> words_;
-  ProgramOptions program_;
+  runner::ProgramOptions program_;
   report::Terminal terminal_ = report::Terminal::at(STDOUT_FILENO);
   report::Sources sources_;
 };

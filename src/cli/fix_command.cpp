@@ -20,18 +20,18 @@ std::string change(const SharedCounts& before, const SharedCounts& after) {
 
 // For `git apply` or `patch -p1` in the working directory; a file outside it keeps its full path.
 std::string unified_diff(const std::string& path, const std::string& before, const std::string& after) {
-  const fs::path tool = find_on_path("diff");
+  const fs::path tool = toolchain::find_on_path("diff");
   if (tool.empty()) throw Error("there is no `diff` on the PATH to print the patch with: install diffutils");
-  const TemporaryFolder folder;
-  write_file(folder / "before", before);
-  write_file(folder / "after", after);
+  const toolchain::TemporaryFolder folder;
+  toolchain::write_file(folder / "before", before);
+  toolchain::write_file(folder / "after", after);
   const std::string name = report::short_path(path);
   const auto label = [&](std::string_view side) {
     return format("--label={}{}{}", name.starts_with('/') ? "" : side, name,
                   name.find(' ') == std::string::npos ? "" : "\t");
   };
   std::string diff =
-      run_tool({{tool, "-a", "-u", label("a/"), label("b/"), folder / "before", folder / "after"}}).output;
+      toolchain::run_tool({{tool, "-a", "-u", label("a/"), label("b/"), folder / "before", folder / "after"}}).output;
   if (!diff.starts_with("---")) throw Error(format("cannot print the patch: {}", diff));
   return diff;
 }
@@ -100,11 +100,11 @@ class FixCommand : public Command {
 
   static void write(Workspace& workspace, const fix::Texts& texts) {
     for (const auto& [path, text] : texts) {
-      if (read_file(path) != workspace.users_text(path))
+      if (toolchain::read_file(path) != workspace.users_text(path))
         throw Error(format("{} was changed while the patch was being verified: nothing was written", path));
-      check_writable(path);
+      toolchain::check_writable(path);
     }
-    for (const auto& [path, text] : texts) write_file(path, text);
+    for (const auto& [path, text] : texts) toolchain::write_file(path, text);
   }
 
   std::string conclusion(const Repair& repair, std::size_t left) const {
@@ -128,7 +128,7 @@ class FixCommand : public Command {
         write_ ? format("Wrote {}.", counted(repair.current().texts.size(), "file")) : "--write applies the patch.");
   }
 
-  ProgramOptions program_;
+  runner::ProgramOptions program_;
   bool write_ = false;
   report::Terminal terminal_ = report::Terminal::at(STDERR_FILENO);
   report::Sources sources_;

@@ -71,13 +71,13 @@ Profile read_profile(const std::string& log) {
   return profile;
 }
 
-Profile run_profiler(Program& program, const fs::path& profiler, const std::vector<Chosen>& chosen) {
+Profile run_profiler(runner::Program& program, const fs::path& profiler, const std::vector<Chosen>& chosen) {
   std::string symbols, invocations = "1";
   for (const auto& [index, launch] : chosen) symbols += format("{}{}", symbols.empty() ? "" : "|", launch.symbol);
   for (int invocation = 2; invocation <= launches_per_kernel; ++invocation) invocations += format("|{}", invocation);
 
-  const TemporaryFolder folder;
-  Process process{
+  const toolchain::TemporaryFolder folder;
+  toolchain::Process process{
       {profiler, "--csv", "--page=raw", "--print-units=base", "--clock-control=none", "--kernel-name-base=mangled",
        "--print-kernel-base=mangled", format("--kernel-id=::regex:^({})$:{}", symbols, invocations),
        format("--metrics={0}ld.sum,{0}st.sum,{1}", sectors, format("{},{},{}", conflicts, from_addresses, duration)),
@@ -85,9 +85,9 @@ Profile run_profiler(Program& program, const fs::path& profiler, const std::vect
       {{"LC_ALL", "C"}}};
   const std::vector<std::string>& arguments = program.options().arguments;
   process.command.insert(process.command.end(), arguments.begin(), arguments.end());
-  const ToolResult result = run_tool(std::move(process));
+  const toolchain::ToolResult result = toolchain::run_tool(std::move(process));
 
-  const std::string log = read_file(folder / "log").value_or("");
+  const std::string log = toolchain::read_file(folder / "log").value_or("");
   Profile profile = read_profile(log);
   if (profile.empty()) {
     std::istringstream words(log.empty() ? result.output
@@ -103,12 +103,12 @@ Profile run_profiler(Program& program, const fs::path& profiler, const std::vect
 }  // namespace
 
 fs::path find_profiler() {
-  fs::path profiler = find_on_path("ncu");
+  fs::path profiler = toolchain::find_on_path("ncu");
   if (profiler.empty()) throw Error("--hardware needs Nsight Compute, and a GPU: there is no `ncu` on PATH");
   return profiler;
 }
 
-std::string compare_with_hardware(Program& program, const report::Report& report, const fs::path& profiler,
+std::string compare_with_hardware(runner::Program& program, const report::Report& report, const fs::path& profiler,
                                   const report::Terminal& terminal) {
   const std::vector<Chosen> chosen = choose_launches(report);
   if (chosen.empty()) return "";

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <iostream>
 
 #include "cli/command.hpp"
@@ -55,7 +54,7 @@ CLI::App& add_command(CLI::App& app, const Usage& usage) {
 }
 
 // Moves nvcc's flags and the program's arguments from `words` to `program`.
-void take_program_words(Words& words, const CLI::App& command, ProgramOptions& program) {
+void take_program_words(Words& words, const CLI::App& command, runner::ProgramOptions& program) {
   Words own;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
@@ -65,8 +64,8 @@ void take_program_words(Words& words, const CLI::App& command, ProgramOptions& p
     const bool is_flag = word->size() > 1 && word->starts_with('-');
     const std::string name = word->substr(0, word->find('='));
     const CLI::Option* option = is_flag ? command.get_option_no_throw(name) : nullptr;
-    const bool takes_next =
-        option != nullptr ? option->get_expected_min() != 0 && name == *word : nvcc_flag_takes_next_word(*word);
+    const bool takes_next = option != nullptr ? option->get_expected_min() != 0 && name == *word
+                                              : toolchain::nvcc_flag_takes_next_word(*word);
     Words& destination = is_flag && option == nullptr ? program.nvcc_flags : own;
     destination.push_back(*word);
     if (takes_next && word + 1 != words.end()) destination.push_back(*++word);
@@ -133,11 +132,13 @@ int fail(const std::string& message, const SourceLocation& place = {}) {
 
 int main(int argc, char** argv) {
   using namespace bankshot::cli;
+  namespace toolchain = bankshot::toolchain;
+  toolchain::handle_stop_requests();
   try {
     return dispatch({argv + 1, argv + argc});
-  } catch (const Interrupted& interruption) {
-    return std::raise(interruption.signal);
-  } catch (const CompileError& error) {
+  } catch (const toolchain::Interrupted& interruption) {
+    toolchain::die_of(interruption.signal);
+  } catch (const toolchain::CompileError& error) {
     show_diagnostics(error.diagnostics());
     return fail(error.what());
   } catch (const bankshot::Error& error) {

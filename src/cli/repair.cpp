@@ -125,7 +125,7 @@ fix::Verdict Repair::verify(const fix::Texts& texts, Version& patched) try {
     repeatable_ = settle_results();
   }
   return repeatable_ ? verify(texts, patched) : verdict;
-} catch (const CompileError&) {
+} catch (const toolchain::CompileError&) {
   return {Kind::rejected, "it does not compile"};
 }
 

@@ -46,7 +46,7 @@ class RunCommand : public Command {
     const report::Gate gate{parse_kinds(fail_on_), baseline ? &*baseline : nullptr};
 
     const fs::path profiler = hardware_ ? find_profiler() : fs::path();
-    Program program(program_);
+    runner::Program program(program_);
     report::Report report = run_or_record_failure(program);
     add_layout_advice(report, program);
     const report::Summary summary = report::summarise(report);
@@ -67,14 +67,14 @@ class RunCommand : public Command {
   void check_outputs() const {
     for (const std::string& output : {json_, html_, sarif_}) {
       if (output.empty()) continue;
-      if (is_source(output))
+      if (toolchain::is_source(output))
         throw Error(format("will not write a report over {}: is the report's name missing?", output));
-      check_writable(output);
+      toolchain::check_writable(output);
     }
   }
 
   // A script must not take the last run's report for this one's.
-  report::Report run_or_record_failure(Program& program) const try {
+  report::Report run_or_record_failure(runner::Program& program) const try {
     return program.run();
   } catch (const Error& error) {
     if (json_ != baseline_ || json_.empty()) {
@@ -88,12 +88,14 @@ class RunCommand : public Command {
   }
 
   void write_outputs(const report::Report& report, const report::Summary& summary) const {
-    if (!json_.empty()) write_file(json_, [&](std::ostream& out) { report::write_json(out, report); });
-    if (!html_.empty()) write_file(html_, [&](std::ostream& out) { report::write_html(out, report, summary); });
-    if (!sarif_.empty()) write_file(sarif_, [&](std::ostream& out) { report::write_sarif(out, report, summary); });
+    if (!json_.empty()) toolchain::write_file(json_, [&](std::ostream& out) { report::write_json(out, report); });
+    if (!html_.empty())
+      toolchain::write_file(html_, [&](std::ostream& out) { report::write_html(out, report, summary); });
+    if (!sarif_.empty())
+      toolchain::write_file(sarif_, [&](std::ostream& out) { report::write_sarif(out, report, summary); });
   }
 
-  ProgramOptions program_;
+  runner::ProgramOptions program_;
   bool everything_ = false;
   bool lines_ = false;
   bool hardware_ = false;

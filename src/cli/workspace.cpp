@@ -32,7 +32,7 @@ bool is_library_header(std::string_view name) {
 }
 
 // The command line's macros, as source.
-std::string definitions_in(const NvccFlags& flags) {
+std::string definitions_in(const toolchain::NvccFlags& flags) {
   std::string text;
   for (std::string flag : flags.others) {
     if (!flag.starts_with("-D")) continue;
@@ -44,15 +44,15 @@ std::string definitions_in(const NvccFlags& flags) {
 
 }  // namespace
 
-Workspace::Workspace(ProgramOptions options)
-    : options_(std::move(options)), flags_(NvccFlags::parse(options_.nvcc_flags)) {
+Workspace::Workspace(runner::ProgramOptions options)
+    : options_(std::move(options)), flags_(toolchain::NvccFlags::parse(options_.nvcc_flags)) {
   options_.run.all_patterns = options_.run.digest_results = true;
 }
 
 Version Workspace::run(fix::Texts texts) {
   lay_out(texts);
   Version version{std::move(texts)};
-  version.program = std::make_unique<Program>(version.texts.empty() ? options_ : mirrored_options());
+  version.program = std::make_unique<runner::Program>(version.texts.empty() ? options_ : mirrored_options());
   if (version.program->is_prebuilt())
     throw Error(format("{} is already built: `bankshot fix` needs its source files", options_.inputs.front()));
   version.program->executable();
@@ -60,7 +60,7 @@ Version Workspace::run(fix::Texts texts) {
 
   const report::Report report = version.program->run({input_, "/dev/null", "/dev/null"});
   if (const int signal = report.ending.signal; signal == SIGINT || signal == SIGTERM || signal == SIGHUP)
-    throw Interrupted(signal);
+    throw toolchain::Interrupted(signal);
   double longest = 0;
   const auto on_launch = [&](LaunchRecord&& launch) {
     longest = std::max(longest, launch.seconds);
@@ -77,7 +77,7 @@ Version Workspace::run(fix::Texts texts) {
 }
 
 void Workspace::pin_seeds() {
-  write_file(folder_ / "pinned_seeds.cpp", pinned_seeds);
+  toolchain::write_file(folder_ / "pinned_seeds.cpp", pinned_seeds);
   options_.inputs.push_back(folder_ / "pinned_seeds.cpp");
 }
 
@@ -88,7 +88,7 @@ std::string Workspace::recorded_input() {
   std::error_code closed;
   const bool has_input = fs::is_regular_file("/dev/stdin", closed) || fs::is_fifo("/dev/stdin", closed);
   if (!has_input || poll(&input, 1, milliseconds) != 1) return "/dev/null";
-  write_file(folder_ / "input", [](std::ostream& out) {
+  toolchain::write_file(folder_ / "input", [](std::ostream& out) {
     if (std::cin.peek() != EOF) out << std::cin.rdbuf();
   });
   return folder_ / "input";
@@ -104,7 +104,7 @@ std::unique_ptr<fix::Code> Workspace::code_of(const Version& version) {
   code->add("", definitions_in(flags_));
   std::vector<fs::path> files;
   for (const std::string& input : options_.inputs)
-    if (is_source(input)) files.push_back(full_path(input));
+    if (toolchain::is_source(input)) files.push_back(toolchain::full_path(input));
 
   for (std::size_t next = 0; next < std::min(files.size(), most_files); ++next) {
     const fs::path path = files[next];
@@ -133,7 +133,7 @@ std::string Workspace::users_path(const std::string& path) const {
 
 const std::string& Workspace::users_text(const std::string& path) {
   const auto [entry, is_new] = users_texts_.try_emplace(path);
-  if (is_new) entry->second = read_file(path).value_or("");
+  if (is_new) entry->second = toolchain::read_file(path).value_or("");
   return entry->second;
 }
 
@@ -158,17 +158,17 @@ void Workspace::lay_out(const fix::Texts& texts) {
   for (const auto& [path, text] : texts) {
     open_folder(fs::path(path).parent_path());
     fs::remove(mirrored(path));  // the link, through which the user's file would be written
-    write_file(mirrored(path), text);
+    toolchain::write_file(mirrored(path), text);
   }
   laid_out_ = texts;
 }
 
-ProgramOptions Workspace::mirrored_options() {
-  ProgramOptions options = options_;
+runner::ProgramOptions Workspace::mirrored_options() {
+  runner::ProgramOptions options = options_;
   for (std::string& input : options.inputs) {
-    if (!is_source(input)) continue;
-    open_folder(full_path(input).parent_path());
-    input = mirrored(full_path(input));
+    if (!toolchain::is_source(input)) continue;
+    open_folder(toolchain::full_path(input).parent_path());
+    input = mirrored(toolchain::full_path(input));
   }
   std::vector<std::string> first;
   for (const fs::path& folder : flags_.include_folders) {

@@ -5,17 +5,17 @@
 #include <string>
 
 #include "binary/declarations.hpp"
-#include "cli/program.hpp"
 #include "fix/code.hpp"
 #include "fix/evidence.hpp"
 #include "fix/patch.hpp"
+#include "runner/program.hpp"
 
 namespace bankshot::cli {
 
 // The user's program with some of its files changed.
 struct Version {
   fix::Texts texts{};  // by the paths of the user's files
-  std::unique_ptr<Program> program{};
+  std::unique_ptr<runner::Program> program{};
   fix::Evidence evidence{};
 };
 
@@ -23,7 +23,7 @@ struct Version {
 // system, where everything else is a link, so that includes are found as they always are.
 class Workspace {
  public:
-  explicit Workspace(ProgramOptions options);
+  explicit Workspace(runner::ProgramOptions options);
 
   // Throws CompileError if it does not build.
   Version run(fix::Texts texts);
@@ -44,12 +44,12 @@ class Workspace {
   fs::path mirrored(const fs::path& path) const { return mirror_ / path.relative_path(); }
   void open_folder(const fs::path& folder);
   void lay_out(const fix::Texts& texts);
-  ProgramOptions mirrored_options();
+  runner::ProgramOptions mirrored_options();
   std::string recorded_input();
 
-  ProgramOptions options_;
-  NvccFlags flags_;
-  TemporaryFolder folder_;
+  runner::ProgramOptions options_;
+  toolchain::NvccFlags flags_;
+  toolchain::TemporaryFolder folder_;
   fs::path mirror_ = fs::canonical(folder_.path()) / "mirror";
   std::set<fs::path> open_folders_;
   fix::Texts laid_out_;

@@ -28,7 +28,7 @@ end_to_end::Outcome run_with_profiler(const std::string& log) {
   scratch.write("log", log);
   const std::string script =
       scratch.write("ncu", "#!/bin/sh\nwhile [ \"$1\" != --log-file ]; do shift; done\ncp \"${0%/*}/log\" \"$2\"\n");
-  cli::fs::permissions(script, cli::fs::perms::owner_all);
+  fs::permissions(script, fs::perms::owner_all);
   const std::string program = end_to_end::source_path("tests/truth/programs/transpose_padding_declared_but_unused.cu");
   return end_to_end::run({"--arch", "sm_90", "--hardware", program},
                          {.environment = {{"PATH", scratch.path().string() + ':' + std::getenv("PATH")}}});

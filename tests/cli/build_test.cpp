@@ -1,17 +1,16 @@
 #include <gmock/gmock.h>
 
-#include "cli/cache.hpp"
-#include "cli/nvcc_flags.hpp"
-#include "cli/toolchain.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "support/end_to_end.hpp"
+#include "toolchain/cache.hpp"
+#include "toolchain/nvcc_flags.hpp"
+#include "toolchain/tools.hpp"
 
 // Everything before the program starts. Most sources here are C, which nvcc compiles ten times as fast as CUDA.
 namespace bankshot::end_to_end {
 namespace {
 
-namespace fs = cli::fs;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -22,7 +21,7 @@ constexpr std::string_view returns_value = "#include \"value.h\"\nint main(void)
 class Compiling : public ::testing::Test {
  protected:
   Compiling() {
-    const fs::path nvcc = cli::find_nvcc(cli::Cache(scratch.path())).program;
+    const fs::path nvcc = toolchain::find_nvcc(toolchain::Cache(scratch.path())).program;
     scratch.write("nvcc", format("#!/bin/sh\necho \"$1\" >> \"$0.log\"\nexec '{}' \"$@\"\n", nvcc.string()));
     fs::permissions(scratch / "nvcc", fs::perms::owner_all);
     scratch.write("late/value.h", "#define VALUE 10\n");
@@ -76,7 +75,7 @@ TEST_F(Compiling, ADamagedOrUnusableCacheOnlyCostsTime) {
 TEST(Cache, DropsWhatWasUsedLeastRecently) {
   const Scratch scratch;
   const std::string bystander = scratch.write("notes.txt", std::string(5000, 'n'));
-  const cli::Cache cache(scratch.path(), 2500);
+  const toolchain::Cache cache(scratch.path(), 2500);
   cache.keep("used", {}, std::string(1000, 'u'));
   cache.keep("unused", {}, std::string(1000, 'x'));
   for (const auto& entry : fs::recursive_directory_iterator(scratch.path()))
@@ -91,8 +90,8 @@ TEST(Cache, DropsWhatWasUsedLeastRecently) {
 
 TEST(NvccFlags, AreUnderstoodInEverySpelling) {
   const auto flags =
-      cli::NvccFlags::parse({"-I/a,/c", "--include-path", "/b", "--std=c++20", "-arch", "sm_80", "-lm", "-lcublas",
-                             "-lineinfo", "-o", "out", "-Xcompiler", "-Wall", "-O3", "-DPAIR=1,2"});
+      toolchain::NvccFlags::parse({"-I/a,/c", "--include-path", "/b", "--std=c++20", "-arch", "sm_80", "-lm",
+                                   "-lcublas", "-lineinfo", "-o", "out", "-Xcompiler", "-Wall", "-O3", "-DPAIR=1,2"});
   EXPECT_THAT(flags.include_folders, ElementsAre("/a", "/c", "/b"));
   EXPECT_THAT(flags.libraries, ElementsAre("m"));
   EXPECT_EQ(flags.architecture, "sm_80");
@@ -101,14 +100,14 @@ TEST(NvccFlags, AreUnderstoodInEverySpelling) {
 }
 
 TEST(NvccFlags, KeepTheirValues) {
-  EXPECT_THAT(cli::NvccFlags::parse({"--cudadevrt", "none", "-ftemplate-depth", "2000"}).others,
+  EXPECT_THAT(toolchain::NvccFlags::parse({"--cudadevrt", "none", "-ftemplate-depth", "2000"}).others,
               ElementsAre("-cudadevrt=none", "-ftemplate-depth=2000"));
 }
 
 TEST(WriteFile, KeepsTheOldFileWhenWritingFails) {
   const Scratch scratch;
   const std::string path = scratch.write("kernel.cu", "old");
-  EXPECT_THROW(cli::write_file(path, [](std::ostream& out) { out.setstate(std::ios::badbit); }), Error);
+  EXPECT_THROW(toolchain::write_file(path, [](std::ostream& out) { out.setstate(std::ios::badbit); }), Error);
   EXPECT_EQ(scratch.read("kernel.cu"), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(scratch.path()), {}), 1);
 }

@@ -3,9 +3,9 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "cli/toolchain.hpp"
 #include "report/sources.hpp"
 #include "support/end_to_end.hpp"
+#include "toolchain/tools.hpp"
 
 namespace bankshot::end_to_end {
 namespace {
@@ -155,7 +155,7 @@ int main() { int* values; cudaMalloc(&values, 8192); k<<<1, 32>>>(values); retur
 
 Outcome run_prebuilt(const Words& flags) {
   const Scratch scratch;
-  const cli::Nvcc nvcc = cli::find_nvcc(cli::Cache(scratch.path()));
+  const toolchain::Nvcc nvcc = toolchain::find_nvcc(toolchain::Cache(scratch.path()));
   Words command{nvcc.program, scratch.write("k.cu", column_program), "-o", scratch / "k"};
   command.insert(command.end(), flags.begin(), flags.end());
   EXPECT_EQ(execute(command).status, 0);

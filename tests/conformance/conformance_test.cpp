@@ -22,7 +22,7 @@ std::vector<std::string> program_names() {
 class Program : public testing::TestWithParam<std::string> {};
 
 TEST_P(Program, PrintsWhatTheH100Printed) {
-  const auto recording = cli::read_file(folder / (GetParam() + ".txt"));
+  const auto recording = toolchain::read_file(folder / (GetParam() + ".txt"));
   ASSERT_TRUE(recording) << "record it on an H100 with tests/conformance/record";
   for (const char* simd : {"avx512", "avx2", "baseline"}) {
     SCOPED_TRACE(simd);

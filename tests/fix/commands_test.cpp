@@ -33,7 +33,7 @@ std::string advice_of(const Words& words) {
 // Patches a copy, and runs it.
 Outcome run_fixed(const std::string& program, const Words& arguments = {}) {
   const Scratch scratch;
-  Words words{scratch.write("program.cu", *cli::read_file(program)), "--"};
+  Words words{scratch.write("program.cu", *toolchain::read_file(program)), "--"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   Words command{"fix", "--write"};
   command.insert(command.end(), words.begin(), words.end());
@@ -123,7 +123,7 @@ std::string flip_header(std::string_view columns) {
 
 TEST(Fix, PatchesAHeaderAndKeepsEveryOtherByte) {
   const Scratch scratch;
-  cli::fs::create_directories(scratch / "my code/tiles");
+  fs::create_directories(scratch / "my code/tiles");
   scratch.write("my code/tiles/flip.cuh", flip_header("32"));
   const Outcome outcome =
       invoke({"fix", "--write", scratch.write("my code/main.cu", awkward_program)}, {.input = "200\n"});

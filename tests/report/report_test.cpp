@@ -61,7 +61,7 @@ TEST(Journal, LeavesOutALastEntryThatWasCutShort) {
   const MadeUpRun run;
   run.journal().add_launch(run.launch("whole", 1));
   run.journal().add_launch(run.launch("torn", 1));
-  cli::fs::resize_file(run.report.journal, cli::fs::file_size(run.report.journal) - 5);
+  fs::resize_file(run.report.journal, fs::file_size(run.report.journal) - 5);
   ASSERT_EQ(run.report.launches().size(), 1);
   EXPECT_EQ(run.report.launches()[0].kernel, "whole");
 }
@@ -199,7 +199,7 @@ TEST(Json, WhatIsNotAReportIsRefusedByName) {
 TEST(Sarif, HasAResultForEachProblemAtItsPlace) {
   const MadeUpRun run;
   LaunchRecord record = run.launch("k", 32);
-  record.findings[0].source.file = cli::fs::current_path() / "my dir/k.cu";
+  record.findings[0].source.file = fs::current_path() / "my dir/k.cu";
   run.journal().add_launch(record);
   run.journal().add_launch(record);
   std::ostringstream out;

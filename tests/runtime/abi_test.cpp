@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "binary/elf.hpp"
-#include "cli/files.hpp"
+#include "toolchain/files.hpp"
 #include "truth/table.hpp"
 
 namespace bankshot {
@@ -24,7 +24,7 @@ Function* look_up(const std::string& name, const char* version = nullptr) {
 }
 
 std::vector<std::string> exports_of(const char* library) {
-  const std::string image = cli::read_file(library).value();
+  const std::string image = toolchain::read_file(library).value();
   std::vector<std::string> names;
   for (const binary::ElfSymbol& symbol : binary::Elf(image).symbols(".dynsym"))
     if (symbol.section != SHN_UNDEF && symbol.section != SHN_ABS) names.emplace_back(symbol.name);

@@ -12,7 +12,7 @@ namespace {
 using end_to_end::source_path;
 
 std::string recording(const std::string& name) {
-  return cli::read_file(source_path("tests/runtime/conformance/recordings/" + name + ".txt")).value();
+  return toolchain::read_file(source_path("tests/runtime/conformance/recordings/" + name + ".txt")).value();
 }
 
 std::vector<std::string> sections() {

@@ -19,7 +19,7 @@ end_to_end::Outcome use(const std::string& name) {
 }
 
 int line_of(const std::string& comment) {
-  const std::string text = cli::read_file(usage()).value();
+  const std::string text = toolchain::read_file(usage()).value();
   return 1 + static_cast<int>(std::ranges::count(text.substr(0, text.find("// " + comment + "\n")), '\n'));
 }
 

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "cli/process.hpp"
 #include "report/serial.hpp"
+#include "toolchain/process.hpp"
 
 namespace bankshot::end_to_end {
 
@@ -19,10 +19,10 @@ nlohmann::json Outcome::json() const { return nlohmann::json::parse(json_text); 
 
 Outcome execute(const Words& command, const Setting& setting) {
   const Scratch scratch;
-  cli::Process process{
+  toolchain::Process process{
       command, setting.environment, {scratch.write("in", setting.input), scratch / "out", scratch / "err"}};
   process.environment.emplace("BANKSHOT_CACHE", BANKSHOT_BUILD_DIR "/test-cache");
-  const int status = cli::run_to_end(process).exit_code;
+  const int status = toolchain::run_to_end(process).code;
   return {status, scratch.read("out"), scratch.read("err")};
 }
 
@@ -54,11 +54,11 @@ std::string bankshot_program() { return BANKSHOT_BUILD_DIR "/bin/bankshot"; }
 std::string source_path(const std::string& relative) { return BANKSHOT_SOURCE_DIR "/" + relative; }
 
 std::string Scratch::write(const std::string& name, std::string_view text) const {
-  cli::fs::create_directories((*this / name).parent_path());
-  cli::write_file(*this / name, text);
+  fs::create_directories((*this / name).parent_path());
+  toolchain::write_file(*this / name, text);
   return *this / name;
 }
 
-std::string Scratch::read(const std::string& name) const { return cli::read_file(*this / name).value_or(""); }
+std::string Scratch::read(const std::string& name) const { return toolchain::read_file(*this / name).value_or(""); }
 
 }  // namespace bankshot::end_to_end

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/files.hpp"
 #include "model/launch_record.hpp"
+#include "toolchain/files.hpp"
 
 // Runs bin/bankshot as a user would. Its compile cache is in the build folder, so a program with the same path and
 // flags is compiled once for all tests.
@@ -45,7 +45,7 @@ std::string bankshot_program();
 std::string source_path(const std::string& relative);
 
 // A folder for the files that a test writes.
-class Scratch : public cli::TemporaryFolder {
+class Scratch : public toolchain::TemporaryFolder {
  public:
   // Returns the file's path.
   std::string write(const std::string& name, std::string_view text) const;

@@ -1,4 +1,4 @@
-#include "cli/nvcc_flags.hpp"
+#include "toolchain/nvcc_flags.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::toolchain {
 namespace {
 
 struct Spelling {
@@ -143,4 +143,4 @@ bool is_cuda_name(std::string_view name) {
          std::ranges::any_of(cuda_prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
-}  // namespace bankshot::cli
+}  // namespace bankshot::toolchain

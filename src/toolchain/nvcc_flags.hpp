@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/files.hpp"
+#include "toolchain/files.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::toolchain {
 
 // The user's flags for nvcc, sorted into those that Bankshot must know about and the rest.
 struct NvccFlags {
@@ -27,4 +27,4 @@ bool nvcc_flag_takes_next_word(std::string_view flag);
 // Whether a symbol ("cufftPlan1d") or a library ("cufft") is one of NVIDIA's.
 bool is_cuda_name(std::string_view name);
 
-}  // namespace bankshot::cli
+}  // namespace bankshot::toolchain

@@ -1,4 +1,4 @@
-#include "cli/program.hpp"
+#include "runner/program.hpp"
 
 #include <unistd.h>
 
@@ -12,24 +12,20 @@
 #include "model/device.hpp"
 #include "model/launch_filter.hpp"
 #include "model/text.hpp"
+#include "report/layout.hpp"
+#include "report/progress.hpp"
 #include "report/sources.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::runner {
 namespace {
 
 // A prebuilt program that needs one of these gets the stand-in, so it starts with no driver or toolkit.
 constexpr std::array replaced_libraries{"libcuda.so.1", "libcudart.so.12", "libcudart.so.13", "libcublas.so.12",
                                         "libcublas.so.13"};
 
-bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::find(extensions, path.extension().string()) != extensions.end();
-}
-
-bool is_object(const fs::path& path) { return has_extension(path, {".o", ".a", ".so"}); }
-
 void check_inputs(const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
-    const bool buildable = is_source(input) || is_object(input);
+    const bool buildable = toolchain::is_source(input) || toolchain::is_object(input);
     const std::string_view hint = buildable || &input == &inputs.front() ? "" : "; the program's arguments go after --";
     if (access(input.c_str(), R_OK) != 0)
       throw Error(format("cannot read {}: {}{}", input, std::strerror(errno), hint));
@@ -59,7 +55,7 @@ std::string checked_architecture(const std::string& asked, const DeviceProfile& 
 
 // Anything else, such as a script, may still start CUDA programs.
 void check_interceptable(const fs::path& program) {
-  const std::string image = read_file(program).value_or("");
+  const std::string image = toolchain::read_file(program).value_or("");
   if (!binary::Elf::has_magic(image)) return;
   const binary::Elf elf(image);
   const auto is_cudart = [](std::string_view library) { return library.starts_with("libcudart.so"); };
@@ -72,14 +68,14 @@ void check_interceptable(const fs::path& program) {
 }
 
 fs::path required_stand_in() {
-  fs::path library = find_stand_in();
+  fs::path library = toolchain::find_stand_in();
   if (library.empty())
     throw Error("lib/libbankshot_cudart.so is missing from the folder above bin/bankshot: reinstall Bankshot");
   return library;
 }
 
 std::string prepend(const std::string& entry, const char* variable) {
-  const auto rest = environment_variable(variable);
+  const auto rest = toolchain::environment_variable(variable);
   return rest ? format("{}:{}", entry, *rest) : entry;
 }
 
@@ -98,12 +94,10 @@ std::map<std::string, std::string> intercepting_environment(const fs::path& fold
 
 }  // namespace
 
-bool is_source(const fs::path& path) { return has_extension(path, {".cu", ".CU", ".cpp", ".cc", ".cxx", ".c"}); }
-
 Program::Program(ProgramOptions options)
     : options_(std::move(options)),
-      flags_(NvccFlags::parse(options_.nvcc_flags)),
-      prebuilt_(!is_source(options_.inputs.at(0)) && !is_object(options_.inputs.at(0))) {
+      flags_(toolchain::NvccFlags::parse(options_.nvcc_flags)),
+      prebuilt_(!toolchain::is_source(options_.inputs.at(0)) && !toolchain::is_object(options_.inputs.at(0))) {
   check_inputs(options_.inputs);
   const LaunchFilter refuses_a_bad_pattern(options_.run);
   const DeviceProfile& device = device_named(options_.run.device);
@@ -119,11 +113,11 @@ Program::Program(ProgramOptions options)
 std::vector<fs::path> Program::sources() const {
   std::vector<fs::path> paths;
   for (const std::string& input : options_.inputs)
-    if (is_source(input)) paths.push_back(full_path(input));
+    if (toolchain::is_source(input)) paths.push_back(toolchain::full_path(input));
   return paths;
 }
 
-Compiler& Program::compiler() {
+toolchain::Compiler& Program::compiler() {
   if (!compiler_) compiler_.emplace(flags_, options_.architecture, cache_);
   return *compiler_;
 }
@@ -141,15 +135,18 @@ const fs::path& Program::executable() {
 fs::path Program::native_executable() { return prebuilt_ ? executable() : compiler().link_natively(objects()); }
 
 std::vector<fs::path> Program::objects() {
+  report::ProgressLine progress;
   std::vector<fs::path> paths;
   paths.reserve(options_.inputs.size());
-  for (const std::string& input : options_.inputs)
-    paths.push_back(is_source(input) ? compiler().compile(input) : fs::path(input));
+  for (const std::string& input : options_.inputs) {
+    progress.show(format("compiling {}", report::printable(report::short_path(input))));
+    paths.push_back(toolchain::is_source(input) ? compiler().compile(input) : fs::path(input));
+  }
   return paths;
 }
 
-report::Report Program::run(const Streams& streams) {
-  Process process{{executable()}, intercepting_environment(folder_ / "lib"), streams};
+report::Report Program::run(const toolchain::Streams& streams, const fs::path& working_folder) {
+  toolchain::Process process{{executable()}, intercepting_environment(folder_ / "lib"), streams, working_folder};
   process.command.insert(process.command.end(), options_.arguments.begin(), options_.arguments.end());
 
   report::Report report{.journal = folder_ / format("journal-{}", runs_++),
@@ -163,15 +160,16 @@ report::Report Program::run(const Streams& streams) {
 
   RunOptions run = options_.run;
   run.library_roots = library_roots();
-  run.nvdisasm = find_nvdisasm();
-  run.cache_directory = cache_.derived_folder();
+  run.nvdisasm = toolchain::find_nvdisasm();
+  run.cache_directory = cache_.folder();
   report::start_journal(report.journal, run);
   if (run.nvdisasm.empty())
     report::JournalWriter(report.journal)
         .add_note("There is no nvdisasm to make the counts exact: see `bankshot doctor`.");
 
   process.environment[report::journal_variable] = report.journal;
-  report.ending = run_to_end(process);
+  const auto [exit_code, signal] = toolchain::run_to_end(process);
+  report.ending = {exit_code, signal};
   report.exit_code = report.ending.exit_code;
   return report;
 }
@@ -185,8 +183,9 @@ std::vector<std::string> Program::library_roots() const {
   };
   const fs::path toolkit = compiler_ ? compiler_->nvcc().toolkit : "/usr/local/cuda";
   for (const fs::path& folder :
-       {toolkit / "include", toolkit / "targets", fs::path("/usr/include"), fs::path("/usr/lib"), find_cute_headers(),
-        find_bankshot_headers() / "bankshot", find_bankshot_headers() / "simt_api"})
+       {toolkit / "include", toolkit / "targets", fs::path("/usr/include"), fs::path("/usr/lib"),
+        toolchain::find_cute_headers(), toolchain::find_bankshot_headers() / "bankshot",
+        toolchain::find_bankshot_headers() / "simt_api"})
     add(folder);
   // The user's own copies of those libraries.
   for (const fs::path& folder : flags_.include_folders)
@@ -194,4 +193,4 @@ std::vector<std::string> Program::library_roots() const {
   return roots;
 }
 
-}  // namespace bankshot::cli
+}  // namespace bankshot::runner

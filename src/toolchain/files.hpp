@@ -7,10 +7,14 @@
 #include <string>
 #include <string_view>
 
-// Failures here throw Error with the file's name and the system's reason.
-namespace bankshot::cli {
+#include "toolchain/stopping.hpp"
 
+namespace bankshot {
 namespace fs = std::filesystem;
+}
+
+// Failures here throw Error with the file's name and the system's reason.
+namespace bankshot::toolchain {
 
 // Nothing if it cannot be read.
 std::optional<std::string> read_file(const fs::path& path);
@@ -29,15 +33,12 @@ fs::path full_path(const fs::path& path);
 class TemporaryFolder {
  public:
   TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
 
-  const fs::path& path() const { return path_; }
-  fs::path operator/(const fs::path& name) const { return path_ / name; }
+  const fs::path& path() const { return folder_.path(); }
+  fs::path operator/(const fs::path& name) const { return path() / name; }
 
  private:
-  fs::path path_;
+  Scratch folder_;
 };
 
-}  // namespace bankshot::cli
+}  // namespace bankshot::toolchain

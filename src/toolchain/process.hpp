@@ -4,11 +4,13 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "report/report.hpp"
+#include "toolchain/files.hpp"
 
-namespace bankshot::cli {
+// The one way in which Bankshot starts other programs.
+namespace bankshot::toolchain {
 
 // Nothing if it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
@@ -22,14 +24,21 @@ struct Streams {
 
 // A program and its arguments, which no shell ever sees.
 struct Process {
-  std::vector<std::string> command{};
+  std::vector<std::string> command{};                // the first word is a path
   std::map<std::string, std::string> environment{};  // on top of ours
   Streams streams{};
+  fs::path working_folder{};  // empty for ours
+  bool inherits_environment = true;
 };
 
-// Waits for the process and for those that it leaves behind. Ctrl-C and other requests to stop go to it, and Bankshot
+struct Exit {
+  int code = 0;  // 128 plus the signal, if there was one
+  int signal = 0;
+};
+
+// Waits for the process and for those that it leaves behind. Ctrl-C and other requests to stop go to them, and Bankshot
 // lives on to report. Throws Error if it cannot be started.
-report::Ending run_to_end(const Process& process);
+Exit run_to_end(const Process& process);
 
 // The user stopped Bankshot while it had nothing to report. main() dies of the signal once everything is tidied away.
 struct Interrupted : std::exception {
@@ -42,7 +51,11 @@ struct ToolResult {
   std::string output{};  // stdout and stderr together
 };
 
-// Runs a tool such as nvcc, with no input and untranslated messages. Throws Interrupted.
+// Runs a tool such as nvcc, with no input and untranslated messages. Several threads may. Throws Interrupted.
 ToolResult run_tool(Process process);
 
-}  // namespace bankshot::cli
+// What a filter such as nvdisasm prints, given `input`. Throws Error with the tool's own complaint. Safe inside the
+// user's program: it installs no handler, and the tool inherits none of the environment.
+std::string output_of(const std::vector<std::string>& command, std::string_view input = {});
+
+}  // namespace bankshot::toolchain

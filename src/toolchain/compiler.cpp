@@ -1,4 +1,4 @@
-#include "cli/compiler.hpp"
+#include "toolchain/compiler.hpp"
 
 #include <sys/stat.h>
 
@@ -10,11 +10,10 @@
 #include <set>
 #include <sstream>
 
+#include "model/digest.hpp"
 #include "model/text.hpp"
-#include "report/layout.hpp"
-#include "report/progress.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::toolchain {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -116,14 +115,22 @@ std::string refusing_stubs(const std::set<std::string>& symbols) {
     throw Error(
         format("neither Bankshot nor nvcc has the option {}; --help lists ours", rest.substr(0, rest.find('\n'))));
   }
-  const std::string name = report::short_path(source);
+  const std::string name = source;
   if (const std::string text = read_file(source).value_or("");
       text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     throw Error(format("{} is UTF-16, which nvcc cannot read: save it as UTF-8", name));
   throw CompileError(format("nvcc could not compile {}", name), diagnostics);
 }
 
+bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::find(extensions, path.extension().string()) != extensions.end();
+}
+
 }  // namespace
+
+bool is_source(const fs::path& path) { return has_extension(path, {".cu", ".CU", ".cpp", ".cc", ".cxx", ".c"}); }
+
+bool is_object(const fs::path& path) { return has_extension(path, {".o", ".a", ".so"}); }
 
 Compiler::Compiler(NvccFlags flags, const std::string& architecture, Cache cache)
     : flags_(std::move(flags)), cache_(std::move(cache)), nvcc_(find_nvcc(cache_)) {
@@ -169,10 +176,8 @@ fs::path Compiler::compile(const fs::path& source, const Words& mode) {
 
   return product(recipe_for(arguments), "code.o", [&](const fs::path& output) {
     const fs::path rule = output.parent_path() / "code.d";
-    report::ProgressLine progress;
-    progress.show(format("compiling {}", report::printable(report::short_path(file))));
     const ToolResult result = run_nvcc(arguments, {"-o", output, "-MD", "-MT", "target", "-MF", rule});
-    if (!result.succeeded) fail_to_compile(file, result.output);
+    if (!result.succeeded) fail_to_compile(source, result.output);
     Words inputs = files_in_make_rule(read_file(rule).value_or(""));
     inputs.push_back(file);
     std::vector search_path{file.parent_path()};
@@ -213,7 +218,7 @@ fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& st
   // Objects of ours lie in a new folder each time, so it is their contents that name them.
   std::string recipe = recipe_for(arguments) + stand_in.string();
   for (const fs::path& object : objects) {
-    recipe += format(" {}", std::hash<std::string>()(read_file(object).value_or("")));
+    recipe += format(" {}", digest_of(read_file(object).value_or("")));
     arguments.push_back(safe_path(full_path(object)));
   }
   // The stand-in tells CUDA 12's calls from 13's by their symbol versions, which only the real library can give them.
@@ -284,4 +289,4 @@ ToolResult Compiler::run_nvcc(Words arguments, const Words& more) const {
   return result;
 }
 
-}  // namespace bankshot::cli
+}  // namespace bankshot::toolchain

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "cli/compiler.hpp"
-#include "cli/files.hpp"
-#include "cli/process.hpp"
 #include "model/run_options.hpp"
 #include "report/report.hpp"
+#include "toolchain/compiler.hpp"
+#include "toolchain/files.hpp"
+#include "toolchain/process.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::runner {
 
 // What to build and how to run it.
 struct ProgramOptions {
@@ -31,28 +31,26 @@ class Program {
   // Those of the inputs that are compiled.
   std::vector<fs::path> sources() const;
   // Has the user's flags, for a side compile.
-  Compiler& compiler();
+  toolchain::Compiler& compiler();
   const fs::path& executable();
   // Linked with NVIDIA's own runtime, to run on a GPU.
   fs::path native_executable();
 
-  // The report reads a journal that lasts as long as this object.
-  report::Report run(const Streams& streams = {});
+  // The report reads a journal that lasts as long as this object. An empty `working_folder` is ours.
+  report::Report run(const toolchain::Streams& streams = {}, const fs::path& working_folder = {});
 
  private:
   std::vector<fs::path> objects();
   std::vector<std::string> library_roots() const;
 
   ProgramOptions options_;
-  NvccFlags flags_;
+  toolchain::NvccFlags flags_;
   bool prebuilt_;
-  Cache cache_ = Cache::of_user();
-  TemporaryFolder folder_;
-  std::optional<Compiler> compiler_;
+  toolchain::Cache cache_ = toolchain::Cache::of_user();
+  toolchain::TemporaryFolder folder_;
+  std::optional<toolchain::Compiler> compiler_;
   fs::path executable_;
   int runs_ = 0;
 };
 
-bool is_source(const fs::path& path);
-
-}  // namespace bankshot::cli
+}  // namespace bankshot::runner

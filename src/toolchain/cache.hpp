@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/files.hpp"
+#include "toolchain/files.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::toolchain {
 
 // What tools have made, kept between runs. A product is found by its recipe and by the contents of the files that went
 // into it. Every file is written in one step and carries a checksum, so runs share a cache without locks. A cache that
@@ -19,18 +19,19 @@ class Cache {
 
   // BANKSHOT_CACHE, or bankshot/ in the user's cache folder.
   static Cache of_user();
+  // With an empty folder, nothing is kept.
   explicit Cache(fs::path folder, std::uintmax_t capacity = default_capacity)
       : folder_(std::move(folder)), capacity_(capacity) {}
 
   const fs::path& folder() const { return folder_; }
-  // Where the stand-in may keep what it derives from cubins, within the same capacity. Empty if there is no such place.
-  std::string derived_folder() const;
+  bool is_writable() const;
 
   std::optional<std::string> find(std::string_view recipe) const;
   // An input may be a file that does not exist: the product is then stale once it does.
   void keep(std::string_view recipe, const std::vector<std::string>& inputs, std::string_view product) const;
 
  private:
+  bool is_usable() const;
   std::optional<std::string> load(const std::string& name) const;
   void store(const std::string& name, std::string_view bytes) const;
   void drop_least_recently_used() const;
@@ -39,4 +40,4 @@ class Cache {
   std::uintmax_t capacity_;
 };
 
-}  // namespace bankshot::cli
+}  // namespace bankshot::toolchain

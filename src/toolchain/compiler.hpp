@@ -5,14 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "cli/cache.hpp"
-#include "cli/files.hpp"
-#include "cli/nvcc_flags.hpp"
-#include "cli/process.hpp"
-#include "cli/toolchain.hpp"
 #include "model/error.hpp"
+#include "toolchain/cache.hpp"
+#include "toolchain/files.hpp"
+#include "toolchain/nvcc_flags.hpp"
+#include "toolchain/process.hpp"
+#include "toolchain/tools.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::toolchain {
+
+bool is_source(const fs::path& path);
+bool is_object(const fs::path& path);  // or a library
 
 class CompileError : public Error {
  public:
@@ -55,4 +58,4 @@ class Compiler {
   int products_ = 0;
 };
 
-}  // namespace bankshot::cli
+}  // namespace bankshot::toolchain

@@ -1,4 +1,4 @@
-#include "cli/files.hpp"
+#include "toolchain/files.hpp"
 
 #include <unistd.h>
 
@@ -10,11 +10,11 @@
 #include <random>
 #include <sstream>
 
-#include "cli/process.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "toolchain/process.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::toolchain {
 namespace {
 
 [[noreturn]] void cannot_write(const fs::path& path, int reason = errno) {
@@ -26,6 +26,15 @@ bool is_standard_output(const fs::path& path) { return path == "-" || path == "/
 bool is_stream(const fs::path& path) {
   std::error_code absent;
   return fs::is_other(path, absent) || is_standard_output(path) || path.parent_path() == "/dev/fd";
+}
+
+fs::path make_private_folder() {
+  const fs::path parent = fs::absolute(environment_variable("TMPDIR").value_or("/tmp"));
+  std::string name = parent / "bankshot-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr)
+    throw Error(
+        format("cannot make a folder in {}: {}; set TMPDIR to another place", parent.string(), std::strerror(errno)));
+  return name;
 }
 
 }  // namespace
@@ -54,15 +63,10 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
   if (is_stream(path)) return fill(path);
 
   const fs::path target = fs::weakly_canonical(fs::absolute(path));
-  const fs::path draft = target.parent_path() / format(".bankshot-{}-{:x}", getpid(), std::random_device()());
-  try {
-    fill(draft);
-    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
-    if (std::rename(draft.c_str(), target.c_str()) != 0) cannot_write(path);
-  } catch (...) {
-    unlink(draft.c_str());
-    throw;
-  }
+  const Scratch draft(target.parent_path() / format(".bankshot-{}-{:x}", getpid(), std::random_device()()));
+  fill(draft.path());
+  if (fs::exists(target)) fs::permissions(draft.path(), fs::status(target).permissions());
+  if (std::rename(draft.path().c_str(), target.c_str()) != 0) cannot_write(path);
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
@@ -81,18 +85,6 @@ fs::path full_path(const fs::path& path) {
   return (fs::weakly_canonical(absolute.parent_path()) / absolute.filename()).lexically_normal();
 }
 
-TemporaryFolder::TemporaryFolder() {
-  const fs::path parent = fs::absolute(environment_variable("TMPDIR").value_or("/tmp"));
-  std::string name = parent / "bankshot-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr)
-    throw Error(
-        format("cannot make a folder in {}: {}; set TMPDIR to another place", parent.string(), std::strerror(errno)));
-  path_ = name;
-}
+TemporaryFolder::TemporaryFolder() : folder_(make_private_folder()) {}
 
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-}  // namespace bankshot::cli
+}  // namespace bankshot::toolchain

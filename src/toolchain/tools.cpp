@@ -1,4 +1,4 @@
-#include "cli/toolchain.hpp"
+#include "toolchain/tools.hpp"
 
 #include <unistd.h>
 
@@ -6,11 +6,11 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "cli/process.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "toolchain/process.hpp"
 
-namespace bankshot::cli {
+namespace bankshot::toolchain {
 namespace {
 
 constexpr int oldest_cuda = 12;
@@ -49,6 +49,13 @@ std::vector<fs::path> candidates(const char* variable, std::initializer_list<std
   return programs;
 }
 
+fs::path find_binary_tool(const char* variable, const std::string& name) {
+  const auto programs = candidates(
+      variable,
+      {in_wheels(name), on_path(name), below_variable("CUDA_HOME", "bin/" + name), {"/usr/local/cuda/bin/" + name}});
+  return programs.empty() ? fs::path() : fs::canonical(programs.front());
+}
+
 fs::path first_that_holds(const fs::path& file, std::initializer_list<fs::path> folders) {
   for (const fs::path& folder : folders)
     if (access((folder / file).c_str(), R_OK) == 0) return fs::canonical(folder);
@@ -65,8 +72,7 @@ std::string text_after(const std::string& text, std::string_view marker, const c
 // Preprocessing an empty file tells the version, the toolkit behind a wrapper script, and whether the host compiler
 // suits.
 Nvcc examine(const fs::path& program, const Cache& cache) {
-  const std::string recipe = format("probe of {} {} {}", fs::canonical(program).string(), fs::file_size(program),
-                                    fs::last_write_time(program).time_since_epoch().count());
+  const std::string recipe = "probe of " + identity_of(program);
   auto plan = cache.find(recipe);
   if (!plan) {
     const TemporaryFolder scratch;
@@ -93,6 +99,12 @@ Nvcc examine(const fs::path& program, const Cache& cache) {
 
 }  // namespace
 
+std::string identity_of(const fs::path& tool) {
+  std::error_code absent;
+  return format("{} {} {}", fs::canonical(tool, absent).string(), fs::file_size(tool, absent),
+                fs::last_write_time(tool, absent).time_since_epoch().count());
+}
+
 Nvcc find_nvcc(const Cache& cache) {
   std::string obstacle;
   for (const fs::path& program : candidates("BANKSHOT_NVCC", {on_path("nvcc"),
@@ -111,13 +123,9 @@ Nvcc find_nvcc(const Cache& cache) {
                     "install NVIDIA's wheels");
 }
 
-fs::path find_nvdisasm() {
-  const auto programs = candidates("BANKSHOT_NVDISASM", {in_wheels("nvdisasm"),
-                                                         on_path("nvdisasm"),
-                                                         below_variable("CUDA_HOME", "bin/nvdisasm"),
-                                                         {"/usr/local/cuda/bin/nvdisasm"}});
-  return programs.empty() ? fs::path() : fs::canonical(programs.front());
-}
+fs::path find_nvdisasm() { return find_binary_tool("BANKSHOT_NVDISASM", "nvdisasm"); }
+
+fs::path find_ptxas() { return find_binary_tool("BANKSHOT_PTXAS", "ptxas"); }
 
 fs::path find_on_path(const std::string& name) {
   const std::vector<fs::path> places = on_path(name);
@@ -137,4 +145,4 @@ fs::path find_cute_headers() {
                           {own_data() / "cutlass", site_packages() / "cutlass_library/source/include"});
 }
 
-}  // namespace bankshot::cli
+}  // namespace bankshot::toolchain

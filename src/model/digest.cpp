@@ -1,0 +1,15 @@
+#include "model/digest.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "model/text.hpp"
+
+namespace bankshot {
+
+std::string digest_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace bankshot

@@ -1,0 +1,1 @@
+bankshot_layer(runner USES model toolchain binary report)

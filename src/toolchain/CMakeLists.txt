@@ -1,0 +1,1 @@
+bankshot_layer(toolchain USES model)
