@@ -1,125 +1,18 @@
 #include "model/device.hpp"
 
-#include <array>
 #include <cctype>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <nlohmann/json.hpp>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
 
 namespace bankshot {
 namespace {
-
-// The H100's figures were read from the card; the others are NVIDIA's published ones, at boost clocks.
-constexpr std::array profiles{
-    DeviceProfile{.name = "H100",
-                  .product = "NVIDIA H100 80GB HBM3",
-                  .architecture = "sm_90a",
-                  .validated = true,
-                  .compute_capability = 90,
-                  .multiprocessors = 132,
-                  .max_threads_per_multiprocessor = 2048,
-                  .max_blocks_per_multiprocessor = 32,
-                  .shared_bytes_per_multiprocessor = 228 << 10,
-                  .max_shared_bytes_per_block = 227 << 10,
-                  .reserved_shared_bytes_per_block = 1024,
-                  .l2_bytes = 50 << 20,
-                  .memory_bytes = 85'017'493'504,
-                  .clock_khz = 1980000,
-                  .l1_bytes = 256 << 10,
-                  .dram_bytes_per_second = 3352e9,
-                  .fp32_flops_per_clock = 256,
-                  .tensor_flops_per_clock = 4096},
-    DeviceProfile{.name = "A100",
-                  .product = "NVIDIA A100-SXM4-80GB",
-                  .architecture = "sm_80",
-                  .validated = false,
-                  .compute_capability = 80,
-                  .multiprocessors = 108,
-                  .max_threads_per_multiprocessor = 2048,
-                  .max_blocks_per_multiprocessor = 32,
-                  .shared_bytes_per_multiprocessor = 164 << 10,
-                  .max_shared_bytes_per_block = 163 << 10,
-                  .reserved_shared_bytes_per_block = 1024,
-                  .l2_bytes = 40 << 20,
-                  .memory_bytes = std::uint64_t{80} << 30,
-                  .clock_khz = 1410000,
-                  .l1_bytes = 192 << 10,
-                  .dram_bytes_per_second = 2039e9,
-                  .fp32_flops_per_clock = 128,
-                  .tensor_flops_per_clock = 2048},
-    DeviceProfile{.name = "RTX 3060",
-                  .product = "NVIDIA GeForce RTX 3060",
-                  .architecture = "sm_86",
-                  .validated = false,
-                  .compute_capability = 86,
-                  .multiprocessors = 28,
-                  .max_threads_per_multiprocessor = 1536,
-                  .max_blocks_per_multiprocessor = 16,
-                  .shared_bytes_per_multiprocessor = 100 << 10,
-                  .max_shared_bytes_per_block = 99 << 10,
-                  .reserved_shared_bytes_per_block = 1024,
-                  .l2_bytes = 3 << 20,
-                  .memory_bytes = std::uint64_t{12} << 30,
-                  .clock_khz = 1777000,
-                  .l1_bytes = 128 << 10,
-                  .dram_bytes_per_second = 360e9,
-                  .fp32_flops_per_clock = 256,
-                  .tensor_flops_per_clock = 512},
-    DeviceProfile{.name = "RTX A4000",
-                  .product = "NVIDIA RTX A4000",
-                  .architecture = "sm_86",
-                  .validated = false,
-                  .compute_capability = 86,
-                  .multiprocessors = 48,
-                  .max_threads_per_multiprocessor = 1536,
-                  .max_blocks_per_multiprocessor = 16,
-                  .shared_bytes_per_multiprocessor = 100 << 10,
-                  .max_shared_bytes_per_block = 99 << 10,
-                  .reserved_shared_bytes_per_block = 1024,
-                  .l2_bytes = 4 << 20,
-                  .memory_bytes = std::uint64_t{16} << 30,
-                  .clock_khz = 1560000,
-                  .l1_bytes = 128 << 10,
-                  .dram_bytes_per_second = 448e9,
-                  .fp32_flops_per_clock = 256,
-                  .tensor_flops_per_clock = 1024},
-    DeviceProfile{.name = "RTX 4090",
-                  .product = "NVIDIA GeForce RTX 4090",
-                  .architecture = "sm_89",
-                  .validated = false,
-                  .compute_capability = 89,
-                  .multiprocessors = 128,
-                  .max_threads_per_multiprocessor = 1536,
-                  .max_blocks_per_multiprocessor = 24,
-                  .shared_bytes_per_multiprocessor = 100 << 10,
-                  .max_shared_bytes_per_block = 99 << 10,
-                  .reserved_shared_bytes_per_block = 1024,
-                  .l2_bytes = 72 << 20,
-                  .memory_bytes = std::uint64_t{24} << 30,
-                  .clock_khz = 2520000,
-                  .l1_bytes = 128 << 10,
-                  .dram_bytes_per_second = 1008e9,
-                  .fp32_flops_per_clock = 256,
-                  .tensor_flops_per_clock = 512},
-    DeviceProfile{.name = "T4",
-                  .product = "Tesla T4",
-                  .architecture = "sm_75",
-                  .validated = false,
-                  .compute_capability = 75,
-                  .multiprocessors = 40,
-                  .max_threads_per_multiprocessor = 1024,
-                  .max_blocks_per_multiprocessor = 16,
-                  .shared_bytes_per_multiprocessor = 64 << 10,
-                  .max_shared_bytes_per_block = 64 << 10,
-                  .reserved_shared_bytes_per_block = 0,
-                  .l2_bytes = 4 << 20,
-                  .memory_bytes = std::uint64_t{16} << 30,
-                  .clock_khz = 1590000,
-                  .l1_bytes = 96 << 10,
-                  .dram_bytes_per_second = 320e9,
-                  .fp32_flops_per_clock = 128,
-                  .tensor_flops_per_clock = 1024},
-};
 
 std::string spelling_of(std::string_view name) {
   std::string plain;
@@ -128,17 +21,96 @@ std::string spelling_of(std::string_view name) {
   return plain.starts_with("rtx") ? plain.substr(3) : plain;
 }
 
+const DeviceProfile* find_built_in(std::string_view name) {
+  for (const DeviceProfile& profile : device_profiles())
+    if (spelling_of(profile.name) == spelling_of(name)) return &profile;
+  return nullptr;
+}
+
+const DeviceProfile& built_in(std::string_view name) {
+  if (const DeviceProfile* profile = find_built_in(name)) return *profile;
+  std::string known;
+  for (const DeviceProfile& profile : device_profiles()) known += profile.name + ", ";
+  throw Error(format("unknown device `{}`; the known ones are {}or a profile in a .json file", name, known));
+}
+
+// Hands out the members of a file's object, so that those which nobody took can be refused.
+class Members {
+ public:
+  explicit Members(nlohmann::json object) : object_(std::move(object)) {}
+
+  template <typename T>
+  void take(const char* key, T& value) {
+    if (!object_.contains(key)) return;
+    object_.at(key).get_to(value);
+    object_.erase(key);
+  }
+  template <typename T>
+  void take(const char* key, T& value, std::uint64_t least, std::uint64_t most) {
+    auto number = static_cast<double>(value);
+    take(key, number);
+    if (number < static_cast<double>(least) || number > static_cast<double>(most))
+      throw Error(format("`{}` must be from {} to {}", key, with_commas(least), with_commas(most)));
+    value = static_cast<T>(number);
+  }
+  void refuse_the_rest() const {
+    if (!object_.empty()) throw Error(format("a profile has no `{}`", object_.begin().key()));
+  }
+
+ private:
+  nlohmann::json object_;
+};
+
+DeviceProfile read_profile(const std::string& path) try {
+  std::ifstream file(path);
+  if (!file) throw Error(std::strerror(errno));
+  Members members(nlohmann::json::parse(file));
+  std::string like, name;
+  members.take("like", like);
+  members.take("name", name);
+  if (like.empty() || name.empty()) throw Error("it needs a `name`, and the known device that it is most `like`");
+  if (find_built_in(name) != nullptr) throw Error(format("the name `{}` is taken", name));
+
+  DeviceProfile device = built_in(like);
+  device.name = device.product = name;
+  device.validated = false;
+  const int family = device.compute_capability / 10 * 10;
+  const int capability = device.compute_capability;
+  members.take("product", device.product);
+  members.take("compute_capability", device.compute_capability, family, family + 9);
+  if (device.compute_capability != capability) device.architecture = format("sm_{}", device.compute_capability);
+  members.take("multiprocessors", device.multiprocessors, 1, 1024);
+  members.take("max_threads_per_multiprocessor", device.max_threads_per_multiprocessor, 1024, 2048);
+  members.take("shared_bytes_per_multiprocessor", device.shared_bytes_per_multiprocessor, 64 << 10, 228 << 10);
+  device.max_shared_bytes_per_block = device.shared_bytes_per_multiprocessor - device.reserved_shared_bytes_per_block;
+  members.take("l1_bytes", device.l1_bytes, device.shared_bytes_per_multiprocessor, 1 << 20);
+  members.take("l2_bytes", device.l2_bytes, 1 << 18, 1 << 30);
+  members.take("memory_bytes", device.memory_bytes, 1 << 26, std::uint64_t{1} << 40);
+  members.take("clock_khz", device.clock_khz, 100'000, 10'000'000);
+  members.take("memory_clock_khz", device.memory_clock_khz, 100'000, 100'000'000);
+  members.take("memory_bus_bits", device.memory_bus_bits, 32, 1 << 16);
+  members.take("tensor_flops_per_clock", device.tensor_flops_per_clock, 1, 1 << 16);
+  members.take("fp32_per_fp64", device.fp32_per_fp64, 1, 128);
+  members.take("ecc", device.ecc);
+  members.refuse_the_rest();
+  device.dram_bytes_per_second = 2e3 * device.memory_clock_khz * device.memory_bus_bits / 8;
+  return device;
+} catch (const std::exception& error) {
+  throw Error(format("cannot read {} as a device profile: {}", path, error.what()));
+}
+
 }  // namespace
 
-std::span<const DeviceProfile> device_profiles() { return profiles; }
+bool names_a_profile_file(std::string_view name) { return name.ends_with(".json"); }
 
 const DeviceProfile& device_named(std::string_view name) {
-  std::string known;
-  for (const DeviceProfile& profile : profiles) {
-    if (spelling_of(profile.name) == spelling_of(name)) return profile;
-    known += format("{}{}", known.empty() ? "" : ", ", profile.name);
-  }
-  throw Error(format("unknown device `{}`; the known ones are {}", name, known));
+  static std::mutex mutex;
+  static auto& by_path = *new std::map<std::string, DeviceProfile>;  // a program may launch a kernel while it exits
+  const std::scoped_lock lock(mutex);
+  for (const auto& [path, profile] : by_path)
+    if (path == name || profile.name == name) return profile;
+  if (!names_a_profile_file(name)) return built_in(name);
+  return by_path.emplace(name, read_profile(std::string(name))).first->second;
 }
 
 }  // namespace bankshot

@@ -134,7 +134,7 @@ TEST(Failure, EachMistakeInTheCommandGetsOneMessage) {
   expect_failure({"run", "--sample", "-1", file}, "negative");
   expect_failure({"run", "--kernel", "gemm(", file}, "error: `gemm(` is not a valid regular expression");
   expect_failure({"run", "--fail-on", "races", file}, "`races` is not a kind");
-  expect_failure({"run", "--device", "B200", file}, "H100");
+  expect_failure({"run", "--device", "Z9", file}, "H100");
   expect_failure({"run", "--arch", "hopper", file}, "not an architecture");
   expect_failure({"run", "--device", "T4", "--arch", "sm_90", file}, "cannot run code for sm_90");
   expect_failure({"run", "--json", file, file}, "will not write a report over");
