@@ -2,17 +2,7 @@
 
 #include <sched.h>
 
-#include <algorithm>
-#include <chrono>
-#include <deque>
-
-#include "analysis/launch_analysis.hpp"
-#include "analysis/races.hpp"
-#include "engine/module.hpp"
-#include "engine/results_digest.hpp"
-#include "machine/scheduler.hpp"
-#include "model/launch_filter.hpp"
-#include "model/occupancy.hpp"
+#include "engine/device_state.hpp"
 
 namespace bankshot::engine {
 namespace {
@@ -22,43 +12,10 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-std::uint64_t clusters_to_run(const machine::Grid& grid, const RunOptions& options) {
-  const std::uint64_t all = grid.clusters().volume();
-  // The blocks of a cooperative launch would wait for those left out.
-  if (options.sample_blocks == 0 || grid.config.cooperative) return all;
-  return std::clamp<std::uint64_t>(options.sample_blocks / grid.shape.blocks, 1, all);
-}
-
-std::uint64_t resident_clusters(const machine::Grid& grid) {
-  const DeviceProfile& device = grid.device.profile;
-  const int blocks = occupancy_of(device, demand_of(grid.program.info, grid.config)).blocks * device.multiprocessors;
-  return std::max(1, blocks / grid.shape.blocks);
-}
-
 }  // namespace
 
-struct Device::State {
-  explicit State(RunOptions run_options)
-      : options(std::move(run_options)), device(device_named(options.device)), filter(options) {}
-
-  // Where cooperative groups count the blocks that have come to grid.sync(): its size, then the counter.
-  std::uint64_t fresh_workspace() {
-    using Workspace = std::array<std::uint32_t, 2>;
-    if (workspace == nullptr)
-      workspace = device.memory.allocate(sizeof(Workspace), machine::MemoryKind::internal, "the grid's barrier");
-    if (workspace != nullptr) *static_cast<Workspace*>(workspace) = {sizeof(Workspace), 0};
-    return reinterpret_cast<std::uint64_t>(workspace);
-  }
-
-  const RunOptions options;
-  const int threads = options.threads > 0 ? options.threads : usable_cores();
-  machine::DeviceState device;
-  LaunchFilter filter;
-  std::deque<Module> modules;
-  std::function<void(const Progress&)> report_progress = [](const Progress&) {};
-  std::uint64_t textures_made = 0;
-  void* workspace = nullptr;
-};
+Device::State::State(RunOptions run_options)
+    : options(std::move(run_options)), threads(options.threads > 0 ? options.threads : usable_cores()) {}
 
 Device::Device(RunOptions options) : state_(std::make_unique<State>(std::move(options))) {}
 Device::~Device() = default;
@@ -87,51 +44,13 @@ std::uint64_t Device::create_texture(const Texture& texture) {
 bool Device::destroy_texture(std::uint64_t handle) { return state_->device.textures.erase(handle) > 0; }
 
 LaunchResult Device::launch(Kernel& kernel, const LaunchConfig& config, std::span<const std::byte> parameters) {
-  const auto start = std::chrono::steady_clock::now();
-  const KernelInfo& about = info(kernel);
-  std::ranges::copy(parameters.first(std::min(parameters.size(), kernel.parameters.size())), kernel.parameters.begin());
-  ++state_->device.launches;
-  machine::Grid grid(state_->device, *kernel.program, config);
-  if (config.cooperative) grid.cooperative_workspace = state_->fresh_workspace();
-
-  const bool analysed = state_->filter.take(about);
-  const std::uint64_t clusters = clusters_to_run(grid, state_->options);
-  const std::uint64_t blocks = clusters * grid.shape.blocks;
-  analysis::LaunchAnalysis counts({profile(), about, config, state_->options});
-  analysis::RaceAnalysis races(about, config, grid.shape);
-  Observer nobody;
-  std::vector<Observer*> observers(std::min<std::uint64_t>(state_->threads, clusters));
-  for (Observer*& observer : observers) observer = analysed ? &counts.add_observer() : &nobody;
-
-  machine::GridResult run = machine::run_grid(
-      grid, {.observers = observers,
-             .add_sync_observer = [&] { return analysed ? races.add_observer() : nullptr; },
-             .clusters = clusters,
-             .max_resident_clusters = resident_clusters(grid),
-             .timeout_seconds = state_->options.timeout_seconds,
-             .interrupted = interrupted_,
-             .report_progress = [&](std::uint64_t done) { state_->report_progress({about.name, done, blocks}); }});
-
-  LaunchResult result{.outcome = run.fault ? run.fault->outcome : Outcome::completed,
-                      .printed = std::move(run.output.printed),
-                      .complaints = std::move(run.output.complaints)};
-  LaunchRecord& record = result.record;
-  record.kernel = about.name;
-  record.symbol = about.symbol;
-  record.source = about.source;
-  record.grid = config.grid;
-  record.block = config.block;
-  record.analysed = analysed;
-  record.completed = !run.fault;
-  record.blocks_run = blocks;
-  if (analysed) counts.finish(record);
-
-  std::vector<Finding> bugs = races.findings();
-  if (run.fault && run.fault->finding) bugs.insert(bugs.begin(), *run.fault->finding);
-  record.findings.insert(record.findings.begin(), bugs.begin(), bugs.end());
-  record.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  if (state_->options.digest_results) record.results_digest = results_digest(memory(), result.printed);
-  return result;
+  using Clock = std::chrono::steady_clock;
+  Launch launch(*this, kernel, config, parameters);
+  for (Clock::time_point last_work = Clock::now();;) {
+    const Standing standing = launch.advance();
+    if (standing == Standing::waiting) last_work = Clock::now();
+    if (standing == Standing::ended || Clock::now() - last_work > patience) return launch.finish();
+  }
 }
 
 }  // namespace bankshot::engine

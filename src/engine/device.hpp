@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -26,6 +27,10 @@ class Kernel;
 
 using bankshot::Limits;
 using bankshot::Outcome;
+using bankshot::Standing;
+
+// How long a launch must be stuck before it is called deadlocked: enough for a wait with a time-out to give up.
+inline constexpr std::chrono::seconds patience{1};
 
 struct LaunchResult {
   Outcome outcome = Outcome::completed;
@@ -38,6 +43,26 @@ struct Progress {
   std::string_view kernel;
   std::uint64_t blocks_done;
   std::uint64_t blocks;
+};
+
+class Device;
+
+// A kernel that has been started. It may have to wait for the host or for another launch, so it is run in stretches.
+class Launch {
+ public:
+  // The caller has checked `config` against the device's limits, and laid `parameters` out as KernelInfo::parameters
+  // says.
+  Launch(Device& device, Kernel& kernel, const LaunchConfig& config, std::span<const std::byte> parameters);
+  ~Launch();
+
+  // Runs until the kernel ends, or polls memory that only something outside it could change.
+  Standing advance();
+  // A kernel that has not ended is deadlocked.
+  LaunchResult finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 // A GPU on the CPU. Apart from memory() and interrupt(), calls must not overlap. Malformed or unsupported code throws
@@ -66,8 +91,7 @@ class Device {
   std::uint64_t create_texture(const Texture& texture);
   bool destroy_texture(std::uint64_t handle);
 
-  // Runs a kernel to its end. The caller has checked `config` against the device's limits, and laid `parameters` out as
-  // KernelInfo::parameters says.
+  // Runs a Launch to its end, with nothing else going on.
   LaunchResult launch(Kernel& kernel, const LaunchConfig& config, std::span<const std::byte> parameters);
 
   // Called a few times a second during a long launch, on the thread that launched it.
@@ -76,6 +100,7 @@ class Device {
   void interrupt() { interrupted_ = true; }
 
  private:
+  friend class Launch;
   struct State;
   std::unique_ptr<State> state_;
   std::atomic<bool> interrupted_ = false;

@@ -62,7 +62,8 @@ void Module::initialise_variables() const {
       const auto found = addresses_.find(&variable);
       if (found == addresses_.end()) continue;
       auto* memory = reinterpret_cast<std::uint8_t*>(found->second);
-      std::fill(std::ranges::copy(variable.initial, memory).out, memory + variable.bytes, 0);
+      device_.memory.clear({found->second, variable.bytes});
+      std::ranges::copy(variable.initial, memory);
       for (const ptx::Relocation& relocation : variable.relocations) {
         const std::uint64_t bits =
             (address_of_symbol(relocation.symbol, unit) + relocation.addend) >> 8 * relocation.first_byte;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfenv>
 #include <chrono>
+#include <deque>
 #include <exception>
 #include <limits>
 #include <map>
@@ -21,6 +22,7 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds progress_interval{0.2};
+constexpr Seconds longest_busy_wait{1};   // a loop that polls and counts its turns looks like work
 constexpr int turns_between_checks = 64;  // of the clock
 constexpr std::uint64_t no_cluster = std::numeric_limits<std::uint64_t>::max();
 
@@ -85,8 +87,11 @@ class Dealer {
   std::uint64_t blocks_done() const { return blocks_done_; }
   Seconds elapsed() const { return Clock::now() - start_; }
 
-  GridResult finish() {
+  void rethrow_error() const {
     if (error_) std::rethrow_exception(error_);
+  }
+
+  GridResult finish() {
     for (const auto& [position, output] : outputs_) {
       result_.output.printed += output.printed;
       result_.output.complaints += output.complaints;
@@ -97,6 +102,8 @@ class Dealer {
                  grid_.program.info.name, with_commas(printed_limit_));
     return std::move(result_);
   }
+
+  std::atomic<bool> suspended = false;  // every thread returns as soon as its clusters wait
 
  private:
   const Grid& grid_;
@@ -119,18 +126,21 @@ class Dealer {
 // One CPU thread's part of a launch.
 class Runner {
  public:
-  Runner(const Grid& grid, const Schedule& schedule, Dealer& dealer, StallVote& vote, std::size_t index)
+  Runner(const Grid& grid, const Schedule& schedule, Dealer& dealer, std::size_t index)
       : grid_(grid),
         schedule_(schedule),
         dealer_(dealer),
-        voter_(vote),
         worker_(grid.program, *schedule.observers[index]),
         reports_(index == 0) {}
 
-  void run() {
-    while (resident_ > 0 || admit()) {
+  void run(StallVote& vote) {
+    StallVote::Voter voter(vote);
+    progressed_ = false;
+    std::optional<Seconds> polling_since;
+    while (!ended_ && !dealer_.suspended) {
+      ended_ = resident_ == 0 && !admit();
       bool progressed = false;
-      bool all_wait = true;
+      bool all_wait = !ended_;
       for (std::size_t slot = 0; slot < resident_;) {
         if (run_until_it_waits(*clusters_[slot], progressed)) {
           ++slot;
@@ -139,13 +149,33 @@ class Runner {
           all_wait = false;
         }
       }
-      if (all_wait) progressed |= admit();
+      if (all_wait && !admit()) {
+        if (!polling_since) polling_since = dealer_.elapsed();
+        if (dealer_.elapsed() - *polling_since > longest_busy_wait) dealer_.suspended = true;
+      } else {
+        polling_since.reset();
+        progressed |= all_wait;
+      }
+      progressed_ |= progressed;
       if (progressed)
-        voter_.note_progress();
+        voter.note_progress();
       else if (all_wait)
-        stall();
+        stall(voter);
     }
-    dealer_.note_done(done_);
+    dealer_.note_done(std::exchange(done_, 0));
+  }
+
+  bool ended() const { return ended_; }
+  bool progressed() const { return progressed_; }
+
+  void finish() {
+    if (resident_ > 0) {
+      const Cluster& oldest = *clusters_[0];
+      const bool may_be_left_out = awaited_other_blocks_ && schedule_.clusters < grid_.clusters().volume();
+      dealer_.fail(oldest.position(), may_be_left_out ? Fault{Outcome::unsupported, describe_vain_wait(oldest)}
+                                                      : Fault{Outcome::deadlock, describe_deadlock(oldest)});
+    }
+    while (resident_ > 0) retire(resident_ - 1);
     worker_.flush();
   }
 
@@ -194,14 +224,9 @@ class Runner {
     return false;
   }
 
-  void stall() {
-    if (voter_.note_stall()) {
-      const Cluster& oldest = *clusters_[0];
-      const bool may_be_left_out = awaited_other_blocks_ && schedule_.clusters < grid_.clusters().volume();
-      dealer_.fail(oldest.position(), may_be_left_out ? Fault{Outcome::unsupported, describe_vain_wait(oldest)}
-                                                      : Fault{Outcome::deadlock, describe_deadlock(oldest)});
-    }
-    std::this_thread::sleep_for(std::chrono::microseconds(20));
+  void stall(StallVote::Voter& voter) {
+    if (voter.note_stall()) dealer_.suspended = true;
+    if (schedule_.observers.size() > 1) std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
 
   void check_clock(const Cluster& cluster) {
@@ -219,7 +244,6 @@ class Runner {
   const Grid& grid_;
   const Schedule& schedule_;
   Dealer& dealer_;
-  StallVote::Voter voter_;
   Worker worker_;
   const bool reports_;
   std::vector<std::unique_ptr<Cluster>> clusters_;  // the resident ones, oldest first, then spares
@@ -227,34 +251,59 @@ class Runner {
   std::pair<std::uint64_t, std::uint64_t> hand_{};
   std::uint64_t done_ = 0;
   bool awaited_other_blocks_ = false;
+  bool progressed_ = false;  // in the latest run()
+  bool ended_ = false;
   int turns_until_check_ = 0;
   Seconds last_report_{};
 };
 
 }  // namespace
 
-GridResult run_grid(const Grid& grid, const Schedule& schedule) {
-  Dealer dealer(grid, schedule);
-  StallVote vote(static_cast<int>(schedule.observers.size()));
-  const auto work = [&](std::size_t index) {
+struct GridRun::State {
+  State(const Grid& grid, Schedule plan) : schedule(std::move(plan)), dealer(grid, schedule) {
+    for (std::size_t index = 0; index < schedule.observers.size(); ++index)
+      runners.emplace_back(grid, schedule, dealer, index);
+  }
+
+  const Schedule schedule;
+  Dealer dealer;
+  std::deque<Runner> runners;
+};
+
+GridRun::GridRun(const Grid& grid, Schedule schedule) : state_(std::make_unique<State>(grid, std::move(schedule))) {}
+GridRun::~GridRun() = default;
+
+Standing GridRun::advance() {
+  Dealer& dealer = state_->dealer;
+  std::deque<Runner>& runners = state_->runners;
+  StallVote vote(static_cast<int>(runners.size()));
+  const auto work = [&](Runner& runner) {
     // The host program may round differently, or flush subnormals as -ffast-math does.
     std::fenv_t host_environment;
     std::fegetenv(&host_environment);
     std::fesetenv(FE_DFL_ENV);
     try {
-      Runner(grid, schedule, dealer, vote, index).run();
+      runner.run(vote);
     } catch (...) {
       dealer.fail(std::current_exception());
     }
     std::fesetenv(&host_environment);
   };
+  dealer.suspended = false;
   {
     // Threads start with each launch: a pool would not survive the program's forks.
     std::vector<std::jthread> threads;
-    for (std::size_t index = 1; index < schedule.observers.size(); ++index) threads.emplace_back(work, index);
-    work(0);
+    for (std::size_t index = 1; index < runners.size(); ++index) threads.emplace_back(work, std::ref(runners[index]));
+    work(runners.front());
   }
-  return dealer.finish();
+  dealer.rethrow_error();
+  if (std::ranges::all_of(runners, &Runner::ended)) return Standing::ended;
+  return std::ranges::any_of(runners, &Runner::progressed) ? Standing::waiting : Standing::stuck;
+}
+
+GridResult GridRun::finish() {
+  for (Runner& runner : state_->runners) runner.finish();
+  return state_->dealer.finish();
 }
 
 }  // namespace bankshot::machine

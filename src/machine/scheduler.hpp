@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -29,6 +30,19 @@ struct GridResult {
 
 // Deals clusters to CPU threads. A thread runs one cluster at a time to its end, for the sake of its caches, but when a
 // cluster waits for other blocks it takes more, up to as many as the device would hold.
-GridResult run_grid(const Grid& grid, const Schedule& schedule);
+class GridRun {
+ public:
+  GridRun(const Grid& grid, Schedule schedule);
+  ~GridRun();
+
+  // Runs until the grid ends or waits. One that waits can be advanced again, from any thread.
+  Standing advance();
+  // A grid that has not ended is deadlocked.
+  GridResult finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace bankshot::machine

@@ -5,9 +5,7 @@
 namespace bankshot::machine {
 namespace {
 
-// Long enough for a wait with a time-out to give up by itself. Time alone would misjudge a process that was suspended.
-constexpr std::chrono::seconds patience{1};
-constexpr int least_passes = 100;
+constexpr int least_passes = 16;
 
 }  // namespace
 
@@ -36,14 +34,12 @@ bool StallVote::Voter::note_stall() {
     --vote_.busy_;
     vote_.restart();
   }
-  const auto now = std::chrono::steady_clock::now();
   if (vote_.busy_ > 0 || round_ != vote_.round_) {
     round_ = vote_.round_;
-    since_ = now;
     passes_ = 0;
     voted_ = false;
   }
-  if (++passes_ >= least_passes && now - since_ >= patience && !std::exchange(voted_, true)) ++vote_.votes_;
+  if (++passes_ >= least_passes && !std::exchange(voted_, true)) ++vote_.votes_;
   return vote_.votes_ == vote_.workers_;
 }
 

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <mutex>
 
 namespace bankshot::machine {
 
-// Decides when blocks that spin on several CPU threads are deadlocked: when every thread has only spun for a while, all
-// since the last time that any of them did anything else.
+// Decides when blocks that spin on several CPU threads can get no further: when every thread has only spun for a
+// while, all since the last time that any of them did anything else.
 class StallVote {
  public:
   explicit StallVote(int workers) : workers_(workers), busy_(workers) {}
@@ -29,7 +28,6 @@ class StallVote {
     bool voted_ = false;
     std::uint64_t round_ = 0;
     int passes_ = 0;
-    std::chrono::steady_clock::time_point since_{};
   };
 
  private:

@@ -18,6 +18,13 @@ enum class Outcome : std::uint8_t {
   unsupported,
 };
 
+// Where a launch stands when the CPU threads return from it.
+enum class Standing : std::uint8_t {
+  ended,
+  waiting,  // it did some work, and now polls memory that only the host or another launch could change
+  stuck,    // it has done nothing since it last waited
+};
+
 // What cudaDeviceSetLimit sets.
 struct Limits {
   std::uint64_t stack_bytes = 1024;

@@ -32,6 +32,24 @@ TEST(GlobalMemory, FreedAddressesAreRememberedAndNotReused) {
   EXPECT_TRUE(memory.nearest(address_of(block))->freed);
 }
 
+TEST(GlobalMemory, AllocatesAndFreesMoreThanTheAddressSpace) {
+  constexpr std::uint64_t bytes = std::uint64_t{64} << 30;
+  GlobalMemory memory(bytes);
+  for (int step = 0; step < 5000; ++step) ASSERT_TRUE(memory.release(memory.allocate(bytes, MemoryKind::device, "")));
+}
+
+TEST(GlobalMemory, ClearsExactlyTheBytesGiven) {
+  constexpr std::uint64_t bytes = 40 << 20;
+  GlobalMemory memory(bytes);
+  auto* block = static_cast<char*>(memory.allocate(bytes, MemoryKind::device, "block"));
+  const std::array<std::uint64_t, 3> inside{1, bytes / 2, bytes - 2};
+  block[0] = block[bytes - 1] = 1;
+  for (const std::uint64_t index : inside) block[index] = 1;
+  memory.clear({address_of(block + 1), bytes - 2});
+  for (const std::uint64_t index : inside) EXPECT_EQ(block[index], 0);
+  EXPECT_EQ(block[0] + block[bytes - 1], 2);
+}
+
 TEST(GlobalMemory, AdoptsHostMemoryOnce) {
   GlobalMemory memory(0);
   std::array<char, 64> host{};

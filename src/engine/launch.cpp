@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <optional>
+#include <vector>
+
+#include "analysis/launch_analysis.hpp"
+#include "analysis/races.hpp"
+#include "engine/device_state.hpp"
+#include "engine/results_digest.hpp"
+#include "machine/scheduler.hpp"
+#include "model/occupancy.hpp"
+
+namespace bankshot::engine {
+namespace {
+
+std::uint64_t clusters_to_run(const machine::Grid& grid, const RunOptions& options) {
+  const std::uint64_t all = grid.clusters().volume();
+  // The blocks of a cooperative launch would wait for those left out.
+  if (options.sample_blocks == 0 || grid.config.cooperative) return all;
+  return std::clamp<std::uint64_t>(options.sample_blocks / grid.shape.blocks, 1, all);
+}
+
+std::uint64_t resident_clusters(const machine::Grid& grid) {
+  const DeviceProfile& device = grid.device.profile;
+  const int blocks = occupancy_of(device, demand_of(grid.program.info, grid.config)).blocks * device.multiprocessors;
+  return std::max(1, blocks / grid.shape.blocks);
+}
+
+// Where cooperative groups count the blocks that have come to grid.sync(): its size, then the counter.
+std::uint64_t allocate_barrier(machine::GlobalMemory& memory) {
+  using Workspace = std::array<std::uint32_t, 2>;
+  void* workspace = memory.allocate(sizeof(Workspace), machine::MemoryKind::internal, "the grid's barrier");
+  if (workspace != nullptr) *static_cast<Workspace*>(workspace) = {sizeof(Workspace), 0};
+  return reinterpret_cast<std::uint64_t>(workspace);
+}
+
+// Adds its lifetime to a total.
+class Stopwatch {
+ public:
+  explicit Stopwatch(double& seconds) : seconds_(seconds) {}
+  ~Stopwatch() { seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+ private:
+  double& seconds_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+struct Launch::State {
+  State(Device& owner, Kernel& launched, const LaunchConfig& launch, std::span<const std::byte> arguments)
+      : device(*owner.state_), kernel(launched), config(launch), parameters(arguments.begin(), arguments.end()) {
+    const Stopwatch stopwatch(seconds);
+    parameters.resize(kernel.parameters.size());
+    ++device.device.launches;
+    if (config.cooperative) grid.cooperative_workspace = allocate_barrier(device.device.memory);
+    for (Observer*& observer : observers) observer = analysed ? &counts.add_observer() : &nobody;
+    run.emplace(grid, machine::Schedule{
+                          .observers = observers,
+                          .add_sync_observer = [this] { return analysed ? races.add_observer() : nullptr; },
+                          .clusters = clusters,
+                          .max_resident_clusters = resident_clusters(grid),
+                          .timeout_seconds = device.options.timeout_seconds,
+                          .interrupted = owner.interrupted_,
+                          .report_progress =
+                              [this](std::uint64_t done) { device.report_progress({about.name, done, blocks}); }});
+  }
+
+  ~State() {
+    if (config.cooperative) device.device.memory.release(reinterpret_cast<void*>(grid.cooperative_workspace));
+  }
+
+  LaunchResult collect() {
+    const Stopwatch stopwatch(seconds);
+    machine::GridResult ending = run->finish();
+    LaunchResult result{.outcome = ending.fault ? ending.fault->outcome : Outcome::completed,
+                        .printed = std::move(ending.output.printed),
+                        .complaints = std::move(ending.output.complaints)};
+    LaunchRecord& record = result.record;
+    record.kernel = about.name;
+    record.symbol = about.symbol;
+    record.source = about.source;
+    record.grid = config.grid;
+    record.block = config.block;
+    record.analysed = analysed;
+    record.completed = !ending.fault;
+    record.blocks_run = blocks;
+    if (analysed) counts.finish(record);
+
+    std::vector<Finding> bugs = races.findings();
+    if (ending.fault && ending.fault->finding) bugs.insert(bugs.begin(), *ending.fault->finding);
+    record.findings.insert(record.findings.begin(), bugs.begin(), bugs.end());
+    return result;
+  }
+
+  Device::State& device;
+  Kernel& kernel;
+  const KernelInfo& about = Device::info(kernel);
+  const LaunchConfig config;
+  std::vector<std::byte> parameters;
+  machine::Grid grid{device.device, *kernel.program, config};
+  const bool analysed = device.filter.take(about);
+  const std::uint64_t clusters = clusters_to_run(grid, device.options);
+  const std::uint64_t blocks = clusters * grid.shape.blocks;
+  double seconds = 0;
+
+  analysis::LaunchAnalysis counts{{device.device.profile, about, config, device.options}};
+  analysis::RaceAnalysis races{about, config, grid.shape};
+  Observer nobody;
+  std::vector<Observer*> observers = std::vector<Observer*>(std::min<std::uint64_t>(device.threads, clusters));
+  std::optional<machine::GridRun> run;
+};
+
+Launch::Launch(Device& device, Kernel& kernel, const LaunchConfig& config, std::span<const std::byte> parameters)
+    : state_(std::make_unique<State>(device, kernel, config, parameters)) {}
+
+Launch::~Launch() = default;
+
+Standing Launch::advance() {
+  const Stopwatch stopwatch(state_->seconds);
+  // Another launch of the same kernel may have run since.
+  std::ranges::copy(state_->parameters, state_->kernel.parameters.begin());
+  return state_->run->advance();
+}
+
+LaunchResult Launch::finish() {
+  LaunchResult result = state_->collect();
+  result.record.seconds = state_->seconds;
+  if (state_->device.options.digest_results)
+    result.record.results_digest = results_digest(state_->device.device.memory, result.printed);
+  return result;
+}
+
+}  // namespace bankshot::engine
