@@ -136,7 +136,7 @@ class Runner {
   void run(StallVote& vote) {
     StallVote::Voter voter(vote);
     progressed_ = false;
-    std::optional<Seconds> polling_since;
+    Seconds polling_since = Seconds::max();
     while (!ended_ && !dealer_.suspended) {
       ended_ = resident_ == 0 && !admit();
       bool progressed = false;
@@ -150,10 +150,10 @@ class Runner {
         }
       }
       if (all_wait && !admit()) {
-        if (!polling_since) polling_since = dealer_.elapsed();
-        if (dealer_.elapsed() - *polling_since > longest_busy_wait) dealer_.suspended = true;
+        polling_since = std::min(polling_since, dealer_.elapsed());
+        if (dealer_.elapsed() - polling_since > longest_busy_wait) dealer_.suspended = true;
       } else {
-        polling_since.reset();
+        polling_since = Seconds::max();
         progressed |= all_wait;
       }
       progressed_ |= progressed;
