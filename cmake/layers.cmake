@@ -6,8 +6,8 @@ endif()
 
 # bankshot_layer(NAME [USES layer...]): the static library bankshot_NAME, from every source below the current folder.
 #
-# Each layer's headers are reached through an include root of their own, so including a layer that is not among USES
-# (or theirs) does not compile.
+# Each layer's headers are reached through an include root of their own, which is not passed on: including a layer that
+# is not among USES does not compile, even through another layer's header.
 function(bankshot_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;EXCLUDE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
@@ -20,7 +20,7 @@ function(bankshot_layer name)
   target_include_directories(bankshot_${name} PUBLIC ${root})
 
   list(TRANSFORM layer_USES PREPEND bankshot_)
-  target_link_libraries(bankshot_${name} PUBLIC ${layer_USES})
+  target_link_libraries(bankshot_${name} PRIVATE ${layer_USES})
   target_compile_options(bankshot_${name} PRIVATE ${BANKSHOT_WARNINGS})
   set_target_properties(bankshot_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()

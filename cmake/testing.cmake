@@ -6,7 +6,7 @@ function(bankshot_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
-  target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(${name}_tests PRIVATE BANKSHOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Test code spends its time in the libraries, and compiles in half the time unoptimised.
   target_compile_options(${name}_tests PRIVATE ${BANKSHOT_WARNINGS} -O0)

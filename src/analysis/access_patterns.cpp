@@ -60,7 +60,7 @@ class UseBuilder {
   void add(const Site& site, std::uint64_t hash, const AccessPattern& pattern) {
     const auto [reach, first] = reaches_.try_emplace(site.id, reach_of(pattern));
     if (!first) reach->second = covering(reach->second, reach_of(pattern));
-    auto& patterns = lines_[{line_of(site), pattern.form, pattern.vector_bytes}];
+    auto& patterns = lines_[{site.route, pattern.form, pattern.vector_bytes}];
     if (const auto [entry, is_new] = patterns.try_emplace(hash, pattern); !is_new) absorb(entry->second, pattern);
   }
 
@@ -83,7 +83,7 @@ class UseBuilder {
   }
 
  private:
-  std::map<std::tuple<LineKey, AccessForm, std::uint32_t>, std::map<std::uint64_t, AccessPattern>> lines_;
+  std::map<std::tuple<std::uint32_t, AccessForm, std::uint32_t>, std::map<std::uint64_t, AccessPattern>> lines_;
   std::map<std::uint32_t, ByteRange> reaches_;  // by site
 };
 
@@ -153,7 +153,7 @@ void AccessPatterns::on_issue(const WarpAccess& access, std::uint32_t width, std
     seen.array = access.region.begin;
     seen.pattern = {.form = AccessForm::of(site, width),
                     .vector_bytes = std::min(site.width, width),
-                    .strided = site.opcode.starts_with("wmma"),
+                    .strided = site.for_tensor_cores,
                     .lanes = access.lanes,
                     .offsets = offsets};
     for (int lane = 0; access.other_side != nullptr && lane < warp_size; ++lane)
@@ -178,10 +178,14 @@ void AccessPatterns::report(Sheet& sheet) const {
   sites_.for_each([&](const Site& site, const Tally& tally) {
     double kept = 0;
     for (const auto& [hash, seen] : tally.by_hash) kept += seen.pattern.times;
+    const SourceLocation line{site.source.file, site.source.line};
+    std::vector<SourceLocation> callers = user_lines(site.stack);
+    std::erase(callers, line);
     for (const auto& [hash, seen] : tally.by_hash) {
       if (seen.pattern.times == 0) continue;
       AccessPattern pattern = seen.pattern;
-      pattern.source = {site.source.file, site.source.line};
+      pattern.source = line;
+      pattern.callers = callers;
       pattern.times *= static_cast<double>(sheet.scaled(static_cast<std::uint64_t>(tally.times))) / kept;
       if (pattern.bases.empty()) pattern.bases = {seen.first_base};
       builders[seen.array].add(site, hash, pattern);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/text.hpp"
+#include "model/facts/utilisation.hpp"
 
 namespace bankshot::analysis {
 namespace {
@@ -76,15 +76,8 @@ bool Balance::report_long_block(Sheet& sheet) const {
   // Among many blocks to each multiprocessor, a long one is absorbed.
   if (longest < least_long_ratio * others || longest < 1.5 * fair_share || sheet.may_poll()) return false;
 
-  sheet.add(
-      {.kind = FindingKind::imbalance,
-       .source = sheet.launch.kernel.source,
-       .message = format("block {} does {:.0f}x the work of the others ({} warp instructions against {} on average)",
-                         to_string(grid.index_of(longest_.block)), longest / std::max(others, 1.0),
-                         with_commas(longest), with_commas(std::llround(others))),
-       .cause = "a block stays on one SM, so the launch lasts as long as its longest block while other SMs sit idle",
-       .advice = "split the long block's work among several blocks, or deal out equal pieces from an atomic counter",
-       .cost = (longest - fair_share) * busy / issues_per_cycle});
+  sheet.add(FindingKind::imbalance, facts::LongBlock{grid.index_of(longest_.block), longest, others},
+            (longest - fair_share) * busy / issues_per_cycle);
   return true;
 }
 
@@ -97,27 +90,14 @@ void Balance::report_idle_multiprocessors(Sheet& sheet) const {
   const double block_cycles = static_cast<double>(balance.mean_block_work) / issues_per_cycle;
 
   if (2 * balance.idle_multiprocessors >= device.multiprocessors) {
-    sheet.add({.kind = FindingKind::imbalance,
-               .source = sheet.launch.kernel.source,
-               .message = format("{} of the {}'s {} SMs stay idle", balance.idle_multiprocessors, device.name,
-                                 device.multiprocessors),
-               .cause = format("the grid has {} of {} warp instructions, and a block runs on one SM",
-                               counted(blocks, "block"), with_commas(balance.mean_block_work)),
-               .advice = format("split the work into at least {} blocks, if the real input is this small",
-                                device.multiprocessors),
-               .cost = block_cycles * static_cast<double>(blocks) * doubtful_share});
+    sheet.add(FindingKind::imbalance,
+              facts::IdleMultiprocessors{std::string(device.name), balance.idle_multiprocessors, device.multiprocessors,
+                                         blocks, balance.mean_block_work},
+              block_cycles * static_cast<double>(blocks) * doubtful_share);
   } else if (balance.waves > 1 && balance.waves / std::ceil(balance.waves) <= most_wave_efficiency) {
-    sheet.add({.kind = FindingKind::imbalance,
-               .source = sheet.launch.kernel.source,
-               .message = format("the last wave has {} where the {} holds {}", counted(blocks % wave, "block"),
-                                 device.name, with_commas(wave)),
-               .cause = format("{} make {:.2f} waves, and most SMs sit idle through the last", counted(blocks, "block"),
-                               balance.waves),
-               .advice = format("size the blocks' work so that the grid is a multiple of {}, or just below one",
-                                with_commas(wave)),
-               .cost = block_cycles *
-                       static_cast<double>(device.multiprocessors -
-                                           std::min<std::uint64_t>(blocks % wave, device.multiprocessors - 1))});
+    const auto busy = std::min<std::uint64_t>(blocks % wave, device.multiprocessors - 1);
+    sheet.add(FindingKind::imbalance, facts::ThinLastWave{std::string(device.name), blocks, wave},
+              block_cycles * static_cast<double>(device.multiprocessors - busy));
   }
 }
 

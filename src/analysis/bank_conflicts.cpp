@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "model/bank_rule.hpp"
 #include "model/shared_use.hpp"
-#include "model/text.hpp"
 
 namespace bankshot::analysis {
 namespace {
 
-std::string name_of_array(const KernelInfo& kernel, const Example& example) {
-  const auto array = std::ranges::find(kernel.shared_arrays, example.access.region.begin, &SharedArray::address);
-  return array == kernel.shared_arrays.end() ? "shared memory" : format("`{}`", array->name);
-}
+using Cause = facts::BankConflict::Cause;
 
 // The lanes of a phase that meet in its busiest bank.
 LaneMask rivals_in(const Phase& phase, const Example& example) {
@@ -23,37 +20,20 @@ LaneMask rivals_in(const Phase& phase, const Example& example) {
   return rivals;
 }
 
-void explain_copy(Finding& finding, const Example& example) {
-  if (example.access.site->cache == CacheHint::cg) {
-    finding.cause = format("lanes {} copy to bytes {}, so each line of the source is scattered over many 128-byte rows",
-                           lane_list(example.access.lanes), offset_list(example, example.access.lanes));
-    finding.advice =
-        "let neighbouring lanes fill one 128-byte row; a swizzle within the row costs nothing, padding does";
-  } else {
-    finding.cause = "cp.async.ca also reads its source from L1's banks, and lanes meet in those";
-    finding.advice = "let neighbouring lanes copy whole 128-byte lines of the source, or use cp.async.cg";
-  }
-}
-
-void explain_banks(Finding& finding, const Example& example, const Phase& phase) {
-  const AccessKind kind = example.access.site->kind;
-  const LaneMask rivals = rivals_in(phase, example);
-  const Progression progression = progression_of(rivals, example.access.address);
-  const bool regular = progression.lanes == rivals;
-  if (regular && progression.step == 0) {
-    finding.cause = format("lanes {} all update the word at byte {}, and atomics on one word take turns",
-                           lane_list(rivals), example.offset(first_lane(rivals)));
-    finding.advice = "combine the lanes' values first, with __reduce_add_sync or shuffles, and let one lane update it";
+void find_cause(facts::BankConflict& conflict, const Example& example, const Phase& phase) {
+  const Site& site = *example.access.site;
+  if (site.kind == AccessKind::async_store && (site.cache == CacheHint::cg || phase.wavefronts == 1)) {
+    conflict.cause = site.cache == CacheHint::cg ? Cause::copy_scatters : Cause::copy_source;
+    conflict.rivals = example.shown(example.access.lanes);
     return;
   }
-  const int last_bank = phase.busiest_bank + static_cast<int>((example.width - 1) / bank_bytes);
-  finding.cause = format("lanes {} {} bytes {}{} all land in {}", lane_list(rivals), verb_of(kind),
-                         regular ? spaced_offset_list(example, rivals, progression.step) : offset_list(example, rivals),
-                         regular ? ", so" : " and",
-                         last_bank == phase.busiest_bank ? format("bank {}", last_bank)
-                                                         : format("banks {}-{}", phase.busiest_bank, last_bank));
-  finding.advice =
-      "pad or swizzle the array so that these lanes reach different banks; `bankshot fix` searches for a layout";
+  const LaneMask rivals = rivals_in(phase, example);
+  const Progression progression = progression_of(rivals, example.access.address);
+  if (progression.lanes != rivals)
+    conflict.cause = Cause::scattered;
+  else
+    conflict.cause = progression.step == 0 ? Cause::same_word : Cause::strided;
+  conflict.rivals = example.shown(rivals, progression.step);
 }
 
 BankPicture picture_of(const Example& example, const Phases& phases) {
@@ -70,18 +50,19 @@ Finding finding_of(const Sheet& sheet, const BankConflicts::Tally& tally) {
   const AccessKind served_as = site.lowering.atomic == AtomicForm::counting ? AccessKind::store : site.kind;
   const Phases phases = shared_phases(served_as, example.width, example.access.lanes, example.access.address);
   const Phase& phase = *std::ranges::max_element(phases, {}, &Phase::wavefronts);
-  // The banks of the destination do not explain these.
-  const bool copy_rule = site.kind == AccessKind::async_store && (site.cache == CacheHint::cg || phase.wavefronts == 1);
-  const std::uint64_t wavefronts = sheet.scaled(tally.wavefronts), conflicts = sheet.scaled(tally.conflicts);
 
-  Finding finding{.kind = FindingKind::bank_conflict, .source = site.source, .cost = static_cast<double>(conflicts)};
-  finding.message =
-      format("{} {} ({}{} wavefronts, {} needed)",
-             copy_rule ? "copying into" : format("{}-way {}", phase.wavefronts, gerund_of(site.kind)),
-             name_of_array(sheet.launch.kernel, example), tally.accuracy == Accuracy::exact ? "" : "about ",
-             with_commas(wavefronts), with_commas(wavefronts - conflicts));
-  copy_rule ? explain_copy(finding, example) : explain_banks(finding, example, phase);
-  if (!copy_rule) finding.pictures = {picture_of(example, phases)};
+  facts::BankConflict conflict{.array_address = static_cast<std::uint32_t>(example.access.region.begin),
+                               .bank = phase.busiest_bank,
+                               .ways = static_cast<int>(phase.wavefronts),
+                               .wavefronts = sheet.scaled(tally.wavefronts),
+                               .conflicts = sheet.scaled(tally.conflicts),
+                               .exact = tally.accuracy == Accuracy::exact};
+  for (const SharedArray& array : sheet.launch.kernel.shared_arrays)
+    if (array.address == conflict.array_address) conflict.array = array.name;
+  find_cause(conflict, example, phase);
+
+  Finding finding = finding_at(site, FindingKind::bank_conflict, conflict, static_cast<double>(conflict.conflicts));
+  if (!conflict.is_about_a_copy()) finding.pictures = {picture_of(example, phases)};
   return finding;
 }
 
@@ -112,14 +93,14 @@ void BankConflicts::on_issue(const WarpAccess& access, std::uint32_t width, std:
 
 void BankConflicts::on_bulk_access(const BulkAccess& access) {
   Tally& tally = sites_[*access.site];
-  if (access.site->opcode.starts_with("wgmma"))
+  if (access.site->for_tensor_cores)
     tally.operand_bytes += access.bytes;
   else
     tally.accuracy = Accuracy::not_counted;
 }
 
 void BankConflicts::report(Sheet& sheet) const {
-  std::map<std::tuple<LineKey, std::uint64_t, std::string_view>, Tally> uses;  // by line, array and verb
+  std::map<std::tuple<std::uint32_t, std::uint64_t, AccessKind>, Tally> uses;  // by route, array and direction
   sites_.for_each([&](const Site& site, const Tally& tally) {
     const std::uint64_t wavefronts = sheet.scaled(tally.wavefronts + tally.operand_bytes / wavefront_bytes);
     const std::uint64_t conflicts = sheet.scaled(tally.conflicts);
@@ -129,7 +110,7 @@ void BankConflicts::report(Sheet& sheet) const {
     sheet.record.shared.wavefronts += wavefronts;
     sheet.record.shared.conflicts += conflicts;
 
-    Tally& use = uses[{line_of(site), tally.worst.access.region.begin, verb_of(site.kind)}];
+    Tally& use = uses[{site.route, tally.worst.access.region.begin, direction_of(site.kind)}];
     use.merge(tally);
     use.accuracy = std::max(use.accuracy, line.accuracy);
   });

@@ -8,12 +8,12 @@
 
 #include "model/copy_rule.hpp"
 #include "model/sector_rule.hpp"
-#include "model/text.hpp"
 
 namespace bankshot::analysis {
 namespace {
 
 using Tally = Coalescing::Tally;
+using Cause = facts::Uncoalesced::Cause;
 
 // The shares of a launch's sectors that must be wasted: by all its suspect lines for any to be named, and by each.
 constexpr double least_launch_share = 0.1;
@@ -34,66 +34,35 @@ bool is_misaligned(const Tally& tally, std::uint32_t starts) {
   return tally.wasted != 0 && std::has_single_bit(starts) && starts != 1;
 }
 
-void explain_stride(Finding& finding, const Launch& launch, const Example& example, std::uint64_t stride) {
+Cause cause_of_stride(const Launch& launch, std::uint32_t width, std::uint64_t stride) {
   const Dim3 grid = launch.config.grid, block = launch.config.block;
-  const bool whole_elements = stride % example.width == 0;
-  if (block.y > 1 && launch.kernel.reads_thread_index[1] && stride > largest_struct_bytes) {
-    finding.cause += ": threadIdx.x picks the row, so the warp walks down a column";
-    finding.advice = "let threadIdx.x pick the column; to transpose, pass the tile through shared memory";
-  } else if (whole_elements && stride / example.width == grid.x && grid.x >= 8 && launch.kernel.reads_block_index[0]) {
-    finding.cause += ", which is gridDim.x elements: the thread and block indices are swapped";
-    finding.advice = "index with `blockIdx.x * blockDim.x + threadIdx.x`";
-  } else if (stride <= largest_struct_bytes) {
-    finding.cause += format(", a stride that uses {} of every {} bytes, as one field in an array of structs does",
-                            example.width, stride);
-    finding.advice =
-        "give each field an array of its own (a struct of arrays), or let neighbouring threads take neighbouring "
-        "elements";
-  } else {
-    finding.cause += ", a stride that gives each lane a sector of its own";
-    finding.advice = "let neighbouring threads take neighbouring elements, or stage the data through shared memory";
-  }
-}
-
-void explain(Finding& finding, const Launch& launch, const Tally& tally) {
-  const Example& example = tally.worst;
-  const WarpAccess& access = example.access;
-  const Progression run = progression_of(access.lanes, access.address);
-  const int length = std::popcount(run.lanes);
-  const std::uint64_t stride = std::abs(run.step);
-  const bool adjacent = stride <= example.width;
-  const bool regular =
-      length >= std::min<int>({4, std::popcount(access.lanes), static_cast<int>(launch.config.block.x)});
-  const bool strided = is_spread_out(tally) && regular && !adjacent;
-  const LaneMask shown = regular ? run.lanes : access.lanes;
-  finding.cause = format("lanes {} {} bytes {}", lane_list(shown), verb_of(access.site->kind),
-                         strided ? spaced_offset_list(example, shown, run.step) : offset_list(example, shown));
-
-  if (!is_spread_out(tally)) {
-    finding.cause += format(": a misaligned start, {} bytes into a sector, so each request takes one sector more",
-                            std::countr_zero(tally.starts));
-    finding.advice = "shift the data or the index so that each warp starts at a multiple of 32 bytes";
-  } else if (!regular) {
-    finding.cause += ", scattered with no single stride";
-    finding.advice = "order the data or the indices so that neighbouring threads use neighbouring addresses";
-  } else if (adjacent) {
-    finding.cause += format(", only {} bytes side by side before the next lanes go elsewhere",
-                            length * stride + (stride == 0 ? example.width : 0));
-    finding.advice = "let each row of lanes cover whole 32-byte sectors: a wider block, wider elements or aligned rows";
-  } else {
-    explain_stride(finding, launch, example, stride);
-  }
+  if (block.y > 1 && launch.kernel.reads_thread_index[1] && stride > largest_struct_bytes) return Cause::down_a_column;
+  if (stride == std::uint64_t{width} * grid.x && grid.x >= 8 && launch.kernel.reads_block_index[0])
+    return Cause::swapped_indices;
+  return stride <= largest_struct_bytes ? Cause::small_stride : Cause::large_stride;
 }
 
 Finding finding_of(const Sheet& sheet, const Tally& tally) {
-  const Site& site = *tally.worst.access.site;
-  const std::uint64_t sectors = sheet.scaled(tally.sectors), wasted = sheet.scaled(tally.wasted);
-  Finding finding{.kind = FindingKind::uncoalesced, .source = site.source, .cost = static_cast<double>(wasted)};
-  finding.message = format("{:.3g}x the sectors {} global memory ({} sectors, {} needed)",
-                           static_cast<double>(tally.sectors) / static_cast<double>(tally.sectors - tally.wasted),
-                           gerund_of(site.kind), with_commas(sectors), with_commas(sectors - wasted));
-  explain(finding, sheet.launch, tally);
-  return finding;
+  const Example& example = tally.worst;
+  const WarpAccess& access = example.access;
+  const Progression run = progression_of(access.lanes, access.address);
+  const std::uint64_t stride = std::abs(run.step);
+  const bool regular = std::popcount(run.lanes) >=
+                       std::min<int>({4, std::popcount(access.lanes), static_cast<int>(sheet.launch.config.block.x)});
+
+  facts::Uncoalesced facts{.access = regular ? example.shown(run.lanes, run.step) : example.shown(access.lanes),
+                           .misalignment = static_cast<std::uint32_t>(std::countr_zero(tally.starts)),
+                           .sectors = sheet.scaled(tally.sectors),
+                           .wasted = sheet.scaled(tally.wasted)};
+  if (!is_spread_out(tally))
+    facts.cause = Cause::misaligned;
+  else if (!regular)
+    facts.cause = Cause::scattered;
+  else if (stride <= example.width)
+    facts.cause = Cause::short_rows;
+  else
+    facts.cause = cause_of_stride(sheet.launch, example.width, stride);
+  return finding_at(*access.site, FindingKind::uncoalesced, facts, static_cast<double>(facts.wasted));
 }
 
 void count(Sheet& sheet, const Site& site, const Tally& tally) {
@@ -143,11 +112,11 @@ void Coalescing::report(Sheet& sheet) const {
   // A warp of a few lanes cannot fill its sectors, which the finding on the launch's shape covers.
   if (sheet.launch.config.block.volume() < warp_size / 2) return;
 
-  std::map<std::pair<LineKey, std::string_view>, Tally> suspects;  // by line and verb
+  std::map<std::pair<std::uint32_t, AccessKind>, Tally> suspects;  // by route and direction
   std::uint64_t wasted = 0;
   sites_.for_each([&](const Site& site, const Tally& tally) {
     if (!is_spread_out(tally) && !is_misaligned(tally, starts[tally.worst.access.region.begin])) return;
-    suspects[{line_of(site), verb_of(site.kind)}].merge(tally);
+    suspects[{site.route, direction_of(site.kind)}].merge(tally);
     wasted += tally.wasted;
   });
 

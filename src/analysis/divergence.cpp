@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "model/text.hpp"
+#include "model/facts/utilisation.hpp"
 
 namespace bankshot::analysis {
 namespace {
@@ -42,34 +42,27 @@ std::optional<Finding> finding_of(const Sheet& sheet, const Tally& branch) {
   const BranchSide &longer = branch.sides[busy], &shorter = branch.sides[1 - busy];
   const std::uint64_t lost = (longer.idle_lanes + shorter.idle_lanes) / warp_size;
   const bool at_edges = splits_at_edges(branch, sheet.launch.config.block);
-  const std::string first = lane_list(branch.first_split[busy]), second = lane_list(branch.first_split[1 - busy]);
 
-  Finding finding{.kind = FindingKind::divergence, .source = branch.site->source};
+  facts::Divergence facts{.busy = branch.first_split[busy],
+                          .others = branch.first_split[1 - busy],
+                          .idle_share = share(lost),
+                          .active_lanes = static_cast<double>(longer.active_lanes + shorter.active_lanes) /
+                                          static_cast<double>(longer.instructions + shorter.instructions),
+                          .splits = sheet.scaled(branch.divergent)};
+  using enum facts::Divergence::Cause;
   if (branch.closes_loop) {
     // The tail of a strided loop splits a warp once, at an edge.
-    const bool tail = at_edges && sheet.scaled(branch.divergent) <= sheet.warps();
+    const bool tail = at_edges && facts.splits <= sheet.warps();
     if (share(lost) < (tail ? least_tail_share : least_loop_share) || sheet.may_poll()) return std::nullopt;
-    finding.cause = format("lanes {} leave the loop and wait while lanes {} go on", second, first);
-    finding.advice =
-        "give the lanes of a warp similar numbers of turns: sort the work by length, or let a warp share each item";
+    facts.cause = uneven_loop;
   } else if (share(shorter.instructions) >= least_two_sided_share && share(lost) >= least_two_sided_share) {
-    finding.cause =
-        format("lanes {} go one way and lanes {} the other, so the warp runs both sides in turn", first, second);
-    finding.advice =
-        "make the condition the same for a whole warp: branch on `threadIdx.x / 32`, or group the data by case";
+    facts.cause = two_sides;
   } else {
     if (at_edges || is_one_thread(longer) || share(lost) < least_one_sided_share) return std::nullopt;
-    finding.cause = format("only lanes {} take the branch, and the others wait for them", first);
-    finding.advice = "give the work to consecutive threads, so that whole warps either do it or skip it";
+    facts.cause = one_side;
   }
-  finding.message =
-      format("{:.0f}% of the launch's lanes sit idle behind this {} ({:.1f} of 32 active; it splits a warp {})",
-             100 * share(lost), branch.closes_loop ? "loop" : "branch",
-             static_cast<double>(longer.active_lanes + shorter.active_lanes) /
-                 static_cast<double>(longer.instructions + shorter.instructions),
-             counted(sheet.scaled(branch.divergent), "time"));
-  finding.cost = static_cast<double>(sheet.scaled(lost)) / issues_per_cycle;
-  return finding;
+  return finding_at(*branch.site, FindingKind::divergence, facts,
+                    static_cast<double>(sheet.scaled(lost)) / issues_per_cycle);
 }
 
 }  // namespace

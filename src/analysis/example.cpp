@@ -1,9 +1,6 @@
 #include "analysis/example.hpp"
 
-#include <cstdlib>
 #include <tuple>
-
-#include "model/text.hpp"
 
 namespace bankshot::analysis {
 namespace {
@@ -43,28 +40,10 @@ Progression progression_of(LaneMask lanes, const PerLane<std::uint64_t>& address
   return progression;
 }
 
-std::string offset_list(const Example& example, LaneMask lanes) {
-  constexpr int most_shown = 3;
-  std::string list;
-  int shown = 0;
-  for (const int lane : each_lane(lanes)) {
-    if (shown++ == most_shown) return list + ", ...";
-    list += format("{}{}", list.empty() ? "" : ", ", static_cast<std::int64_t>(example.offset(lane)));
-  }
-  return list;
-}
-
-std::string spaced_offset_list(const Example& example, LaneMask lanes, std::int64_t step) {
-  const std::string list = offset_list(example, lanes);
-  return format("{}{} {} bytes apart", list, list.ends_with('.') ? "" : ",", with_commas(std::abs(step)));
-}
-
-std::string_view verb_of(AccessKind kind) {
-  return kind == AccessKind::atomic ? "update" : writes(kind) ? "write" : "read";
-}
-
-std::string_view gerund_of(AccessKind kind) {
-  return kind == AccessKind::atomic ? "updating" : writes(kind) ? "writing" : "reading";
+facts::ShownAccess Example::shown(LaneMask lanes, std::int64_t step) const {
+  facts::ShownAccess shown{.kind = access.site->kind, .width = width, .lanes = lanes, .step = step};
+  for (const int lane : each_lane(lanes)) shown.offsets[lane] = access.address[lane] - access.region.begin;
+  return shown;
 }
 
 }  // namespace bankshot::analysis

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
 
 #include "model/events.hpp"
+#include "model/facts/memory_traffic.hpp"
 
 namespace bankshot::analysis {
 
@@ -17,8 +16,7 @@ struct Example {
   void offer(const WarpAccess& candidate, std::uint32_t candidate_width, std::uint32_t candidate_waste);
   void merge(const Example& other);
 
-  // The address of `lane`, counted from the start of its array or allocation.
-  std::uint64_t offset(int lane) const { return access.address[lane] - access.region.begin; }
+  facts::ShownAccess shown(LaneMask lanes, std::int64_t step = 0) const;
 };
 
 // The first lanes of a mask, as far as each is the same distance past the one before.
@@ -29,13 +27,9 @@ struct Progression {
 
 Progression progression_of(LaneMask lanes, const PerLane<std::uint64_t>& address);
 
-// "0, 128, 256, ..."
-std::string offset_list(const Example& example, LaneMask lanes);
-// "0, 128, 256, ... 128 bytes apart"
-std::string spaced_offset_list(const Example& example, LaneMask lanes, std::int64_t step);
-
-// "read", "write" or "update"; and "reading", "writing" or "updating".
-std::string_view verb_of(AccessKind kind);
-std::string_view gerund_of(AccessKind kind);
+// Findings keep reads, writes and updates apart.
+constexpr AccessKind direction_of(AccessKind kind) {
+  return kind == AccessKind::atomic ? kind : writes(kind) ? AccessKind::store : AccessKind::load;
+}
 
 }  // namespace bankshot::analysis

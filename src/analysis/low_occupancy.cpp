@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "model/facts/utilisation.hpp"
 
 namespace bankshot::analysis {
 namespace {
@@ -19,19 +19,6 @@ bool trades_occupancy_on_purpose(const Sheet& sheet) {
   const bool mostly_fma = 2 * record.memory.flops >= record.warp_instructions * warp_size;
   return record.memory.tensor_flops != 0 || copies ||
          (mostly_fma && record.shared.wavefronts != 0 && sheet.occupancy.limiter == Limiter::registers);
-}
-
-std::string cause_of(const Sheet& sheet, const BlockDemand& demand) {
-  const std::string blocks = counted(sheet.occupancy.blocks, "block");
-  switch (sheet.occupancy.limiter) {
-    case Limiter::registers:
-      return format("{} threads with {} registers each leave room for {} on an SM", demand.threads, demand.registers,
-                    blocks);
-    case Limiter::shared_memory:
-      return format("{} bytes of shared memory per block leave room for {} on an SM", with_commas(demand.shared_bytes),
-                    blocks);
-    default: return format("an SM holds at most {}, and these have one or two warps each", blocks);
-  }
 }
 
 }  // namespace
@@ -53,19 +40,11 @@ void report_occupancy(Sheet& sheet) {
       occupancy.limiter == Limiter::blocks ? starved_by_small_blocks : occupancy.percent <= most_low_percent;
   if (!record.completed || sheet.launch.config.grid.volume() == 1 || !low || trades_occupancy_on_purpose(sheet)) return;
 
-  std::string advice = record.occupancy.next_step.empty() ? "use smaller blocks" : record.occupancy.next_step;
-  const std::string enough = describe_next_step(sheet.launch.device, demand, enough_percent);
-  if (!enough.empty() && enough != advice) advice += "; " + enough;
-  if (occupancy.limiter == Limiter::registers) advice += "; __launch_bounds__ sets such a limit, at the risk of spills";
-  sheet.add(
-      {.kind = FindingKind::low_occupancy,
-       .source = sheet.launch.kernel.source,
-       .message = format("{:.3g}% occupancy: {} of an SM's {} warps, limited by {}", occupancy.percent, occupancy.warps,
-                         sheet.launch.device.max_threads_per_multiprocessor / warp_size,
-                         occupancy.limiter == Limiter::shared_memory ? "shared memory" : record.occupancy.limiter),
-       .cause = cause_of(sheet, demand) + ", too few to hide the wait for memory",
-       .advice = advice,
-       .cost = (1 - occupancy.percent / 100) * static_cast<double>(record.warp_instructions) / issues_per_cycle});
+  const DeviceProfile& device = sheet.launch.device;
+  sheet.add(FindingKind::low_occupancy,
+            facts::LowOccupancy{demand, occupancy, device.max_threads_per_multiprocessor / warp_size,
+                                record.occupancy.next_step, describe_next_step(device, demand, enough_percent)},
+            (1 - occupancy.percent / 100) * static_cast<double>(record.warp_instructions) / issues_per_cycle);
 }
 
 }  // namespace bankshot::analysis

@@ -2,8 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <vector>
 
 namespace bankshot::analysis {
+namespace {
+
+std::vector<LineRecord> with_places(const std::map<LineKey, LineRecord>& counts) {
+  std::vector<LineRecord> lines;
+  for (const auto& [place, sum] : counts) lines.emplace_back(std::string(place.first), place.second) += sum;
+  return lines;
+}
+
+}  // namespace
 
 Sheet::Sheet(const Launch& analysed, LaunchRecord& filled)
     : launch(analysed),
@@ -29,18 +40,32 @@ bool Sheet::may_poll() const {
 }
 
 LineRecord& Sheet::line(const Site& site, Accuracy accuracy) {
-  LineRecord& line = lines_[line_of(site)];
-  const bool certain = scale_ == 1 && site.lowering.exact;
+  LineRecord& line = routes_.try_emplace(site.route, &site, LineRecord{}).first->second.second;
+  const auto own = std::ranges::find(site.stack, false, &Frame::library);
+  const bool certain = scale_ == 1 && site.lowering.exact && (own == site.stack.end() || !own->guessed);
   line.accuracy = std::max({line.accuracy, accuracy, certain ? Accuracy::exact : Accuracy::estimate});
   return line;
 }
 
+void Sheet::add(FindingKind kind, std::any facts, double cost) {
+  add({.kind = kind, .source = launch.kernel.source, .facts = std::move(facts), .cost = cost});
+}
+
 void Sheet::close() {
-  for (auto& [place, line] : lines_) {
-    line.file = place.first;
-    line.line = place.second;
-    record.lines.push_back(std::move(line));
+  std::map<LineKey, LineRecord> lines, calls;
+  for (const auto& [route, counted] : routes_) {
+    const auto& [site, counts] = counted;
+    lines[line_of(*site)] += counts;
+    std::set<LineKey> seen{line_of(*site)};
+    for (const Frame& frame : site->stack) {
+      const LineKey caller{frame.source.file, frame.source.line};
+      if (frame.library || !seen.insert(caller).second) continue;
+      calls[caller] += counts;
+      if (frame.guessed) calls[caller] += {.accuracy = Accuracy::estimate};
+    }
   }
+  record.lines = with_places(lines);
+  record.calls = with_places(calls);
   std::ranges::stable_sort(record.findings, std::greater{}, [](const Finding& finding) {
     return std::pair(finding.kind >= FindingKind::invalid_launch, finding.cost);
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <map>
 #include <string_view>
@@ -29,16 +30,19 @@ class Sheet {
   // It reads flags in global memory, so how much work a block or a lane does may be only how long it waited.
   bool may_poll() const;
 
-  // The record of the line that `site` is on, which is no more accurate than `accuracy`, or than the site's lowering.
+  // The counts of the line that `site` is on, as its callers reach it. They are no more accurate than `accuracy`,
+  // or than the site's lowering.
   LineRecord& line(const Site& site, Accuracy accuracy = Accuracy::exact);
   void add(Finding finding) { record.findings.push_back(std::move(finding)); }
+  // A finding on the kernel as a whole.
+  void add(FindingKind kind, std::any facts, double cost);
 
   // Puts the lines into the record, and its findings in the order of their cost.
   void close();
 
  private:
   double scale_ = 1;
-  std::map<LineKey, LineRecord> lines_;
+  std::map<std::uint32_t, std::pair<const Site*, LineRecord>> routes_;
 };
 
 // A multiprocessor issues this many warp instructions in a cycle; costs are in its cycles.

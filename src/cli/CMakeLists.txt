@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 bankshot_layer(cli USES model toolchain binary fix report runner EXCLUDE main.cpp)
 
 add_executable(bankshot main.cpp)
-target_link_libraries(bankshot PRIVATE bankshot_cli CLI11::CLI11)
+target_link_libraries(bankshot PRIVATE bankshot_cli bankshot_model bankshot_toolchain bankshot_report bankshot_runner CLI11::CLI11)
 # Parsing a command line takes no time, and CLI11 compiles three times as fast unoptimised.
 target_compile_options(bankshot PRIVATE ${BANKSHOT_WARNINGS} -O0)
 target_link_options(bankshot PRIVATE -static-libstdc++ -static-libgcc)

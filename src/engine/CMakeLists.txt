@@ -1,1 +1,1 @@
-bankshot_layer(engine USES isa binary analysis)
+bankshot_layer(engine USES model ptx binary machine isa analysis)

@@ -6,9 +6,9 @@
 
 #include "binary/cubin.hpp"
 #include "isa/decode.hpp"
-#include "isa/names.hpp"
 #include "machine/addresses.hpp"
 #include "model/error.hpp"
+#include "model/names.hpp"
 #include "model/text.hpp"
 #include "ptx/parser.hpp"
 
@@ -42,7 +42,7 @@ void Module::allocate_variables() {
     for (const ptx::Variable& variable : unit.variables) {
       if (variable.external || (variable.space != Space::global && variable.space != Space::constant)) continue;
       const std::byte* memory = allocate(device_, variable.bytes, machine::MemoryKind::variable,
-                                         format("`{}`", isa::variable_name(variable.name)));
+                                         format("`{}`", variable_name(variable.name)));
       addresses_[&variable] = reinterpret_cast<std::uint64_t>(memory);
       if (variable.space == Space::constant) device_.constants.insert(addresses_[&variable]);
     }

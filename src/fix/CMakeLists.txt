@@ -17,5 +17,5 @@ set_source_files_properties(${grammar}/parser.c PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_options(tree_sitter PRIVATE -O1)
 target_include_directories(tree_sitter SYSTEM PUBLIC ${core}/include PRIVATE ${core}/src)
 
-bankshot_layer(fix USES binary)
+bankshot_layer(fix USES model binary report)
 target_link_libraries(bankshot_fix PRIVATE tree_sitter)

@@ -4,7 +4,8 @@
 #include <numeric>
 
 #include "fix/wording.hpp"
-#include "model/text.hpp"
+#include "model/facts/memory_traffic.hpp"
+#include "report/wording/wording.hpp"
 
 namespace bankshot::fix {
 namespace {
@@ -37,10 +38,9 @@ void Advisor::annotate(Finding& finding, const LaunchRecord& launch) {
       pattern.lanes = lanes;
 
       finding.pictures = {picture_of(tile, pattern, address)};
+      if (auto* conflict = std::any_cast<facts::BankConflict>(&finding.facts)) conflict->array = tile.name;
+      report::put_in_words(finding);
       finding.cause = cause_of(finding.pictures.front());
-      const std::string variable = format("`{}`", use.array.name);
-      if (const std::size_t at = finding.message.find(variable); at != std::string::npos)
-        finding.message.replace(at, variable.size(), format("`{}`", tile.name));
       if (!advice.contains(line)) advice[line] = advice_on(line, study, launch);
       finding.advice = advice[line];
       if (found.best() == nullptr) return;

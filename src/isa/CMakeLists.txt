@@ -1,1 +1,1 @@
-bankshot_layer(isa USES ptx machine)
+bankshot_layer(isa USES model ptx machine)

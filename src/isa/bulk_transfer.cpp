@@ -2,6 +2,7 @@
 
 #include "machine/fault.hpp"
 #include "machine/mbarrier.hpp"
+#include "model/facts/faults.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -75,13 +76,8 @@ void count_bulk_bytes(Warp& warp, const Site& site, Space space, std::uint64_t b
 
 void fail_off_granule(const Warp& warp, const Site& site, int lane, Outcome outcome, const std::string& problem,
                       std::string cause) {
-  throw machine::Fault{
-      outcome,
-      Finding{.kind = FindingKind::misaligned,
-              .source = site.source,
-              .message = format("{} {}, which is not a multiple of 16", machine::describe_thread(warp, lane), problem),
-              .cause = std::move(cause),
-              .advice = "TMA moves 16 bytes at a time: round to that, or move the rest with ordinary accesses"}};
+  const facts::OffGranule facts{machine::thread_of(warp, lane), problem, std::move(cause)};
+  throw machine::Fault{outcome, finding_at(site, FindingKind::misaligned, facts)};
 }
 
 }  // namespace bankshot::isa

@@ -193,8 +193,9 @@ Site& Decoder::add_site(AccessKind kind, Space space, std::uint32_t width) {
   std::deque<Site>& sites = program().info.sites;
   Site& site = sites.emplace_back();
   site.id = sites.size() - 1;
-  site.source = function_.program().place_of(source, statement_.position);
+  function_.program().locate(site, source, statement_);
   site.opcode = statement_.opcode;
+  site.for_tensor_cores = statement_.mnemonic() == "wmma" || statement_.mnemonic() == "wgmma";
   site.function = source.function.syntax->name;
   site.unit = source.function.unit;
   site.ptx_line = statement_.line;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/names.hpp"
 #include "machine/addresses.hpp"
 #include "model/error.hpp"
+#include "model/names.hpp"
 #include "model/text.hpp"
 #include "ptx/parser.hpp"
 
@@ -25,12 +25,28 @@ std::uint32_t gap_between(std::size_t arrays) {
 
 }  // namespace
 
-FunctionSource::FunctionSource(const ptx::LinkedFunction& linked, machine::Function& output)
-    : function(linked), body(ptx::parse_body(*linked.syntax)), scopes(*linked.syntax, body), decoded(output) {}
+FunctionSource::FunctionSource(const ptx::LinkedFunction& linked, machine::Function& output, SourceMap& places)
+    : function(linked),
+      body(ptx::parse_body(*linked.syntax)),
+      scopes(*linked.syntax, body),
+      decoded(output),
+      inlined(body, plain_function_name(linked.syntax->name), places) {}
+
+// A function's first caller was reached before it, so this ends at the kernel.
+Stack FunctionSource::stack_at(const ptx::Statement& statement) const {
+  Stack stack = inlined.stack_at(statement);
+  if (callers.empty() || (callers.size() > 1 && !user_lines(stack).empty())) return stack;
+  const auto& [caller, call] = callers.front();
+  for (Frame& frame : caller->stack_at(*call)) {
+    frame.guessed |= callers.size() > 1;
+    stack.push_back(std::move(frame));
+  }
+  return stack;
+}
 
 ProgramBuilder::ProgramBuilder(const Environment& environment, const ptx::LinkedFunction& kernel)
     : environment_(environment), callable_(&keep(std::vector<const machine::Function*>(linkage().functions().size()))) {
-  reach(kernel, std::nullopt);
+  reach(kernel, nullptr, nullptr);
   for (std::size_t scanned = 0; scanned < sources_.size(); ++scanned)  // NOLINT(modernize-loop-convert): it grows
     for (const ptx::Statement& statement : sources_[scanned].body.statements)
       for (const ptx::Operand& operand : statement.operands) scan(sources_[scanned], statement, operand);
@@ -40,7 +56,7 @@ ProgramBuilder::ProgramBuilder(const Environment& environment, const ptx::Linked
   KernelInfo& info = program_->info;
   info.symbol = syntax.name;
   info.name = function_name(syntax.name);
-  info.source = place_of(sources_.front(), sources_.front().body.positions.empty() ? -1 : 0);
+  info.source = place_of(sources_.front().inlined.stack_at_entry());
   info.target = linkage().units()[kernel.unit].target;
   info.parameters = lay_out_parameters(syntax.parameters);
   info.max_block = syntax.max_block;
@@ -50,11 +66,16 @@ ProgramBuilder::ProgramBuilder(const Environment& environment, const ptx::Linked
     own_addresses_[&syntax.parameters[index]] = environment.parameters + info.parameters[index].offset;
 }
 
-void ProgramBuilder::reach(const ptx::LinkedFunction& function, std::optional<SourceLocation> user_caller) {
-  if ((*callable_)[function.index] != nullptr || (function.syntax->kernel && !sources_.empty())) return;
-  machine::Function& decoded = program_->functions.emplace_back();
-  (*callable_)[function.index] = function.syntax->kernel ? nullptr : &decoded;
-  sources_.emplace_back(function, decoded).user_caller = std::move(user_caller);
+void ProgramBuilder::reach(const ptx::LinkedFunction& function, const FunctionSource* caller,
+                           const ptx::Statement* call) {
+  if (function.syntax->kernel && caller != nullptr) return;
+  FunctionSource*& source = reached_[&function];
+  if (source == nullptr) {
+    machine::Function& decoded = program_->functions.emplace_back();
+    (*callable_)[function.index] = function.syntax->kernel ? nullptr : &decoded;
+    source = &sources_.emplace_back(function, decoded, source_map(function.unit));
+  }
+  if (caller != nullptr) source->callers.emplace_back(caller, call);
 }
 
 void ProgramBuilder::scan(const FunctionSource& source, const ptx::Statement& statement, const ptx::Operand& operand) {
@@ -64,8 +85,7 @@ void ProgramBuilder::scan(const FunctionSource& source, const ptx::Statement& st
 
   if (statement.mnemonic() == "call" && source.scopes.find_register(operand.name, statement.scope)) {
     // A pointer may have been made anywhere, even by another kernel.
-    for (const ptx::LinkedFunction& function : linkage().functions())
-      reach(function, user_place(source, statement.position));
+    for (const ptx::LinkedFunction& function : linkage().functions()) reach(function, &source, &statement);
     return;
   }
   if (operand.name.starts_with('%')) return;
@@ -73,7 +93,7 @@ void ProgramBuilder::scan(const FunctionSource& source, const ptx::Statement& st
   if (variable == nullptr) variable = linkage().find_variable(operand.name, source.function.unit);
   if (variable != nullptr && variable->space == Space::shared) own_addresses_.try_emplace(variable, 0);
   if (const auto* callee = variable == nullptr ? linkage().find_function(operand.name, source.function.unit) : nullptr)
-    reach(*callee, user_place(source, statement.position));
+    reach(*callee, &source, &statement);
 }
 
 void ProgramBuilder::place_shared_arrays() {
@@ -117,22 +137,16 @@ std::optional<std::uint64_t> ProgramBuilder::address_of(const ptx::Variable& var
   return found == environment_.addresses.end() ? std::nullopt : std::optional(found->second);
 }
 
-const SourceMap& ProgramBuilder::source_map(int unit) {
+SourceMap& ProgramBuilder::source_map(int unit) {
   return source_maps_.try_emplace(unit, linkage().units()[unit], environment_.library_roots).first->second;
 }
 
-std::optional<SourceLocation> ProgramBuilder::user_place(const FunctionSource& source, int position) {
-  const SourceMap& map = source_map(source.function.unit);
-  auto place = map.user_place(source.body, position);
-  // The compiler sometimes drops the chain of calls; the statement before is then the best guess.
-  while (!place && !source.user_caller && position > 0 && map.user_place(source.body, 0))
-    place = map.user_place(source.body, --position);
-  return place ? place : source.user_caller;
-}
-
-SourceLocation ProgramBuilder::place_of(const FunctionSource& source, int position) {
-  const auto place = user_place(source, position);
-  return place ? *place : source_map(source.function.unit).innermost_place(source.body, position);
+void ProgramBuilder::locate(Site& site, const FunctionSource& source, const ptx::Statement& statement) {
+  site.stack = source.stack_at(statement);
+  site.source = place_of(site.stack);
+  std::vector<SourceLocation> lines = user_lines(site.stack);
+  if (lines.empty()) lines = {{site.source.file, site.source.line}};
+  site.route = routes_.try_emplace(std::move(lines), routes_.size()).first->second;
 }
 
 machine::Operand ProgramBuilder::constant(std::uint64_t bits, std::uint8_t lane_bytes) {

@@ -4,8 +4,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "isa/decode.hpp"
+#include "isa/inlined_calls.hpp"
 #include "isa/source_map.hpp"
 #include "ptx/scopes.hpp"
 
@@ -13,13 +16,17 @@ namespace bankshot::isa {
 
 // A function that the kernel can reach.
 struct FunctionSource {
-  FunctionSource(const ptx::LinkedFunction& linked, machine::Function& output);
+  FunctionSource(const ptx::LinkedFunction& linked, machine::Function& output, SourceMap& places);
 
   const ptx::LinkedFunction& function;
   const ptx::Body body;
   const ptx::Scopes scopes;
   machine::Function& decoded;
-  std::optional<SourceLocation> user_caller{};  // stands in for lines of a library function that was not inlined
+  const InlinedCalls inlined;
+  std::vector<std::pair<const FunctionSource*, const ptx::Statement*>> callers{};
+
+  // With the frames of the call that led to this function, if only one can or if the function is a library's.
+  Stack stack_at(const ptx::Statement& statement) const;
 };
 
 // What the functions of one kernel share while they are decoded.
@@ -37,7 +44,8 @@ class ProgramBuilder {
   const std::vector<const machine::Function*>& callable() const { return *callable_; }
   // Of anything but a variable on the stack; none if nothing defines it.
   std::optional<std::uint64_t> address_of(const ptx::Variable& variable) const;
-  SourceLocation place_of(const FunctionSource& source, int position);
+  // Gives a site its stack, its line and its route.
+  void locate(Site& site, const FunctionSource& source, const ptx::Statement& statement);
   machine::Operand constant(std::uint64_t bits, std::uint8_t lane_bytes);
 
   // Something for instructions to point to.
@@ -49,10 +57,9 @@ class ProgramBuilder {
   }
 
  private:
-  void reach(const ptx::LinkedFunction& function, std::optional<SourceLocation> user_caller);
+  void reach(const ptx::LinkedFunction& function, const FunctionSource* caller, const ptx::Statement* call);
   void scan(const FunctionSource& source, const ptx::Statement& statement, const ptx::Operand& operand);
-  std::optional<SourceLocation> user_place(const FunctionSource& source, int position);
-  const SourceMap& source_map(int unit);
+  SourceMap& source_map(int unit);
   void place_shared_arrays();
 
   const Environment& environment_;
@@ -60,6 +67,8 @@ class ProgramBuilder {
   std::deque<FunctionSource> sources_;
   std::vector<const machine::Function*>* callable_;
   std::map<int, SourceMap> source_maps_;
+  std::map<std::vector<SourceLocation>, std::uint32_t> routes_;
+  std::map<const ptx::LinkedFunction*, FunctionSource*> reached_;
   std::map<const ptx::Variable*, std::uint64_t> own_addresses_;  // shared arrays and the kernel's parameters
   bool uses_reserved_shared_memory_ = false;
   std::map<std::pair<std::uint64_t, std::uint8_t>, std::uint32_t> constants_;

@@ -1,23 +1,23 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
-#include "model/source_location.hpp"
+#include "model/stack.hpp"
 #include "ptx/syntax.hpp"
 
 namespace bankshot::isa {
 
-// From the positions of a PTX unit to places that its user knows.
+// From the positions of a PTX unit to places and names that its user knows.
 class SourceMap {
  public:
   SourceMap(const ptx::Unit& unit, std::span<const std::string> library_roots);
 
-  // The innermost frame of the inlined calls that is in the user's own files.
-  std::optional<SourceLocation> user_place(const ptx::Body& body, int position) const;
-  SourceLocation innermost_place(const ptx::Body& body, int position) const;
+  bool is_users(const ptx::Position& position) const;
+  // `function` is the name of the function that holds the code, for a position that was not inlined.
+  Frame frame_at(const ptx::Position& position, std::string_view function);
 
  private:
   struct File {
@@ -25,7 +25,11 @@ class SourceMap {
     bool library;
   };
 
+  const std::string& function_named_at(std::string_view label);
+
   std::map<int, File> files_;
+  std::map<std::string_view, std::string_view> strings_;  // the text after each label of .debug_str
+  std::map<std::string_view, std::string> functions_;
 };
 
 }  // namespace bankshot::isa

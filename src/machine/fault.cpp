@@ -4,20 +4,14 @@
 
 #include "machine/addresses.hpp"
 #include "machine/cluster.hpp"
-#include "model/text.hpp"
+#include "model/facts/faults.hpp"
 
 namespace bankshot::machine {
 namespace {
 
-std::string_view verb(const Site& site) {
-  if (site.kind == AccessKind::atomic || site.kind == AccessKind::mbarrier) return "update";
-  return writes(site.kind) ? "write" : "read";
-}
-
 struct Neighbour {
-  std::string name;
-  Region region;
-  bool freed = false;
+  facts::Buffer buffer;
+  std::uint64_t begin;
 };
 
 std::uint64_t distance(const Region& region, std::int64_t address) {
@@ -28,18 +22,19 @@ std::uint64_t distance(const Region& region, std::int64_t address) {
 // What a stray access was most likely meant for.
 std::optional<Neighbour> nearest(const Warp& warp, Space space, std::uint64_t address) {
   const Grid& grid = warp.grid();
-  if (space == Space::local) return Neighbour{"the thread's local memory", warp.stack()};
+  if (space == Space::local) return Neighbour{{.space = space, .bytes = warp.stack().bytes}, warp.stack().begin};
   if (space == Space::shared) {
     const auto array = std::ranges::min_element(grid.shared_arrays, {}, [&](const SharedArray& candidate) {
       return distance({candidate.address, candidate.bytes}, static_cast<std::int64_t>(address));
     });
     if (array == grid.shared_arrays.end()) return std::nullopt;
-    return Neighbour{format("{}shared array `{}`", array->dynamic ? "dynamic " : "", array->name),
-                     {array->address, array->bytes}};
+    return Neighbour{{.space = space, .name = array->name, .bytes = array->bytes, .dynamic = array->dynamic},
+                     array->address};
   }
   const auto allocation = grid.device.memory.nearest(address);
   if (!allocation) return std::nullopt;
-  return Neighbour{allocation->name, allocation->region, allocation->freed};
+  return Neighbour{{.name = allocation->name, .bytes = allocation->region.bytes, .freed = allocation->freed},
+                   allocation->region.begin};
 }
 
 // A shared or local address as an offset into its own memory, negative if the index was.
@@ -51,75 +46,38 @@ std::uint64_t own_offset(const Warp& warp, Space space, std::uint64_t address) {
   return remote ? low & shared_offset_mask : static_cast<std::uint64_t>(static_cast<std::int32_t>(low));
 }
 
-std::string describe_offset(const Neighbour& neighbour, std::uint64_t address) {
-  const auto offset = static_cast<std::int64_t>(address - neighbour.region.begin);
-  return format("at offset {}{} of {}, which has {}", offset < 0 ? "-" : "", with_commas(std::abs(offset)),
-                neighbour.name, counted(neighbour.region.bytes, "byte"));
+facts::FaultyAccess faulty_access(const Warp& warp, const Site& site, int lane, Space space, std::uint64_t address) {
+  facts::FaultyAccess access{thread_of(warp, lane), site.kind, space, own_offset(warp, space, address)};
+  if (const auto neighbour = nearest(warp, space, access.address)) {
+    access.buffer = neighbour->buffer;
+    access.offset = static_cast<std::int64_t>(access.address - neighbour->begin);
+  }
+  return access;
 }
 
 }  // namespace
 
-std::string describe_thread(const Warp& warp, int lane) {
-  return format("thread {} of block {}", to_string(warp.thread_index(lane)), to_string(warp.block().index()));
-}
+facts::Thread thread_of(const Warp& warp, int lane) { return {warp.thread_index(lane), warp.block().index()}; }
 
 void fail_out_of_bounds(const Warp& warp, const Site& site, int lane, Space space, std::uint64_t address,
                         std::uint64_t bytes) {
-  address = own_offset(warp, space, address);
-  Finding finding{.kind = FindingKind::out_of_bounds, .source = site.source};
-  const std::string access =
-      format("{} tries to {} {}", describe_thread(warp, lane), verb(site), counted(bytes, "byte"));
-  const auto neighbour = nearest(warp, space, address);
-  if (!neighbour) {
-    finding.message = format("{} by {} at 0x{:x}, where there is no {} memory", verb(site), describe_thread(warp, lane),
-                             address, space == Space::shared ? "shared" : "device");
-    finding.cause = access;
-    finding.advice = "check that the pointer was set, and that it is not a pointer to host memory";
-  } else if (neighbour->freed) {
-    finding.message =
-        format("{} of {} after it was freed, by {}", verb(site), neighbour->name, describe_thread(warp, lane));
-    finding.cause = format("{} {}", access, describe_offset(*neighbour, address));
-    finding.advice = "free the memory only after the last kernel that uses it";
-  } else {
-    const bool before = static_cast<std::int64_t>(address - neighbour->region.begin) < 0;
-    finding.message = format("{} {} of {} by {}", verb(site), before ? "before the start" : "past the end",
-                             neighbour->name, describe_thread(warp, lane));
-    finding.cause = format("{} {}", access, describe_offset(*neighbour, address));
-    finding.advice = space == Space::shared && neighbour->name.starts_with("dynamic")
-                         ? "check the index, and the shared memory size that the launch gives"
-                         : "check the index against the size, at the edges of the grid too";
-  }
-  throw Fault{Outcome::illegal_address, std::move(finding)};
+  const facts::StrayAccess stray{faulty_access(warp, site, lane, space, address), bytes};
+  throw Fault{Outcome::illegal_address, finding_at(site, FindingKind::out_of_bounds, stray)};
 }
 
 void fail_misaligned(const Warp& warp, const Site& site, int lane, Space space, std::uint64_t address,
                      std::uint64_t alignment) {
-  address = own_offset(warp, space, address);
-  const auto neighbour = nearest(warp, space, address);
-  throw Fault{
-      Outcome::misaligned_address,
-      Finding{
-          .kind = FindingKind::misaligned,
-          .source = site.source,
-          .message = format("{} of {} by {} is not aligned to {} bytes", verb(site),
-                            neighbour ? neighbour->name : "memory", describe_thread(warp, lane), alignment),
-          .cause = format("`{}` {} is {} past a multiple of {}", site.opcode,
-                          neighbour ? describe_offset(*neighbour, address) + "," : format("at 0x{:x}", address),
-                          counted(address % alignment, "byte"), alignment),
-          .advice = format("keep the start and the pitch of the data multiples of {} bytes, or use a narrower access",
-                           alignment)}};
+  const facts::MisalignedAccess misaligned{faulty_access(warp, site, lane, space, address), site.opcode, alignment};
+  throw Fault{Outcome::misaligned_address, finding_at(site, FindingKind::misaligned, misaligned)};
 }
 
 void fail_illegal(const Warp& warp, const Site& site, int lane, const std::string& problem) {
-  throw Fault{Outcome::illegal_instruction, Finding{.kind = FindingKind::out_of_bounds,
-                                                    .source = site.source,
-                                                    .message = format("{} {}", describe_thread(warp, lane), problem),
-                                                    .cause = format("a GPU faults on this `{}`", site.opcode)}};
+  const facts::IllegalOperand illegal{thread_of(warp, lane), site.opcode, problem};
+  throw Fault{Outcome::illegal_instruction, finding_at(site, FindingKind::out_of_bounds, illegal)};
 }
 
 void fail_unsupported(const Site& site, const std::string& message) {
-  throw Fault{Outcome::unsupported,
-              Finding{.kind = FindingKind::unsupported, .source = site.source, .message = message}};
+  throw Fault{Outcome::unsupported, Finding{.source = site.source, .stack = site.stack, .message = message}};
 }
 
 }  // namespace bankshot::machine

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/execution.hpp"
+#include "model/facts/common.hpp"
 #include "model/finding.hpp"
 #include "model/site.hpp"
 
@@ -18,8 +19,7 @@ struct Fault {
   std::optional<Finding> finding{};
 };
 
-// "thread (5,0,0) of block (1,0,0)"
-std::string describe_thread(const Warp& warp, int lane);
+facts::Thread thread_of(const Warp& warp, int lane);
 
 // `address` is in `space`, which is not generic.
 [[noreturn]] void fail_out_of_bounds(const Warp& warp, const Site& site, int lane, Space space, std::uint64_t address,

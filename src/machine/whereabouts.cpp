@@ -1,21 +1,18 @@
 #include "machine/whereabouts.hpp"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
-#include "model/text.hpp"
+#include "model/facts/faults.hpp"
 
 namespace bankshot::machine {
 namespace {
 
-constexpr std::size_t most_places_shown = 6;
+using facts::Crowd;
+using Cause = facts::Standstill::Cause;
 
-// Threads of one block that do the same thing at the same place.
-struct Crowd {
-  const Block* block;
-  SourceLocation source;
-  std::string doing;
-  std::vector<int> threads;
-};
+constexpr std::size_t most_places_shown = 6;
 
 bool is_waiting(const Path& path) { return path.state != Path::State::ready && path.state != Path::State::yielded; }
 
@@ -29,24 +26,22 @@ const Site* site_of(const Path& path) {
   return found == end ? nullptr : found->site;
 }
 
-std::string describe_activity(const Block& block, const Warp& warp, const Path& path, const Site* site) {
+Crowd::Doing activity_of(const Block& block, const Warp& warp, const Path& path, const Site* site) {
+  using enum Crowd::Activity;
   switch (path.state) {
-    case Path::State::ready: return "running";
-    case Path::State::yielded:
-      return site != nullptr && site->kind == AccessKind::mbarrier ? "waiting for a phase of an mbarrier to complete"
-                                                                   : "looping until memory changes";
-    case Path::State::at_collective:
-      return format("waiting in `{}` for lanes {} of their warp", site->opcode,
-                    lane_list(path.awaited & warp.live() & ~path.lanes));
-    case Path::State::at_cluster_barrier: return "waiting for the whole cluster";
+    case Path::State::ready: return {running};
+    case Path::State::yielded: return {site != nullptr && site->kind == AccessKind::mbarrier ? at_mbarrier : spinning};
+    case Path::State::at_collective: return {at_collective, site->opcode, path.awaited & warp.live() & ~path.lanes};
+    case Path::State::at_cluster_barrier: return {at_cluster_barrier};
     default: break;
   }
-  if (path.awaited >= Block::barrier_count) return "waiting for the other warps of their warpgroup";
+  if (path.awaited >= Block::barrier_count) return {at_warpgroup};
   const Block::Barrier& barrier = block.barrier(path.awaited);
-  if (barrier.threads == BarrierArrival::whole_block)
-    return format("waiting at barrier {} for the whole block", path.awaited);
-  return format("waiting at barrier {}, where {} of {} threads have arrived", path.awaited, barrier.arrived * warp_size,
-                barrier.threads);
+  if (barrier.threads == BarrierArrival::whole_block) return {.activity = at_block_barrier, .barrier = path.awaited};
+  return {.activity = at_counted_barrier,
+          .barrier = path.awaited,
+          .arrived = static_cast<std::uint32_t>(barrier.arrived * warp_size),
+          .expected = static_cast<std::uint32_t>(barrier.threads)};
 }
 
 std::vector<Crowd> find_crowds(const Cluster& cluster) {
@@ -55,65 +50,44 @@ std::vector<Crowd> find_crowds(const Cluster& cluster) {
     for (const Warp& warp : block.warps())
       for (const Path& path : warp.parked()) {
         const Site* site = site_of(path);
-        Crowd own{&block,
-                  site != nullptr ? site->source : cluster.grid().program.info.source,
-                  describe_activity(block, warp, path, site),
-                  {}};
+        const int base = warp.index() * warp_size;
+        Crowd own{.block = block.index(),
+                  .stack = site != nullptr ? site->stack : Stack{{cluster.grid().program.info.source}},
+                  .doing = activity_of(block, warp, path, site),
+                  .first_thread = base + first_lane(path.lanes)};
         auto crowd = std::ranges::find_if(crowds, [&](const Crowd& other) {
-          return other.block == own.block && other.source == own.source && other.doing == own.doing;
+          return other.block == own.block && other.doing == own.doing && other.stack == own.stack;
         });
         if (crowd == crowds.end()) crowd = crowds.insert(crowd, std::move(own));
-        for (const int lane : each_lane(path.lanes)) crowd->threads.push_back(warp.index() * warp_size + lane);
+        for (const int lane : each_lane(path.lanes)) {
+          crowd->first_thread = std::min(crowd->first_thread, base + lane);
+          crowd->last_thread = std::max(crowd->last_thread, base + lane);
+          ++crowd->threads;
+        }
       }
+  crowds.resize(std::min(crowds.size(), most_places_shown));
   return crowds;
 }
 
-std::string describe(Crowd& crowd) {
-  std::ranges::sort(crowd.threads);
-  const int first = crowd.threads.front(), last = crowd.threads.back();
-  const std::string block = to_string(crowd.block->index());
-  if (first == last) return format("thread {} of block {} is {}", first, block, crowd.doing);
-  if (last - first + 1 == std::ssize(crowd.threads))
-    return format("threads {}-{} of block {} are {}", first, last, block, crowd.doing);
-  return format("{} threads from {} to {} of block {} are {}", crowd.threads.size(), first, last, block, crowd.doing);
-}
-
-Finding describe_crowds(const Cluster& cluster, const std::string& verdict, std::string advice) {
-  std::vector<Crowd> crowds = find_crowds(cluster);
-  Finding finding{.kind = FindingKind::deadlock,
-                  .source = cluster.grid().program.info.source,
-                  .message = verdict,
-                  .advice = std::move(advice)};
-  for (Crowd& crowd : std::span(crowds).first(std::min(crowds.size(), most_places_shown))) {
-    if (&crowd == crowds.data()) {
-      finding.source = crowd.source;
-      finding.message += ": " + describe(crowd);
-    } else {
-      finding.related.push_back({crowd.source, describe(crowd)});
-    }
-  }
-  return finding;
+Finding standstill(const Cluster& cluster, FindingKind kind, Cause cause, double seconds = 0) {
+  const facts::Standstill facts{cause, find_crowds(cluster), seconds};
+  if (facts.crowds.empty()) return {.kind = kind, .source = cluster.grid().program.info.source, .facts = facts};
+  const Stack& stack = facts.crowds.front().stack;
+  return {.kind = kind, .source = place_of(stack), .stack = stack, .facts = facts};
 }
 
 }  // namespace
 
 Finding describe_deadlock(const Cluster& cluster) {
-  return describe_crowds(
-      cluster, "no thread can go on",
-      "check that every thread that is waited for does arrive, and the counts and masks that say who is waited for");
+  return standstill(cluster, FindingKind::deadlock, Cause::deadlock);
 }
 
 Finding describe_vain_wait(const Cluster& cluster) {
-  Finding finding = describe_crowds(cluster, "--sample cannot run blocks that wait for one another",
-                                    "run without --sample, on a smaller input");
-  finding.kind = FindingKind::unsupported;
-  return finding;
+  return standstill(cluster, FindingKind::unsupported, Cause::waits_for_unsampled_block);
 }
 
 Finding describe_timeout(const Cluster& cluster, double seconds) {
-  return describe_crowds(
-      cluster, format("the kernel did not end within {:g} s", seconds),
-      "check the loop's exit condition; if the kernel is only long, raise --timeout or use --sample");
+  return standstill(cluster, FindingKind::deadlock, Cause::timeout, seconds);
 }
 
 }  // namespace bankshot::machine

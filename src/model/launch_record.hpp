@@ -7,6 +7,7 @@
 
 #include "model/dim3.hpp"
 #include "model/finding.hpp"
+#include "model/gap.hpp"
 #include "model/lowering.hpp"
 #include "model/occupancy.hpp"
 #include "model/shared_use.hpp"
@@ -103,7 +104,10 @@ struct LaunchRecord {
   BalanceRecord balance{};
   MemoryRecord memory{};
   std::vector<LineRecord> lines{};
+  std::vector<LineRecord> calls{};  // for each line that calls functions of the user's, what was counted inside them
   std::vector<Finding> findings{};
+  std::vector<Gap> gaps{};
+  HostStack call{};  // of a kernel that is itself in a library: its counts and findings go to the user's line in this
 
   // For the search for a layout: of a launch with bank conflicts, or of any under RunOptions::all_patterns.
   std::vector<SharedUse> shared_uses{};

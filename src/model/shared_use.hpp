@@ -40,6 +40,7 @@ struct AccessPattern {
   std::vector<std::uint64_t> copied_from{};  // for cp.async: each lane's source, less a whole number of lines
   std::vector<std::uint32_t> bases{};        // the addresses that `offsets` were seen to count from, rising
   double times = 0;                          // in the whole grid, over all those bases
+  std::vector<SourceLocation> callers{};     // the user's lines that led to `source`, innermost first
 
   PerLane<std::uint64_t> addresses_at(std::uint32_t base) const;
   // Of the same lanes at `address`.

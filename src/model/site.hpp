@@ -5,6 +5,7 @@
 
 #include "model/lowering.hpp"
 #include "model/source_location.hpp"
+#include "model/stack.hpp"
 
 namespace bankshot {
 
@@ -37,6 +38,8 @@ enum class CacheHint : std::uint8_t { none, ca, cg, cs, lu, cv, wb, wt, nc };
 struct Site {
   std::uint32_t id = 0;     // its index in KernelInfo::sites
   SourceLocation source{};  // the innermost frame in the user's own files
+  Stack stack{};
+  std::uint32_t route = 0;  // the same for the sites of a kernel whose stacks hold the same lines of the user's
   std::string opcode{};     // as in the PTX: "ld.shared.v4.f32"
   std::string function{};   // the PTX function that holds it
   int unit = 0;             // which PTX text of the module
@@ -46,7 +49,8 @@ struct Site {
   Space space = Space::generic;  // as written; an event has the space that a generic address turned out to be in
   std::uint32_t width = 0;       // bytes per lane
   CacheHint cache = CacheHint::none;
-  bool strong = false;  // volatile, relaxed, acquire, release or atomic: two such accesses never race
+  bool strong = false;            // volatile, relaxed, acquire, release or atomic: two such accesses never race
+  bool for_tensor_cores = false;  // wmma or wgmma, which lay out the lanes themselves
 
   // From binary::SassMap.
   Lowering lowering{};

@@ -58,24 +58,27 @@ class BodyParser {
 
   Place parse_place() { return Place{parse_int(lexer_), parse_int(lexer_), parse_int(lexer_)}; }
 
-  int add_position(const Place& place, int inlined_at) {
+  int add_position(const Place& place, int inlined_at, std::string_view function = {}) {
     const auto [file, line, column] = place;
-    body_.positions.push_back({file, line, column, inlined_at});
+    body_.positions.push_back({file, line, column, inlined_at, function});
     return latest_position_[place] = static_cast<int>(body_.positions.size()) - 1;
   }
 
-  // `inlined_at` names only the caller's place. Its own caller is on the latest .loc for that place.
+  // `inlined_at` names only the caller's place. The latest .loc for that place stands for the caller, which is
+  // right when the whole chain is written out; isa/inlined_calls.hpp is for when it is not.
   void parse_position() {
     const Place place = parse_place();
     int inlined_at = -1;
+    std::string_view function;
     if (lexer_.accept(",")) {
+      if (lexer_.accept("function_name")) function = lexer_.peek().text;
       lexer_.skip_past("inlined_at");
       const Place caller = parse_place();
       const auto known = latest_position_.find(caller);
       inlined_at = known != latest_position_.end() ? known->second : add_position(caller, -1);
     }
     // Line 0 marks code that the compiler moved or made up; the place before it is the best there is.
-    if (std::get<1>(place) != 0) position_ = add_position(place, inlined_at);
+    if (std::get<1>(place) != 0) position_ = add_position(place, inlined_at, function);
   }
 
   void parse_label(std::string_view name, int scope) {

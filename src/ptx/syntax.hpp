@@ -77,7 +77,8 @@ struct Position {
   int file = 0;
   int line = 0;
   int column = 0;
-  int inlined_at = -1;  // an index into Body::positions
+  int inlined_at = -1;          // an index into Body::positions
+  std::string_view function{};  // of an inlined position: the label of its name in .debug_str
 };
 
 struct Statement {
@@ -129,6 +130,7 @@ struct Unit {
   std::vector<Function> functions{};  // definitions only
   std::map<std::string_view, std::string_view> aliases{};
   std::map<int, std::string> files{};
+  std::map<std::string_view, std::string_view> sections{};  // the text of each, braces included, by its name
 };
 
 }  // namespace bankshot::ptx

@@ -90,8 +90,8 @@ void parse_item(Lexer& lexer, Unit& unit) {
     unit.files[index] = parse_string(lexer);
     lexer.skip_line(line);
   } else if (lexer.accept(".section")) {
-    lexer.next();
-    lexer.skip_braces();
+    const std::string_view name = lexer.next().text;
+    unit.sections[name] = lexer.skip_braces();
   } else if (lexer.accept(".alias")) {
     const std::string_view alias = lexer.expect(Token::Kind::word, "a name");
     lexer.expect(",");

@@ -2,11 +2,10 @@
 
 #include "model/finding.hpp"
 #include "model/launch_record.hpp"
-#include "model/run_options.hpp"
 
-// The JSON key of every field of every record: one list serves for writing and for reading. A field may be a number, a
+// The JSON key of each field of each record: one list serves for writing and for reading. A field may be a number, a
 // string, a Dim3, an enumeration, another record, or an array, vector or optional of those. `field.internal` marks one
-// that travels from the program to the command line but stays out of the JSON report.
+// that only the HTML page gets.
 namespace bankshot::report {
 
 void fields(auto& field, SourceLocation& source) {
@@ -15,9 +14,18 @@ void fields(auto& field, SourceLocation& source) {
   field("column", source.column);
 }
 
+void fields(auto& field, Frame& frame) {
+  fields(field, frame.source);
+  field("function", frame.function);
+  field("library", frame.library);
+  field("leads", frame.leads);
+  field("guessed", frame.guessed);
+}
+
 void fields(auto& field, RelatedPlace& place) {
   fields(field, place.source);
   field("message", place.message);
+  field("stack", place.stack);
 }
 
 void fields(auto& field, BankPicture& picture) {
@@ -31,7 +39,9 @@ void fields(auto& field, BankPicture& picture) {
 
 void fields(auto& field, Finding& finding) {
   field("kind", finding.kind);
+  field("severity", finding.severity);
   fields(field, finding.source);
+  field("stack", finding.stack);
   field("message", finding.message);
   field("cause", finding.cause);
   field("advice", finding.advice);
@@ -105,44 +115,6 @@ void fields(auto& field, LineRecord& line) {
   field("accuracy", line.accuracy);
 }
 
-void fields(auto& field, AccessPattern& pattern) {
-  fields(field, pattern.source);
-  field("kind", pattern.form.kind);
-  field("width", pattern.form.width);
-  field("atomic", pattern.form.atomic);
-  field("cache", pattern.form.cache);
-  field("vector_bytes", pattern.vector_bytes);
-  field("strided", pattern.strided);
-  field("lanes", pattern.lanes);
-  field("offsets", pattern.offsets);
-  field("copied_from", pattern.copied_from);
-  field("bases", pattern.bases);
-  field("times", pattern.times);
-}
-
-void fields(auto& field, ByteRange& range) {
-  field("begin", range.begin);
-  field("bytes", range.bytes);
-}
-
-void fields(auto& field, SharedUse& use) {
-  field("symbol", use.array.symbol);
-  field("name", use.array.name);
-  field("address", use.array.address);
-  field("bytes", use.array.bytes);
-  field("dynamic", use.array.dynamic);
-  field("patterns", use.patterns);
-  field("spans", use.spans);
-  field("bulk", use.bulk);
-}
-
-void fields(auto& field, BlockDemand& demand) {
-  field("threads", demand.threads);
-  field("registers", demand.registers);
-  field("shared_bytes", demand.shared_bytes);
-  field("shared_carveout", demand.shared_carveout);
-}
-
 void fields(auto& field, LaunchRecord& launch) {
   field("kernel", launch.kernel);
   field("symbol", launch.symbol);
@@ -161,25 +133,7 @@ void fields(auto& field, LaunchRecord& launch) {
   field("balance", launch.balance);
   field("memory", launch.memory);
   field("lines", launch.lines);
-  field.internal("findings", launch.findings);
-  field.internal("shared_uses", launch.shared_uses);
-  field.internal("demand", launch.demand);
-  field.internal("results_digest", launch.results_digest);
-}
-
-void fields(auto& field, RunOptions& options) {
-  field("device", options.device);
-  field("kernel_pattern", options.kernel_pattern);
-  field("launch_limit", options.launch_limit);
-  field("sample_blocks", options.sample_blocks);
-  field("timeout_seconds", options.timeout_seconds);
-  field("threads", options.threads);
-  field("cache_model", options.cache_model);
-  field("all_patterns", options.all_patterns);
-  field("digest_results", options.digest_results);
-  field("library_roots", options.library_roots);
-  field("nvdisasm", options.nvdisasm);
-  field("cache_directory", options.cache_directory);
+  field("calls", launch.calls);
 }
 
 }  // namespace bankshot::report

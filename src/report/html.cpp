@@ -6,6 +6,7 @@
 
 #include "model/text.hpp"
 #include "report/layout.hpp"
+#include "report/packing.hpp"
 #include "report/serial.hpp"
 #include "report/sources.hpp"
 

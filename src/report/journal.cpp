@@ -14,7 +14,9 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
-#include "report/serial.hpp"
+#include "report/callers.hpp"
+#include "report/packing.hpp"
+#include "report/wording/wording.hpp"
 
 namespace bankshot::report {
 namespace {
@@ -22,7 +24,7 @@ namespace {
 // A full disk has no room for an entry that says so, but the file's mode can.
 constexpr mode_t incomplete_mark = S_IXUSR;
 
-enum class Tag : std::uint8_t { options, launch, finding, note };
+enum class Tag : std::uint8_t { options, launch, finding, note, gap };
 
 // An entry is a tag, a 32-bit length and that many bytes.
 struct Entry {
@@ -50,6 +52,23 @@ std::optional<Entry> next_entry(std::istream& journal) {
   entry.bytes.resize(length);
   if (!journal.read(entry.bytes.data(), length)) return std::nullopt;
   return entry;
+}
+
+LaunchRecord launch_in(const Entry& entry, HostFrames& host) {
+  auto launch = unpack<LaunchRecord>(entry.bytes, &host);
+  charge_to_caller(launch, host.library_roots);
+  for (Finding& finding : launch.findings) {
+    charge_to_caller(finding);
+    put_in_words(finding);
+  }
+  return launch;
+}
+
+Finding finding_in(const Entry& entry, HostFrames& host) {
+  auto finding = unpack<Finding>(entry.bytes, &host);
+  charge_to_caller(finding);
+  put_in_words(finding);
+  return finding;
 }
 
 void complain(std::string_view message) { std::fputs(format("bankshot: {}\n", message).c_str(), stderr); }
@@ -88,8 +107,14 @@ void JournalWriter::add_launch(const LaunchRecord& launch) const {
 }
 
 void JournalWriter::add_finding(const Finding& finding) const {
-  if (path_.empty()) return complain(format("{}: {}", name_of(finding.kind), finding.message));
-  append_or_end(path_, {Tag::finding, pack(finding)});
+  if (!path_.empty()) return append_or_end(path_, {Tag::finding, pack(finding)});
+  Finding worded = finding;
+  put_in_words(worded);
+  complain(format("{}: {}", name_of(worded.kind), worded.message));
+}
+
+void JournalWriter::add_gap(const Gap& gap) const {
+  if (!path_.empty()) append_or_end(path_, {Tag::gap, pack(gap)});
 }
 
 void JournalWriter::add_note(std::string_view note) const {
@@ -98,7 +123,7 @@ void JournalWriter::add_note(std::string_view note) const {
 }
 
 void JournalWriter::refuse(const std::string& message, const SourceLocation& place, std::string advice) const {
-  add_finding({.kind = FindingKind::unsupported, .source = place, .message = message, .advice = std::move(advice)});
+  add_finding({.source = place, .call = HostStack::here(), .message = message, .advice = std::move(advice)});
   end_program();
 }
 
@@ -106,12 +131,14 @@ void start_journal(const std::string& path, const RunOptions& options) {
   append(path, {Tag::options, pack(options)}, O_CREAT | O_TRUNC);
 }
 
-void read_journal(const std::string& path, const JournalVisitor& visitor) {
+void read_journal(const std::string& path, const JournalVisitor& visitor, HostFrames& host) {
   std::ifstream journal(path, std::ios::binary);
   if (!journal) throw Error(format("cannot read {}: {}", path, std::strerror(errno)));
   while (auto entry = next_entry(journal)) {
-    if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(unpack<LaunchRecord>(entry->bytes));
-    if (entry->tag == Tag::finding && visitor.on_finding) visitor.on_finding(unpack<Finding>(entry->bytes));
+    if (entry->tag == Tag::options) host.library_roots = unpack<RunOptions>(entry->bytes).library_roots;
+    if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(launch_in(*entry, host));
+    if (entry->tag == Tag::finding && visitor.on_finding) visitor.on_finding(finding_in(*entry, host));
+    if (entry->tag == Tag::gap && visitor.on_gap) visitor.on_gap(unpack<Gap>(entry->bytes, &host));
     if (entry->tag == Tag::note && visitor.on_note) visitor.on_note(std::move(entry->bytes));
   }
   struct stat status{};

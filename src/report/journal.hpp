@@ -6,8 +6,10 @@
 #include <string_view>
 
 #include "model/finding.hpp"
+#include "model/gap.hpp"
 #include "model/launch_record.hpp"
 #include "model/run_options.hpp"
+#include "report/host_frames.hpp"
 
 // How the cudart stand-in talks to the command line. The command line starts a journal file with the run's options and
 // names it in the environment. Each process of the program appends what happens as it happens, so a crash loses
@@ -31,7 +33,8 @@ class JournalWriter {
   // These end the process with a message and status 2 if the journal cannot be written, as on a full disk.
   void add_launch(const LaunchRecord& launch) const;
   void add_finding(const Finding& finding) const;  // one that belongs to no launch that ran
-  void add_note(std::string_view note) const;      // the report shows each text once, with a count
+  void add_gap(const Gap& gap) const;
+  void add_note(std::string_view note) const;  // the report shows each text once, with a count
 
   // Adds an `unsupported` finding, flushes the program's streams and ends the process with status 2.
   [[noreturn]] void refuse(const std::string& message, const SourceLocation& place = {}, std::string advice = {}) const;
@@ -48,9 +51,11 @@ struct JournalVisitor {
   std::function<void(LaunchRecord&&)> on_launch{};
   std::function<void(Finding&&)> on_finding{};
   std::function<void(std::string&&)> on_note{};
+  std::function<void(Gap&&)> on_gap{};  // of the run; a launch holds its own
 };
 
-// Visits the entries in order, holding one at a time. A last entry that was cut short is left out.
-void read_journal(const std::string& path, const JournalVisitor& visitor);
+// Visits the entries in order, holding one at a time, with host calls resolved and findings put in words. A last entry
+// that was cut short is left out.
+void read_journal(const std::string& path, const JournalVisitor& visitor, HostFrames& host);
 
 }  // namespace bankshot::report

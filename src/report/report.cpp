@@ -40,7 +40,7 @@ void Report::read(const JournalVisitor& visitor) const {
       visitor.on_finding(std::move(finding));
     };
   }
-  read_journal(journal, annotating);
+  read_journal(journal, annotating, host_frames);
 }
 
 void Report::read_findings(const std::function<void(const Finding&, std::optional<std::uint64_t>)>& visit) const {

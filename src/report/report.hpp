@@ -31,6 +31,7 @@ struct Report {
 
   // Applied to each finding as it is read, to add what only the command line knows. The launch may be null.
   std::vector<std::function<void(Finding&, const LaunchRecord*)>> annotators{};
+  mutable HostFrames host_frames{};  // what was looked up in one reading serves the next
 
   void read(const JournalVisitor& visitor) const;
   // Every finding in order, with the index of its launch.

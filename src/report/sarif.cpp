@@ -1,6 +1,5 @@
 #include "report/sarif.hpp"
 
-#include <array>
 #include <cctype>
 
 #include "model/text.hpp"
@@ -9,24 +8,6 @@
 
 namespace bankshot::report {
 namespace {
-
-// In the order of FindingKind.
-constexpr auto descriptions = std::to_array<std::string_view>({
-    "Lanes of a warp touch different words of one shared-memory bank",
-    "A global access moves more sectors than its data needs",
-    "A branch leaves many lanes of a warp idle",
-    "Few warps fit on a multiprocessor",
-    "Work is spread unevenly over the multiprocessors",
-    "The grid or the block has a wasteful shape",
-    "Threads repeat each other's work",
-    "The device would refuse this launch",
-    "An access falls outside its array or allocation",
-    "An access is not aligned to its width",
-    "Two threads touch the same shared memory with nothing to order them",
-    "Threads wait for something that never happens",
-    "Bankshot cannot run this",
-});
-static_assert(descriptions.size() == static_cast<std::size_t>(FindingKind::unsupported) + 1);
 
 std::string uri_of(const std::string& file) {
   const std::string path = short_path(file);
@@ -75,9 +56,9 @@ std::string result_of(const FindingGroup& group, const Report& report) {
 
 void write_sarif(std::ostream& out, const Report& report, const Summary& summary) {
   std::string rules;
-  for (std::size_t kind = 0; kind < descriptions.size(); ++kind) {
+  for (std::size_t kind = 0; kind <= static_cast<std::size_t>(FindingKind::unsupported); ++kind) {
     append(rules, format(R"({{"id": "{}", "shortDescription": {{"text": "{}"}}}})",
-                         name_of(static_cast<FindingKind>(kind)), descriptions[kind]));
+                         name_of(static_cast<FindingKind>(kind)), description_of(static_cast<FindingKind>(kind))));
   }
   std::string results;
   for (const auto* groups : {&summary.findings, &summary.accepted})

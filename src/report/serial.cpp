@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "model/error.hpp"
+#include "model/names.hpp"
 #include "model/text.hpp"
 #include "report/fields.hpp"
 
@@ -30,6 +31,7 @@ struct Writer {
   }
 
   static Json write(FindingKind kind) { return name_of(kind); }
+  static Json write(Severity severity) { return name_of(severity); }
   static Json write(Accuracy accuracy) { return name_of(accuracy); }
   static Json write(Dim3 extent) { return {extent.x, extent.y, extent.z}; }
   template <typename T>
@@ -67,6 +69,10 @@ struct Reader {
     if (!known) throw Error(format("unknown kind of finding `{}`", name));
     kind = *known;
   }
+  static void read(const Json& json, Severity& severity) {
+    for (const Severity known : {Severity::error, Severity::warning, Severity::note})
+      if (json == name_of(known)) severity = known;
+  }
   static void read(const Json& json, Accuracy& accuracy) {
     const auto* known = std::ranges::find(accuracy_names, json.get<std::string>());
     accuracy = known == accuracy_names.end() ? Accuracy::estimate : Accuracy(known - accuracy_names.begin());
@@ -94,22 +100,17 @@ template <typename Record>
 Record record_from(const Json& json) {
   Record record{};
   Reader::read(json, record);
+  if constexpr (std::is_same_v<Record, Finding>) {
+    if (!json.contains("severity")) record.severity = usual_severity(record.kind);
+  } else if constexpr (std::is_same_v<Record, LaunchRecord>) {
+    // Version 0.1 left nvcc's escapes and hashes in some names.
+    if (!record.symbol.empty() && record.kernel.find('_') != std::string::npos)
+      record.kernel = function_name(record.symbol);
+  }
   return record;
 }
 
 }  // namespace
-
-template <typename Record>
-std::string pack(const Record& record) {
-  std::string bytes;
-  Json::to_msgpack(Writer{true}.write(record), bytes);
-  return bytes;
-}
-
-template <typename Record>
-Record unpack(std::string_view bytes) {
-  return record_from<Record>(Json::from_msgpack(bytes));
-}
 
 template <typename Record>
 std::string to_json(const Record& record, Fields fields) {
@@ -141,12 +142,6 @@ void parse_report(std::istream& json, const std::function<void(LaunchRecord&&)>&
   throw Error(std::string(message.substr(message.find(' ') + 1)));
 }
 
-template std::string pack(const RunOptions&);
-template std::string pack(const LaunchRecord&);
-template std::string pack(const Finding&);
-template RunOptions unpack(std::string_view);
-template LaunchRecord unpack(std::string_view);
-template Finding unpack(std::string_view);
 template std::string to_json(const LaunchRecord&, Fields);
 template std::string to_json(const Finding&, Fields);
 template std::string to_json(const std::string&, Fields);

@@ -8,14 +8,8 @@
 
 #include "model/launch_record.hpp"
 
-// Records to and from bytes, by the lists in fields.hpp. serial.cpp names the records that these are compiled for.
+// Records to and from JSON, by the lists in fields.hpp. serial.cpp names the records that these are compiled for.
 namespace bankshot::report {
-
-// MessagePack: every field, and strings byte for byte.
-template <typename Record>
-std::string pack(const Record& record);
-template <typename Record>
-Record unpack(std::string_view bytes);
 
 enum class Fields : std::uint8_t { published, all };
 

@@ -53,7 +53,8 @@ class SummaryBuilder {
   void add_finding(const Finding& finding, const std::string& kernel, std::optional<std::uint64_t> launch) {
     auto& groups = finding.accepted.empty() ? summary_.findings : summary_.accepted;
     const auto [entry, is_new] = finding_index_.try_emplace(
-        {finding.kind, finding.source, kernel, without_figures(finding.message)}, groups.size());
+        {finding.kind, finding.source, user_lines(finding.stack), kernel, without_figures(finding.message)},
+        groups.size());
     FindingGroup& group = is_new ? groups.emplace_back(finding, kernel, launch) : groups[entry->second];
     if (finding.cost > group.finding.cost) {
       group.finding = finding;
@@ -82,7 +83,8 @@ class SummaryBuilder {
 
   Summary summary_;
   std::map<std::string, std::size_t> kernel_index_;
-  std::map<std::tuple<FindingKind, SourceLocation, std::string, std::string>, std::size_t> finding_index_;
+  std::map<std::tuple<FindingKind, SourceLocation, std::vector<SourceLocation>, std::string, std::string>, std::size_t>
+      finding_index_;
 };
 
 }  // namespace

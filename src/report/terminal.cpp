@@ -18,30 +18,6 @@ constexpr std::size_t findings_in_full = 4;
 constexpr std::size_t findings_in_brief = 4;
 constexpr std::size_t table_rows = 8;
 
-constexpr std::string_view indent = "      ";
-
-std::string title_of(FindingKind kind) {
-  std::string title(name_of(kind));
-  std::ranges::replace(title, '-', ' ');
-  return title;
-}
-
-std::string headline(const Finding& finding, const Terminal& terminal) {
-  return format("{} {} {}\n", terminal.paint(Ink::bold, short_place(finding.source) + ':'),
-                terminal.paint(is_performance(finding.kind) ? Ink::yellow : Ink::red, title_of(finding.kind) + ':'),
-                printable(finding.message));
-}
-
-std::string clipped(std::string_view line) {
-  constexpr std::size_t longest = 240;
-  return line.size() <= longest ? std::string(line) : printable(std::string(line.substr(0, longest))) + "...";
-}
-
-std::string excerpt(const SourceLocation& place, Sources& sources, const Terminal& terminal) {
-  const std::string_view line = sources.line(place.file, place.line);
-  return line.empty() ? "" : format("{} {}\n", terminal.paint(Ink::faint, format("{:5} |", place.line)), clipped(line));
-}
-
 std::string context_of(const FindingGroup& group) {
   if (!group.launch) return group.count == 1 ? "" : format("{} times", with_commas(group.count));
   return format("in `{}`, launch {}{}", short_name(group.kernel), *group.launch,
@@ -56,10 +32,11 @@ struct Problem {
 
 std::vector<Problem> problems_of(const Summary& summary) {
   std::vector<Problem> problems;
-  std::map<std::tuple<FindingKind, SourceLocation, std::string_view>, std::size_t> index;
+  std::map<std::tuple<FindingKind, SourceLocation, std::vector<SourceLocation>, std::string_view>, std::size_t> index;
   for (const FindingGroup& group : summary.findings) {
     const Finding& finding = group.finding;
-    const auto [entry, is_new] = index.try_emplace({finding.kind, finding.source, finding.message}, problems.size());
+    const auto [entry, is_new] =
+        index.try_emplace({finding.kind, finding.source, user_lines(finding.stack), finding.message}, problems.size());
     if (is_new) {
       problems.push_back({&group});
     } else {
@@ -156,21 +133,6 @@ std::string verdict(const Report& report, const Summary& summary, const Terminal
 
 }  // namespace
 
-std::string diagnostic(const Finding& finding, Sources& sources, const Terminal& terminal, std::string_view context) {
-  std::string text = headline(finding, terminal) + excerpt(finding.source, sources, terminal);
-  if (!finding.cause.empty()) text += terminal.paragraph(indent, printable(finding.cause));
-  for (const RelatedPlace& related : finding.related) {
-    text +=
-        terminal.paragraph(indent, format("{}{}", related.source.file.empty() ? "" : short_place(related.source) + ": ",
-                                          printable(related.message)));
-    if (related.source.line != finding.source.line || related.source.file != finding.source.file)
-      text += excerpt(related.source, sources, terminal);
-  }
-  if (!context.empty()) text += format("{}{}\n", indent, terminal.paint(Ink::faint, context));
-  if (!finding.advice.empty()) text += terminal.paragraph(" fix: ", printable(finding.advice), Ink::green);
-  return text;
-}
-
 std::string terminal_report(const Report& report, const Summary& summary, const Terminal& terminal, bool everything) {
   std::string text = findings_section(summary, terminal, everything) + launch_table(summary, terminal, everything);
   for (const std::string& remark : remarks(report, summary)) text += terminal.paragraph("note: ", printable(remark));
@@ -178,18 +140,21 @@ std::string terminal_report(const Report& report, const Summary& summary, const 
 }
 
 std::string line_tables(const Report& report, const Terminal& terminal) {
-  std::map<std::string, std::map<SourceLocation, LineRecord>> kernels;
+  // By place, and then by whether the counts are of the functions that the line calls.
+  std::map<std::string, std::map<std::pair<SourceLocation, bool>, LineRecord>> kernels;
   report.read({.on_launch = [&](const LaunchRecord& launch) {
-    for (const LineRecord& line : launch.lines) kernels[launch.kernel][{line.file, line.line}] += line;
+    for (const LineRecord& line : launch.lines) kernels[launch.kernel][{{line.file, line.line}, false}] += line;
+    for (const LineRecord& call : launch.calls) kernels[launch.kernel][{{call.file, call.line}, true}] += call;
   }});
 
   std::string text;
   for (const auto& [kernel, lines] : kernels) {
     Rows rows{{"line", "accuracy", "wavefronts", "conflicts", "sectors"}};
-    for (const auto& [place, sum] : lines) {
-      rows.push_back({place.file.empty() ? "?" : short_place(place), std::string(name_of(sum.accuracy)),
-                      with_commas(sum.shared_wavefronts), with_commas(sum.shared_conflicts),
-                      with_commas(sum.global_sectors)});
+    for (const auto& [key, sum] : lines) {
+      const auto& [place, is_call] = key;
+      rows.push_back({(place.file.empty() ? "?" : short_place(place)) + (is_call ? " (in its calls)" : ""),
+                      std::string(name_of(sum.accuracy)), with_commas(sum.shared_wavefronts),
+                      with_commas(sum.shared_conflicts), with_commas(sum.global_sectors)});
     }
     text += format("{}\n{}\n", terminal.paint(Ink::bold, printable(kernel)), terminal.table(rows, 2));
   }

@@ -156,7 +156,9 @@ TEST(Sources, ACommentAcceptsOneKindOnOneLineWithAReason) {
                                          "e = f;\n"
                                          "g = h;  // bankshot: accept race:\n");
   Sources sources;
-  const auto reason = [&](FindingKind kind, int line) { return sources.reason_to_accept({kind, {file, line}}); };
+  const auto reason = [&](FindingKind kind, int line) {
+    return sources.reason_to_accept({.kind = kind, .source = {file, line}});
+  };
   EXPECT_EQ(reason(FindingKind::race, 1), "both write 1");
   EXPECT_EQ(reason(FindingKind::bank_conflict, 1), "");
   EXPECT_EQ(reason(FindingKind::race, 2), "");

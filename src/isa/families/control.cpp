@@ -5,9 +5,9 @@
 #include "isa/device_library.hpp"
 #include "isa/function_builder.hpp"
 #include "isa/lanewise.hpp"
-#include "isa/names.hpp"
 #include "machine/cluster.hpp"
 #include "machine/fault.hpp"
+#include "model/names.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -191,7 +191,7 @@ void decode_ret(Decoder& decoder) {
 void trap(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const SourceLocation& place = instruction.site->source;
   warp.cluster().output().complaints += format("{}:{}: {} ran `{}`\n", place.file, place.line,
-                                               describe_thread(warp, first_lane(lanes)), instruction.site->opcode);
+                                               name_of(thread_of(warp, first_lane(lanes))), instruction.site->opcode);
   throw machine::Fault{Outcome::trap};
 }
 

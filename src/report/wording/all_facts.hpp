@@ -1,0 +1,42 @@
+#pragma once
+
+#include <tuple>
+#include <utility>
+
+#include "model/facts/faults.hpp"
+#include "model/facts/memory_traffic.hpp"
+#include "model/facts/utilisation.hpp"
+
+namespace bankshot::report {
+
+// Every type that Finding::facts may hold. Each has a `word` in this folder, and travels through the journal as it is.
+// clang-format off
+using AllFacts = std::tuple<
+    facts::BankConflict,
+    facts::Uncoalesced,
+
+    facts::Divergence,
+    facts::LowOccupancy,
+    facts::LongBlock,
+    facts::IdleMultiprocessors,
+    facts::ThinLastWave,
+    facts::SmallBlocks,
+    facts::IdleBlocks,
+    facts::UnusedAxis,
+
+    facts::StrayAccess,
+    facts::MisalignedAccess,
+    facts::IllegalOperand,
+    facts::OffGranule,
+    facts::Standstill>;
+// clang-format on
+
+// Calls `visit.template operator()<Facts>(index)` for one type after another, until it returns true.
+template <typename Visit>
+bool find_facts_type(Visit visit) {
+  return [&]<std::size_t... index>(std::index_sequence<index...>) {
+    return (visit.template operator()<std::tuple_element_t<index, AllFacts>>(index) || ...);
+  }(std::make_index_sequence<std::tuple_size_v<AllFacts>>());
+}
+
+}  // namespace bankshot::report
