@@ -28,6 +28,7 @@ void Device::on_progress(std::function<void(const Progress&)> report) { state_->
 Module& Device::load(std::vector<DeviceCode> units) {
   return state_->modules.emplace_back(std::move(units), state_->device, state_->options);
 }
+int Device::target(const Module& module) { return module.target(); }
 std::vector<std::string> Device::kernel_symbols(const Module& module) { return module.kernel_symbols(); }
 Kernel* Device::find_kernel(Module& module, std::string_view symbol) { return module.find_kernel(symbol); }
 const KernelInfo& Device::info(const Kernel& kernel) { return kernel.program->info; }

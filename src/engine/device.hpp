@@ -80,6 +80,7 @@ class Device {
 
   // Several units are linked into one module, as with -rdc=true. Modules and their kernels live as long as the device.
   Module& load(std::vector<DeviceCode> units);
+  static int target(const Module& module);  // the newest that any of its PTX is for: 90
   static std::vector<std::string> kernel_symbols(const Module& module);
   // Decodes the kernel on first use. Null if the module has none of that name.
   static Kernel* find_kernel(Module& module, std::string_view symbol);

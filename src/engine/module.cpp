@@ -72,6 +72,12 @@ void Module::initialise_variables() const {
     }
 }
 
+int Module::target() const {
+  int newest = 0;
+  for (const ptx::Unit& unit : linkage_.units()) newest = std::max(newest, unit.target);
+  return newest;
+}
+
 std::vector<std::string> Module::kernel_symbols() const {
   std::vector<std::string> symbols;
   for (const ptx::LinkedFunction& function : linkage_.functions())

@@ -32,6 +32,7 @@ class Module {
   Kernel* find_kernel(std::string_view symbol);
   std::optional<Region> find_variable(std::string_view symbol) const;
   void initialise_variables() const;
+  int target() const;
 
  private:
   void allocate_variables();

@@ -33,7 +33,10 @@ std::optional<Neighbour> nearest(const Warp& warp, Space space, std::uint64_t ad
   }
   const auto allocation = grid.device.memory.nearest(address);
   if (!allocation) return std::nullopt;
-  return Neighbour{{.name = allocation->name, .bytes = allocation->region.bytes, .freed = allocation->freed},
+  return Neighbour{{.name = allocation->name,
+                    .bytes = allocation->region.bytes,
+                    .freed = allocation->freed,
+                    .made_by = allocation->made_by},
                    allocation->region.begin};
 }
 

@@ -47,24 +47,24 @@ std::uint64_t GlobalMemory::take_addresses(std::uint64_t bytes, MemoryKind kind)
   throw Error(describe_refusal(bytes));
 }
 
-void* GlobalMemory::allocate(std::uint64_t bytes, MemoryKind kind, std::string name) {
+void* GlobalMemory::allocate(std::uint64_t bytes, MemoryKind kind, std::string name, HostStack made_by) {
   std::unique_lock lock(mutex_);
   if (bytes > capacity_ - (counts_as_used(kind) ? used_ : 0)) return nullptr;
   const Region region{take_addresses(bytes, kind), bytes};
-  entries_[region.begin] = {{region, kind, std::move(name)}};
+  entries_[region.begin] = {{region, kind, std::move(name), false, std::move(made_by)}};
   if (counts_as_used(kind)) used_ += bytes;
   lock.unlock();
   for (MemoryObserver* observer : observers_) observer->on_allocate(region, kind);
   return reinterpret_cast<void*>(region.begin);
 }
 
-bool GlobalMemory::adopt(void* address, std::uint64_t bytes, MemoryKind kind, std::string name) {
+bool GlobalMemory::adopt(void* address, std::uint64_t bytes, MemoryKind kind, std::string name, HostStack made_by) {
   std::unique_lock lock(mutex_);
   const auto begin = reinterpret_cast<std::uint64_t>(address);
   const auto following = entries_.lower_bound(begin);
   if (live_entry_at(begin) != nullptr || (following != entries_.end() && following->first - begin < bytes))
     return false;
-  entries_[begin] = {{{begin, bytes}, kind, std::move(name)}, false};
+  entries_[begin] = {{{begin, bytes}, kind, std::move(name), false, std::move(made_by)}, false};
   lock.unlock();
   for (MemoryObserver* observer : observers_) observer->on_allocate({begin, bytes}, kind);
   return true;

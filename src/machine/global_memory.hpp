@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "machine/address_space.hpp"
+#include "model/host_stack.hpp"
 #include "model/memory_events.hpp"
 
 namespace bankshot::machine {
@@ -20,6 +21,7 @@ struct Allocation {
   MemoryKind kind = MemoryKind::device;
   std::string name{};  // for findings: "cudaMalloc #3", "`table`"
   bool freed = false;
+  HostStack made_by{};
 };
 
 // The memory that kernels may touch. A device address is also the host address of the same bytes. Allocations lie far
@@ -33,9 +35,9 @@ class GlobalMemory {
   GlobalMemory& operator=(const GlobalMemory&) = delete;
 
   // Zeroed memory, or nullptr when the device has no more. Throws Error when this machine gives no more addresses.
-  void* allocate(std::uint64_t bytes, MemoryKind kind, std::string name);
+  void* allocate(std::uint64_t bytes, MemoryKind kind, std::string name, HostStack made_by = {});
   // Lets kernels reach memory that the caller owns. False if it overlaps an allocation.
-  bool adopt(void* address, std::uint64_t bytes, MemoryKind kind, std::string name);
+  bool adopt(void* address, std::uint64_t bytes, MemoryKind kind, std::string name, HostStack made_by = {});
   // Undoes either. False unless `address` is the start of a live allocation.
   bool release(void* address);
 
