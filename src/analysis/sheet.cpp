@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <vector>
 
@@ -11,6 +12,31 @@ namespace {
 std::vector<LineRecord> with_places(const std::map<LineKey, LineRecord>& counts) {
   std::vector<LineRecord> lines;
   for (const auto& [place, sum] : counts) lines.emplace_back(std::string(place.first), place.second) += sum;
+  return lines;
+}
+
+// Where the line table does not say which call an access belongs to, the counts of every line that calls the same code
+// are in doubt. This gives those lines.
+std::set<LineKey> doubtful_lines(const KernelInfo& kernel) {
+  std::map<SourceLocation, std::size_t> certain_frames;  // by the innermost place: how many of the user's are no guess
+  const auto own_frames = [](const Site& site) {
+    return site.stack | std::views::filter([](const Frame& frame) { return !frame.library; });
+  };
+  for (const Site& site : kernel.sites) {
+    if (site.kind == AccessKind::none || std::ranges::none_of(site.stack, &Frame::guessed)) continue;
+    auto frames = own_frames(site);
+    const std::size_t certain = std::distance(frames.begin(), std::ranges::find_if(frames, &Frame::guessed));
+    std::size_t& fewest = certain_frames.try_emplace(site.stack.front().source, certain).first->second;
+    fewest = std::min(fewest, certain);
+  }
+
+  std::set<LineKey> lines;
+  for (const Site& site : kernel.sites) {
+    const auto certain = site.stack.empty() ? certain_frames.end() : certain_frames.find(site.stack.front().source);
+    if (certain == certain_frames.end()) continue;
+    for (const Frame& frame : own_frames(site) | std::views::drop(certain->second))
+      lines.emplace(frame.source.file, frame.source.line);
+  }
   return lines;
 }
 
@@ -41,8 +67,7 @@ bool Sheet::may_poll() const {
 
 LineRecord& Sheet::line(const Site& site, Accuracy accuracy) {
   LineRecord& line = routes_.try_emplace(site.route, &site, LineRecord{}).first->second.second;
-  const auto own = std::ranges::find(site.stack, false, &Frame::library);
-  const bool certain = scale_ == 1 && site.lowering.exact && (own == site.stack.end() || !own->guessed);
+  const bool certain = scale_ == 1 && site.lowering.exact;
   line.accuracy = std::max({line.accuracy, accuracy, certain ? Accuracy::exact : Accuracy::estimate});
   return line;
 }
@@ -59,11 +84,12 @@ void Sheet::close() {
     std::set<LineKey> seen{line_of(*site)};
     for (const Frame& frame : site->stack) {
       const LineKey caller{frame.source.file, frame.source.line};
-      if (frame.library || !seen.insert(caller).second) continue;
-      calls[caller] += counts;
-      if (frame.guessed) calls[caller] += {.accuracy = Accuracy::estimate};
+      if (!frame.library && seen.insert(caller).second) calls[caller] += counts;
     }
   }
+  for (const LineKey& line : doubtful_lines(launch.kernel))
+    for (auto* counts : {&lines, &calls})
+      if (counts->contains(line)) (*counts)[line] += {.accuracy = Accuracy::estimate};
   record.lines = with_places(lines);
   record.calls = with_places(calls);
   std::ranges::stable_sort(record.findings, std::greater{}, [](const Finding& finding) {

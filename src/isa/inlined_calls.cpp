@@ -96,12 +96,13 @@ void InlinedCalls::choose_caller(int position, bool opens_call, std::span<const 
   for (const int call : all)
     if (!visited_.contains({routes_[call], place_at(position, function)})) newcomers.push_back(call);
 
-  // On its first turn, a call simply goes on.
+  // On its first turn, which is when chains are written out, a call simply goes on.
   const auto is_under_way = [&](int call) {
     return before != nullptr && common_start(*routes_[call], *before) == routes_[call]->size();
   };
-  if (const auto call = std::ranges::find_if(newcomers, is_under_way); call != newcomers.end()) {
-    callers_[position] = *call;
+  for (const int call : opens_call ? all : newcomers) {
+    if (!is_under_way(call)) continue;
+    callers_[position] = call;
     return;
   }
   std::vector<int> likeliest = closest_by_operands(opens_call && !newcomers.empty() ? newcomers : all, statements);
@@ -130,6 +131,8 @@ std::vector<int> InlinedCalls::closest_by_operands(std::vector<int> callers,
         collect_names(std::span(maker->second->operands).subspan(1), earlier);
     }
     std::erase_if(callers, [&](int caller) { return nearness[caller] < nearest; });
+    // If these calls all use the operand, it says nothing that one of them made it.
+    if (nearest >= routes_[callers.front()]->size()) break;
     names = std::move(earlier);
   }
   return callers;
@@ -138,10 +141,12 @@ std::vector<int> InlinedCalls::closest_by_operands(std::vector<int> callers,
 void InlinedCalls::note_operands(const ptx::Statement& statement) {
   if (statement.operands.empty()) return;
   if (const ptx::Statement* maker = maker_of_address(statement)) address_makers_[&statement] = maker;
-  bool is_guess = false;
-  for (int at = statement.position; at >= 0; at = callers_[at]) is_guess |= rival_callers_.contains(at);
-  for (const std::string_view name : is_guess ? Names{} : names_in(statement.operands))
-    users_[name].insert(routes_[statement.position]);
+  // Where the caller is a guess, any of the rivals may be the user.
+  std::vector<const Route*> routes{routes_[statement.position]};
+  for (int at = statement.position; at >= 0; at = callers_[at])
+    if (const auto rivals = rival_callers_.find(at); rivals != rival_callers_.end())
+      for (const int rival : rivals->second) routes.push_back(routes_[rival]);
+  for (const std::string_view name : names_in(statement.operands)) users_[name].insert(routes.begin(), routes.end());
   if (statement.operands.front().kind == Kind::address) return;
   for (const std::string_view name : names_in(std::span(statement.operands).first(1))) makers_[name] = &statement;
 }

@@ -72,6 +72,30 @@ TEST(Stacks, LaterTurnsOfAnUnrolledLoopKeepTheirCallers) {
                                                         frame("unrolled columns", "unrolled")));
 }
 
+TEST(Stacks, TwinCuteCopiesKeepTheirOwnLinesFull) {
+  const std::string copies = "tests/analysis/programs/cute_copies.cu";
+  const auto outcome = end_to_end::run({end_to_end::source_path(copies)});
+  for (const char* mark : {"// <- x", "// <- y"}) {
+    const LineRecord& copy = counts_at(outcome.launches.at(0).lines, end_to_end::line_ending_with(copies, mark));
+    EXPECT_EQ(copy.shared_wavefronts, 32);
+    EXPECT_EQ(copy.global_sectors, 128);
+    EXPECT_EQ(copy.accuracy, Accuracy::exact);
+  }
+}
+
+TEST(Stacks, ALineThatCannotBeKnownIsAnEstimate) {
+  const auto outcome = run("alike");
+  const std::vector<LineRecord>& calls = outcome.launches.at(0).calls;
+  EXPECT_EQ(counts_at(outcome.launches[0].lines, line("peek")).accuracy, Accuracy::exact);
+  EXPECT_EQ(counts_at(calls, line("first of two alike")).accuracy, Accuracy::estimate);
+  EXPECT_EQ(counts_at(calls, line("second of two alike")).accuracy, Accuracy::estimate);
+}
+
+TEST(Stacks, AnAllocationIsNamedWithTheLineThatMadeIt) {
+  EXPECT_THAT(run("overrun").findings.at(0).message,
+              HasSubstr(format("cudaMalloc #1 (stacks.cu:{})", line("allocation"))));
+}
+
 TEST(Stacks, ABugHasItsStack) {
   const auto outcome = run("overrun");
   const Finding bug = outcome.findings_of(FindingKind::out_of_bounds).at(0);

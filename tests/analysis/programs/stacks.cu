@@ -48,6 +48,20 @@ __global__ void unrolled(float* data) {
   data[threadIdx.x] = sum;
 }
 
+// Here the calls differ only by a constant, so not even the registers tell them apart.
+__global__ void alike(float* data) {
+  __shared__ float tile[4096];
+  fill(tile, 4096, data);
+  const float* mine = tile + threadIdx.x;
+  float sum = 0;
+#pragma unroll
+  for (int turn = 0; turn < 2; ++turn) {
+    sum += peek_twice(mine + 2048 * turn);       // <- first of two alike
+    sum += peek_twice(mine + 2048 * turn + 32);  // <- second of two alike
+  }
+  data[threadIdx.x] = sum;
+}
+
 __global__ void overrun(float* data) { data[threadIdx.x] = peek(data + 4096 + threadIdx.x); }  // <- overrun
 
 int main(int, char** argv) {
@@ -57,6 +71,7 @@ int main(int, char** argv) {
   if (std::strcmp(argv[1], "wrapper") == 0) wrapper<<<1, 32>>>(data);
   if (std::strcmp(argv[1], "helper") == 0) helper<<<1, 32>>>(data);
   if (std::strcmp(argv[1], "unrolled") == 0) unrolled<<<1, 32>>>(data);
+  if (std::strcmp(argv[1], "alike") == 0) alike<<<1, 32>>>(data);
   if (std::strcmp(argv[1], "overrun") == 0) overrun<<<1, 32>>>(data);
   cudaFree(data);
 }
