@@ -46,7 +46,9 @@ std::optional<std::uint32_t> function_attribute(std::string_view info, std::uint
 // From sm_90 on, a linked cubin counts the system's KiB into each kernel's shared section.
 std::uint64_t reserved_shared_bytes(std::string_view cubin) {
   const auto header = read_at<Elf64_Ehdr>(cubin, 0, "the cubin");
-  const std::uint32_t architecture = (header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0)) & 0xff;
+  constexpr int first_abi_with_shifted_flags = 8;  // from CUDA 13 on, the architecture is the second byte
+  const int shift = header.e_ident[EI_ABIVERSION] >= first_abi_with_shifted_flags ? 8 : 0;
+  const std::uint32_t architecture = header.e_flags >> shift & 0xff;
   return architecture >= 90 && header.e_type == ET_EXEC ? 1024 : 0;
 }
 

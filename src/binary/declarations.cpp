@@ -6,6 +6,7 @@
 #include <span>
 
 #include "binary/dwarf.hpp"
+#include "ptx/parser.hpp"
 
 namespace bankshot::binary {
 namespace {
@@ -92,14 +93,12 @@ std::uint64_t Declaration::bytes() const {
   return total;
 }
 
-void Declarations::read(std::string_view ptx) {
-  const Dwarf dwarf(ptx);
+void Declarations::read(std::string_view text) {
+  const ptx::Unit unit = ptx::parse_unit(text);
+  const Dwarf dwarf(unit);
   std::set<std::string_view> kernels;
-  constexpr std::string_view directive = ".entry ";
-  for (std::size_t at = ptx.find(directive); at != std::string_view::npos; at = ptx.find(directive, at + 1)) {
-    const std::string_view rest = ptx.substr(at + directive.size());
-    kernels.insert(rest.substr(0, rest.find_first_of("(\n")));
-  }
+  for (const ptx::Function& function : unit.functions)
+    if (function.kernel) kernels.insert(function.name);
   for (const DwarfEntry& entry : dwarf.entries()) {
     if (entry.tag == DwarfTag::variable && entry.shared)
       shared_variables.try_emplace(std::string(entry.linkage_name), Describer(dwarf).describe(entry));

@@ -42,7 +42,7 @@ struct Declarations {
   std::map<std::string, std::set<Swizzle>> swizzles{};    // in the types of a function's variables, by its symbol
 
   // Adds those of what `nvcc -G -ptx` wrote. Throws Error.
-  void read(std::string_view ptx);
+  void read(std::string_view text);
 };
 
 // Those that the name of a type or of a kernel spells out.

@@ -1,66 +1,34 @@
 #include "binary/dwarf.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <cstring>
 #include <filesystem>
 
 #include "binary/bytes.hpp"
+#include "ptx/sections.hpp"
 
 namespace bankshot::binary {
 namespace {
 
 constexpr std::string_view what = "the debugging information";
 
-// Takes a number from the front of `text`; 0 if there is none, as for a label.
-std::uint64_t take_number(std::string_view& text, int base = 10) {
-  std::uint64_t value = 0;
-  text.remove_prefix(std::from_chars(text.data(), text.data() + text.size(), value, base).ptr - text.data());
-  return value;
-}
+// The names of the standard, for what nvcc writes: DWARF 2.
+// clang-format off
+enum class Form : std::uint8_t {
+  addr = 0x01, block2 = 0x03, block4 = 0x04, data2 = 0x05, data4 = 0x06, data8 = 0x07, string = 0x08, block = 0x09,
+  block1 = 0x0a, data1 = 0x0b, flag = 0x0c, sdata = 0x0d, strp = 0x0e, udata = 0x0f, ref_addr = 0x10, ref1 = 0x11,
+  ref2 = 0x12, ref4 = 0x13, ref8 = 0x14, ref_udata = 0x15,
+};
+enum class Attribute : std::uint16_t {
+  name = 0x03, byte_size = 0x0b, upper_bound = 0x2f, address_class = 0x33, count = 0x37, data_member_location = 0x38,
+  decl_file = 0x3a, decl_line = 0x3b, type = 0x49, linkage_name = 0x6e, mips_linkage_name = 0x2007,
+};
+// clang-format on
+constexpr std::uint64_t shared_address_class = 8;
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(text.size(), line.size() + 1));
-  return line;
-}
-
-// From lines such as ".b8 1,17" and ".b32 .debug_abbrev".
-std::string section_bytes(std::string_view ptx, std::string_view name) {
-  std::string bytes;
-  const std::size_t start = ptx.find(format(".section\t{}\n", name));
-  if (start == std::string_view::npos) return bytes;
-  for (std::string_view rest = ptx.substr(start, ptx.find('}', start) - start); !rest.empty();) {
-    std::string_view line = take_line(rest);
-    if (!line.starts_with(".b")) continue;
-    line.remove_prefix(2);
-    const std::size_t size = std::min<std::size_t>(take_number(line) / 8, sizeof(std::uint64_t));
-    do {
-      line.remove_prefix(std::min<std::size_t>(line.size(), 1));
-      const std::uint64_t value = take_number(line);
-      bytes.append(reinterpret_cast<const char*>(&value), size);
-    } while (line.starts_with(','));
-  }
-  return bytes;
-}
-
-// From lines such as `.file 1 "/home/\344\270\255.cu"`.
-std::map<std::uint32_t, std::string> file_table(std::string_view ptx) {
-  constexpr std::string_view directive = "\n\t.file\t";
-  std::map<std::uint32_t, std::string> files;
-  for (std::size_t at = ptx.find(directive); at != std::string_view::npos; at = ptx.find(directive, at + 1)) {
-    std::string_view rest = ptx.substr(at + directive.size());
-    std::string_view line = take_line(rest);
-    std::string& path = files[take_number(line)];
-    line = line.substr(line.find('"') + 1);
-    for (line = line.substr(0, line.rfind('"')); !line.empty();) {
-      const bool escaped = line.starts_with('\\') && line.size() > 3;
-      std::string_view digits = line.substr(1, 3);
-      path += escaped ? static_cast<char>(take_number(digits, 8)) : line.front();
-      line.remove_prefix(escaped ? 4 : 1);
-    }
-    path = std::filesystem::path(path).lexically_normal();
-  }
-  return files;
+std::string section_bytes(const ptx::Unit& unit, std::string_view name) {
+  const auto section = unit.sections.find(name);
+  return section == unit.sections.end() ? std::string() : ptx::parse_section(section->second);
 }
 
 class Cursor {
@@ -105,7 +73,7 @@ class Cursor {
 struct Abbreviation {
   DwarfTag tag{};
   bool has_children = false;
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> attributes{};  // each with its form
+  std::vector<std::pair<Attribute, Form>> attributes{};
 };
 
 std::map<std::uint64_t, Abbreviation> read_abbreviations(std::string_view section) {
@@ -118,7 +86,7 @@ std::map<std::uint64_t, Abbreviation> read_abbreviations(std::string_view sectio
     while (true) {
       const std::uint64_t attribute = cursor.leb128(), form = cursor.leb128();
       if (attribute == 0) break;
-      abbreviation.attributes.emplace_back(attribute, form);
+      abbreviation.attributes.emplace_back(static_cast<Attribute>(attribute), static_cast<Form>(form));
     }
   }
   return table;
@@ -129,51 +97,54 @@ struct Value {
   std::string_view bytes{};
 };
 
-// The forms of DWARF 2, which is what nvcc writes.
-Value read_value(Cursor& cursor, std::uint64_t form) {
+Value read_value(Cursor& cursor, Form form) {
+  using enum Form;
   // clang-format off
   switch (form) {
-    case 0x0b: case 0x0c: case 0x11: return {cursor.fixed(1)};  // data1, flag, ref1
-    case 0x05: case 0x12: return {cursor.fixed(2)};             // data2, ref2
-    case 0x06: case 0x0e: case 0x13: return {cursor.fixed(4)};  // data4, strp, ref4
-    case 0x01: case 0x07: case 0x10: case 0x14: return {cursor.fixed(8)};  // addr, data8, ref_addr, ref8
-    case 0x0d: case 0x0f: case 0x15: return {cursor.leb128()};  // sdata, udata, ref_udata
-    case 0x08: return {.bytes = cursor.string()};
-    case 0x0a: return {.bytes = cursor.bytes(cursor.fixed(1))};  // block1, 2, 4 and block
-    case 0x03: return {.bytes = cursor.bytes(cursor.fixed(2))};
-    case 0x04: return {.bytes = cursor.bytes(cursor.fixed(4))};
-    case 0x09: return {.bytes = cursor.bytes(cursor.leb128())};
-    default: throw Error(format("{} has the unknown form {:#x}", what, form));
+    case data1: case flag: case ref1: return {cursor.fixed(1)};
+    case data2: case ref2: return {cursor.fixed(2)};
+    case data4: case strp: case ref4: return {cursor.fixed(4)};
+    case addr: case data8: case ref_addr: case ref8: return {cursor.fixed(8)};
+    case sdata: case udata: case ref_udata: return {cursor.leb128()};
+    case string: return {.bytes = cursor.string()};
+    case block1: return {.bytes = cursor.bytes(cursor.fixed(1))};
+    case block2: return {.bytes = cursor.bytes(cursor.fixed(2))};
+    case block4: return {.bytes = cursor.bytes(cursor.fixed(4))};
+    case block: return {.bytes = cursor.bytes(cursor.leb128())};
   }
   // clang-format on
+  throw Error(format("{} has the unknown form {:#x}", what, static_cast<int>(form)));
 }
 
-void set_attribute(DwarfEntry& entry, std::uint64_t attribute, const Value& value) {
-  constexpr std::uint64_t shared_address_class = 8;
+// A number, or DW_OP_plus_uconst and a number.
+std::uint32_t member_offset_in(const Value& value) {
+  return value.bytes.empty() ? value.number : Cursor(value.bytes.substr(1)).leb128();
+}
+
+void set_attribute(DwarfEntry& entry, Attribute attribute, const Value& value) {
+  using enum Attribute;
   const auto number = static_cast<std::uint32_t>(value.number);
   // clang-format off
   switch (attribute) {
-    case 0x03: entry.name = value.bytes; break;
-    case 0x0b: entry.bytes = number; break;
-    case 0x2f: entry.count = number + 1; break;  // upper_bound
-    case 0x33: entry.shared = number == shared_address_class; break;
-    case 0x37: entry.count = number; break;
-    // A number, or DW_OP_plus_uconst and a number.
-    case 0x38: entry.member_offset = value.bytes.empty() ? number : Cursor(value.bytes.substr(1)).leb128(); break;
-    case 0x3a: entry.file = number; break;
-    case 0x3b: entry.line = number; break;
-    case 0x49: entry.type = number; break;
-    case 0x6e: case 0x2007: entry.linkage_name = value.bytes; break;
-    default: break;
+    case name: entry.name = value.bytes; break;
+    case byte_size: entry.bytes = number; break;
+    case upper_bound: entry.count = number + 1; break;
+    case address_class: entry.shared = number == shared_address_class; break;
+    case count: entry.count = number; break;
+    case data_member_location: entry.member_offset = member_offset_in(value); break;
+    case decl_file: entry.file = number; break;
+    case decl_line: entry.line = number; break;
+    case type: entry.type = number; break;
+    case linkage_name: case mips_linkage_name: entry.linkage_name = value.bytes; break;
   }
   // clang-format on
 }
 
 }  // namespace
 
-Dwarf::Dwarf(std::string_view ptx) : info_(section_bytes(ptx, ".debug_info")), files_(file_table(ptx)) {
+Dwarf::Dwarf(const ptx::Unit& unit) : info_(section_bytes(unit, ".debug_info")), files_(unit.files) {
   if (info_.empty()) return;
-  const auto abbreviations = read_abbreviations(section_bytes(ptx, ".debug_abbrev"));
+  const auto abbreviations = read_abbreviations(section_bytes(unit, ".debug_abbrev"));
   constexpr std::size_t unit_header_bytes = 11;
   Cursor cursor(info_);
   cursor.bytes(unit_header_bytes);
@@ -209,8 +180,8 @@ const DwarfEntry* Dwarf::type_of(const DwarfEntry& entry) const {
 }
 
 std::string Dwarf::file_of(const DwarfEntry& entry) const {
-  const auto found = files_.find(entry.file);
-  return found == files_.end() ? "" : found->second;
+  const auto found = files_.find(static_cast<int>(entry.file));
+  return found == files_.end() ? "" : std::filesystem::path(found->second).lexically_normal().string();
 }
 
 }  // namespace bankshot::binary

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ptx/syntax.hpp"
+
 namespace bankshot::binary {
 
 enum class DwarfTag : std::uint8_t {
@@ -37,10 +39,11 @@ struct DwarfEntry {
   std::string_view linkage_name{};
 };
 
-// The DWARF that `nvcc -G -ptx` writes as data directives at the end of the PTX. What is malformed throws Error.
+// The DWARF that `nvcc -G -ptx` writes as data directives at the end of the PTX. It is in no ELF file, which is
+// all that libdw and libdwarf open. What is malformed throws Error.
 class Dwarf {
  public:
-  explicit Dwarf(std::string_view ptx);
+  explicit Dwarf(const ptx::Unit& unit);
   Dwarf(const Dwarf&) = delete;
   Dwarf& operator=(const Dwarf&) = delete;
   ~Dwarf() = default;
@@ -55,7 +58,7 @@ class Dwarf {
  private:
   std::string info_;
   std::vector<DwarfEntry> entries_;
-  std::map<std::uint32_t, std::string> files_;
+  std::map<int, std::string> files_;
 };
 
 }  // namespace bankshot::binary

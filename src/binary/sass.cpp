@@ -1,7 +1,9 @@
 #include "binary/sass.hpp"
 
 #include <charconv>
+#include <span>
 
+#include "binary/bytes.hpp"
 #include "binary/lines.hpp"
 
 namespace bankshot::binary {
@@ -20,6 +22,17 @@ Number number_in(std::string_view text, int base) {
   Number number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number, base);
   return number;
+}
+
+// Bits 105 to 121 of the instruction's 128.
+IssueControl control_at(std::string_view bytes, std::uint64_t position) {
+  constexpr std::uint64_t instruction_bytes = 16;
+  if (position + instruction_bytes > bytes.size()) return {};
+  const std::uint64_t bits = read_at<std::uint64_t>(bytes, position + 8, "an instruction") >> 41;
+  const auto field = [bits](int first, int count) {
+    return static_cast<std::uint8_t>(bits >> first & ((1 << count) - 1));
+  };
+  return {.stall = field(0, 4), .result = field(5, 3), .operands = field(8, 3), .waits = field(11, 6)};
 }
 
 }  // namespace
@@ -60,8 +73,16 @@ std::unordered_map<std::string_view, std::string_view> functions_in(std::string_
   return functions;
 }
 
-void read_function(std::string_view text, std::vector<SassInstruction>& code) {
-  std::unordered_map<std::string_view, int> labels;
+std::string_view ptx_section_of(std::string_view function) {
+  const std::size_t mark = function.find("\".nv_debug_ptx_txt");
+  if (mark == std::string_view::npos) return {};
+  function.remove_prefix(mark + 1);
+  return take_until(function, '"');
+}
+
+void read_function(std::string_view text, std::string_view bytes, std::vector<SassInstruction>& code) {
+  std::unordered_map<std::string_view, std::size_t> labels;
+  const std::size_t first = code.size();
   int line = 0, block = code.empty() ? 0 : code.back().block + 1;
   while (!text.empty()) {
     std::string_view row = trimmed(take_until(text, '\n'));
@@ -70,7 +91,7 @@ void read_function(std::string_view text, std::vector<SassInstruction>& code) {
     } else if (row.ends_with(':')) {
       labels.emplace(take_until(row, ':'), code.size());
       ++block;
-    } else if (take_word(row).starts_with("/*")) {
+    } else if (const std::string_view position = take_word(row); position.starts_with("/*")) {
       const std::string_view guard = row.starts_with('@') ? take_word(row) : "";
       if (guard == "@!PT") continue;
       SassInstruction& instruction = code.emplace_back();
@@ -80,11 +101,15 @@ void read_function(std::string_view text, std::vector<SassInstruction>& code) {
       instruction.guard = guard;
       instruction.line = line;
       instruction.block = block;
-      if (instruction.mnemonic != "BRA" && instruction.mnemonic != "EXIT") continue;
-      ++block;
-      if (const auto top = labels.find(last_between(row, '(', ')')); top != labels.end())
-        instruction.loop_top = top->second;
+      instruction.position = number_in<std::uint32_t>(position.substr(2), 16);
+      instruction.control = control_at(bytes, instruction.position);
+      if (instruction.mnemonic == "BRA" || instruction.mnemonic == "EXIT") ++block;
     }
+  }
+  for (SassInstruction& instruction : std::span(code).subspan(first)) {
+    if (instruction.mnemonic != "BRA" && instruction.mnemonic != "CALL") continue;
+    const auto label = labels.find(last_between(instruction.operands, '(', ')'));
+    if (label != labels.end() && label->second < code.size()) instruction.target = static_cast<int>(label->second);
   }
 }
 

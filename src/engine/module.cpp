@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
 
 #include "binary/cubin.hpp"
 #include "isa/decode.hpp"
@@ -109,10 +108,8 @@ Kernel Module::decode(const ptx::LinkedFunction& function) {
   KernelInfo& info = program->info;
   if (const auto resources = binary::kernel_resources(units_[function.unit].cubin, info.symbol))
     info.resources = *resources;
-  std::set<int> units;
-  for (const Site& site : info.sites) units.insert(site.unit);
-  for (const int unit : units) sass_maps_.try_emplace(unit, units_[unit], options_).first->second.annotate(info, unit);
-  return {std::move(program), {parameters, bytes}};
+  lowering::KernelCode code = machine_code_.annotate(info, function.unit);
+  return {std::move(program), {parameters, bytes}, std::move(code)};
 }
 
 }  // namespace bankshot::engine

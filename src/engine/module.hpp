@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "binary/sass_map.hpp"
+#include "lowering/module_code.hpp"
 #include "machine/grid.hpp"
 #include "model/device_code.hpp"
 #include "model/run_options.hpp"
@@ -21,6 +21,7 @@ class Kernel {
  public:
   std::unique_ptr<machine::Program> program;
   std::span<std::byte> parameters;  // in device memory, at an address that is decoded into the program
+  lowering::KernelCode code;
 };
 
 // Linked PTX, with its variables in device memory.
@@ -44,7 +45,7 @@ class Module {
   const RunOptions& options_;
   const ptx::Linkage linkage_;
   std::unordered_map<const ptx::Variable*, std::uint64_t> addresses_;
-  std::map<int, binary::SassMap> sass_maps_;  // by unit
+  lowering::ModuleCode machine_code_{units_, linkage_.units(), options_};
   std::map<const ptx::LinkedFunction*, Kernel> kernels_;
 };
 

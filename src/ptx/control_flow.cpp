@@ -11,11 +11,6 @@
 namespace bankshot::ptx {
 namespace {
 
-bool transfers_control(const Statement& statement) {
-  const std::string_view name = statement.mnemonic();
-  return name == "bra" || name == "brx" || name == "ret" || name == "exit" || name == "trap";
-}
-
 // The statements that a bra or brx.idx can go to.
 std::vector<std::size_t> branch_targets(const Statement& statement, const Scopes& scopes) {
   const auto find = [&](std::string_view name, int scope) -> const Label& {
@@ -163,6 +158,11 @@ class Orderer {
 };
 
 }  // namespace
+
+bool transfers_control(const Statement& statement) {
+  const std::string_view name = statement.mnemonic();
+  return name == "bra" || name == "brx" || name == "ret" || name == "exit" || name == "trap";
+}
 
 std::vector<BasicBlock> order_for_reconvergence(const Body& body, const Scopes& scopes) {
   return Orderer(split_into_blocks(body, scopes)).ordered();

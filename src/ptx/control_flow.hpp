@@ -18,6 +18,9 @@ struct BasicBlock {
   int loop_depth = 0;
 };
 
+// Whether it ends a basic block. A call does not.
+bool transfers_control(const Statement& statement);
+
 // The reachable blocks of a function, entry first, in an order where running the earliest waiting block makes diverged
 // lanes meet again as soon as they can: every edge goes forward, except that a loop is contiguous and has one back
 // edge, from its last block. nvcc's own order will not do, since it moves cold blocks to the end.

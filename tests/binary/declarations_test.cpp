@@ -10,7 +10,7 @@ namespace {
 
 // `__shared__ T t[4][33];` on line 7, where T has 8 bytes.
 constexpr std::string_view abbreviations =
-    "\t.file\t1 \"/a/../\\344\\270\\255.cu\"\n"
+    ".version 9.0\n\t.file\t1 \"/a/../\\344\\270\\255.cu\"\n"
     "\t.section\t.debug_abbrev\n\t{\n"
     ".b8 1,17,1,0,0\n"
     ".b8 2,52,0,3,8,73,19,58,11,59,11,51,11,135,64,8,0,0\n"
@@ -26,7 +26,7 @@ constexpr std::string_view entries =
 
 TEST(Declarations, GiveTheTypeExtentsAndPlaceOfASharedArray) {
   Declarations declarations;
-  declarations.read(std::string("\n").append(abbreviations).append(entries));
+  declarations.read(std::string(abbreviations).append(entries));
   const Declaration& array = declarations.shared_variables.at("s");
   EXPECT_EQ(array.name, "t");
   EXPECT_EQ(array.element_type, "T");
@@ -36,7 +36,7 @@ TEST(Declarations, GiveTheTypeExtentsAndPlaceOfASharedArray) {
 }
 
 TEST(Declarations, AreRefusedWhenCutShort) {
-  EXPECT_THROW(Declarations().read(std::string(abbreviations).append(entries.substr(0, entries.find(".b32 24")))),
+  EXPECT_THROW(Declarations().read(std::string(abbreviations).append(entries.substr(0, entries.find(".b32 24"))) + "}"),
                Error);
 }
 

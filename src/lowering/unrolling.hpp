@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "binary/ptx_outline.hpp"
-#include "binary/site_code.hpp"
+#include "lowering/ptx_layout.hpp"
+#include "lowering/site_code.hpp"
 
-namespace bankshot::binary {
+namespace bankshot::lowering {
 
 // How ptxas unrolled an innermost loop of the PTX.
 struct Unrolling {
@@ -18,7 +18,7 @@ struct Unrolling {
 
 // `accesses` are those of the loop, by line. Empty unless the machine code is one unrolled loop and what finishes it
 // off, or the whole loop laid out straight.
-std::optional<Unrolling> find_unrolling(const PtxOutline& outline, int loop, std::span<const SiteCode> accesses,
+std::optional<Unrolling> find_unrolling(const PtxLayout& layout, int loop, std::span<const SiteCode> accesses,
                                         std::span<const SassInstruction> code);
 
-}  // namespace bankshot::binary
+}  // namespace bankshot::lowering

@@ -1,11 +1,11 @@
-#include "binary/unrolling.hpp"
+#include "lowering/unrolling.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <map>
 #include <numeric>
 
-namespace bankshot::binary {
+namespace bankshot::lowering {
 namespace {
 
 using Instructions = std::vector<const SassInstruction*>;
@@ -48,21 +48,21 @@ int copy_of(int index, int size, int count, bool merges_copies, bool ends_loop) 
 
 class LoopReader {
  public:
-  LoopReader(const PtxOutline& outline, int loop, std::span<const SiteCode> accesses,
+  LoopReader(const PtxLayout& layout, int loop, std::span<const SiteCode> accesses,
              std::span<const SassInstruction> code)
-      : outline_(outline), accesses_(accesses), code_(code), single_exit_(outline.loop(loop).single_exit) {
+      : layout_(layout), accesses_(accesses), code_(code), single_exit_(layout.loop(loop).single_exit) {
     for (const SassInstruction& instruction : code) {
-      if (instruction.loop_top < 0 || outline.line(instruction.line).loop != loop) continue;
+      if (!goes_back(instruction) || layout.line(instruction.line).loop != loop) continue;
       // The retry loop of an atomic is no copy of this one, and nor is the way back from a slow path.
       const bool retries = std::ranges::find(accesses, instruction.line, &SiteCode::line) != accesses.end();
-      const SassInstruction* top = &code[instruction.loop_top];
+      const SassInstruction* top = &code[instruction.target];
       if (!retries && (cuts_.empty() || top >= cuts_.back())) cuts_.insert(cuts_.end(), {top, &instruction + 1});
     }
   }
 
   std::optional<Unrolling> read() const {
     std::map<int, Copies> parts;  // by block of the PTX
-    for (const SiteCode& access : accesses_) count_copies(access, parts[outline_.line(access.line).block]);
+    for (const SiteCode& access : accesses_) count_copies(access, parts[layout_.line(access.line).block]);
 
     Unrolling unrolling;
     for (auto& [ptx_block, copies] : parts) {
@@ -78,12 +78,16 @@ class LoopReader {
 
     const int total = std::reduce(unrolling.versions.begin(), unrolling.versions.end());
     for (const SiteCode& access : accesses_)
-      unrolling.copies.push_back(deal(access, parts[outline_.line(access.line).block], total));
+      unrolling.copies.push_back(deal(access, parts[layout_.line(access.line).block], total));
     unrolling.regroups_lanes = unrolling.versions.size() > 1 && gathers_lanes_after_first_loop();
     return unrolling;
   }
 
  private:
+  bool goes_back(const SassInstruction& instruction) const {
+    return instruction.mnemonic == "BRA" && instruction.target >= 0 && &code_[instruction.target] <= &instruction;
+  }
+
   std::map<int, Instructions> by_stretch(const SiteCode& access) const {
     std::map<int, Instructions> stretches;
     for (const SassInstruction* instruction : access.instructions)
@@ -133,7 +137,7 @@ class LoopReader {
         code_, [=](const SassInstruction& next) { return next.block == exit_label && next.mnemonic == "BSYNC"; });
   }
 
-  const PtxOutline& outline_;
+  const PtxLayout& layout_;
   std::span<const SiteCode> accesses_;
   std::span<const SassInstruction> code_;
   bool single_exit_;
@@ -142,9 +146,9 @@ class LoopReader {
 
 }  // namespace
 
-std::optional<Unrolling> find_unrolling(const PtxOutline& outline, int loop, std::span<const SiteCode> accesses,
+std::optional<Unrolling> find_unrolling(const PtxLayout& layout, int loop, std::span<const SiteCode> accesses,
                                         std::span<const SassInstruction> code) {
-  return LoopReader(outline, loop, accesses, code).read();
+  return LoopReader(layout, loop, accesses, code).read();
 }
 
-}  // namespace bankshot::binary
+}  // namespace bankshot::lowering

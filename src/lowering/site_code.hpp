@@ -6,12 +6,14 @@
 #include "binary/sass.hpp"
 #include "model/site.hpp"
 
-namespace bankshot::binary {
+namespace bankshot::lowering {
+
+using binary::SassInstruction;
 
 // A load, a store or an atomic of the PTX, and the machine instructions that ptxas says came of it.
 struct SiteCode {
   Site* site = nullptr;
-  int line = 0;                                        // in the cubin's PTX text
+  int line = 0;                                        // in the PTX
   std::vector<const SassInstruction*> instructions{};  // in their order
   bool doubled = false;  // ptxas gave up a merge with a neighbour, and left both halves on this line
 
@@ -32,4 +34,4 @@ struct SiteCode {
   }
 };
 
-}  // namespace bankshot::binary
+}  // namespace bankshot::lowering

@@ -1,4 +1,4 @@
-#include "binary/sass_map.hpp"
+#include "lowering/accesses.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -6,12 +6,9 @@
 #include <set>
 #include <utility>
 
-#include "binary/disassembler.hpp"
-#include "binary/elf.hpp"
-#include "binary/unrolling.hpp"
-#include "model/text.hpp"
+#include "lowering/unrolling.hpp"
 
-namespace bankshot::binary {
+namespace bankshot::lowering {
 namespace {
 
 using Instructions = std::vector<const SassInstruction*>;
@@ -86,13 +83,13 @@ bool are_guarded(const std::vector<SiteCode>& block) {
 // Maps the sites of one kernel.
 class Mapper {
  public:
-  Mapper(const PtxOutline& outline, KernelInfo& kernel, std::span<const SassInstruction> code)
-      : outline_(outline), kernel_(kernel), code_(code) {
+  Mapper(const PtxLayout& layout, KernelInfo& kernel, std::span<const SassInstruction> code)
+      : layout_(layout), kernel_(kernel), code_(code) {
     for (const SassInstruction& instruction : code) lines_[instruction.line].push_back(&instruction);
   }
 
   void add(Site& site) {
-    if (const int line = outline_.translate(site.ptx_line)) sites_[line].push_back(&site);
+    if (layout_.line(site.ptx_line).block != 0) sites_[site.ptx_line].push_back(&site);
   }
 
   void map() {
@@ -104,9 +101,9 @@ class Mapper {
 
     std::map<int, std::vector<SiteCode>> blocks, loops;
     for (const SiteCode& access : accesses_) {
-      const PtxOutline::Line& line = outline_.line(access.line);
+      const PtxLayout::Line line = layout_.line(access.line);
       blocks[line.block].push_back(access);
-      if (line.loop >= 0 && outline_.loop(line.loop).innermost) loops[line.loop].push_back(access);
+      if (line.loop >= 0 && layout_.loop(line.loop).innermost) loops[line.loop].push_back(access);
     }
     for (const auto& [block, accesses] : blocks) lower_block(accesses);
     for (const auto& [loop, accesses] : loops) lower_loop(loop, accesses);
@@ -114,8 +111,8 @@ class Mapper {
       if (polls(accesses)) accesses.front().site->lowering.exact = false;
     for (const auto& [line, sites] : sites_) {
       // A branch that became guards on the instructions that it skips has no instruction of its own.
-      const auto skipped = blocks.find(outline_.line(line).block + 1);
-      if (outline_.line(line).is_branch && skipped != blocks.end() && are_guarded(skipped->second))
+      const auto skipped = blocks.find(layout_.line(line).block + 1);
+      if (layout_.line(line).is_branch && skipped != blocks.end() && are_guarded(skipped->second))
         sites.front()->lowering.copies = {IssuedWidths()};
     }
   }
@@ -170,7 +167,7 @@ class Mapper {
     for (auto access = accesses_.begin(); access != accesses_.end(); ++access) {
       if (access->instructions.empty() || !comes_in_pairs(*access)) continue;
       for (auto next = access + 1;
-           next != accesses_.end() && outline_.line(next->line).block == outline_.line(access->line).block; ++next)
+           next != accesses_.end() && layout_.line(next->line).block == layout_.line(access->line).block; ++next)
         access->doubled |= next->instructions.empty() && next->site->kind == access->site->kind &&
                            next->site->width == access->site->width;
     }
@@ -181,13 +178,13 @@ class Mapper {
   void return_sunken_halves() {
     for (auto access = accesses_.begin(); access != accesses_.end(); ++access) {
       const Instructions& halves = access->instructions;
-      if (halves.size() != 2 || outline_.line(access->line).loop >= 0 || halves[0]->block == halves[1]->block ||
+      if (halves.size() != 2 || layout_.line(access->line).loop >= 0 || halves[0]->block == halves[1]->block ||
           !are_neighbours(halves[0], halves[1]))
         continue;
       const auto owner = std::find_if(access + 1, accesses_.end(), [&](const SiteCode& later) {
         return later.instructions.empty() && later.site->kind == access->site->kind &&
                later.site->width == halves[1]->width() &&
-               outline_.line(later.line).block > outline_.line(access->line).block;
+               layout_.line(later.line).block > layout_.line(access->line).block;
       });
       if (owner == accesses_.end()) continue;
       owner->instructions = {halves[1]};
@@ -208,7 +205,7 @@ class Mapper {
   // Outside loops and calls, only the two sides of a branch can hold copies of an access. So instructions that run
   // together are all one copy.
   IssuedWidths widths_of(const SiteCode& access) const {
-    const bool may_repeat = outline_.line(access.line).loop >= 0 || access.site->function != kernel_.symbol;
+    const bool may_repeat = layout_.line(access.line).loop >= 0 || access.site->function != kernel_.symbol;
     if (may_repeat || access.site->kind == AccessKind::atomic) return access.one_copy(access.instructions);
     IssuedWidths widths;
     for (const SassInstruction* instruction : access.instructions) {
@@ -233,12 +230,12 @@ class Mapper {
       if (!widths.empty()) copies.insert(access.instructions.size() / widths.size());
     }
     // Some copies of this block lack an access that others have.
-    if (copies.size() > 1 && outline_.line(block.front().line).loop >= 0)
+    if (copies.size() > 1 && layout_.line(block.front().line).loop >= 0)
       for (const SiteCode& access : block) access.site->lowering.exact = false;
   }
 
   void lower_loop(int index, const std::vector<SiteCode>& accesses) {
-    const std::optional<Unrolling> unrolling = find_unrolling(outline_, index, accesses, code_);
+    const std::optional<Unrolling> unrolling = find_unrolling(layout_, index, accesses, code_);
     if (!unrolling) {
       // A second copy is only the head of a rotated loop; more may regroup the lanes.
       for (const SiteCode& access : accesses) access.site->lowering.exact &= access.instructions.size() <= 2;
@@ -248,7 +245,7 @@ class Mapper {
       return std::ranges::adjacent_find(copies, std::not_equal_to{}) == copies.end();
     };
     const bool needs_replay = unrolling->regroups_lanes || !std::ranges::all_of(unrolling->copies, all_alike);
-    const PtxOutline::Loop& loop = outline_.loop(index);
+    const PtxLayout::Loop& loop = layout_.loop(index);
     const auto closing = sites_.find(loop.last);
     const bool replays = needs_replay && loop.single_exit && closing != sites_.end();
     const auto replay = [this](Site& site) {
@@ -271,7 +268,7 @@ class Mapper {
     kernel_.unrolled_loops.push_back({closing->second.front()->id, unrolling->versions});
   }
 
-  const PtxOutline& outline_;
+  const PtxLayout& layout_;
   KernelInfo& kernel_;
   std::span<const SassInstruction> code_;
   std::map<int, Instructions> lines_;
@@ -283,38 +280,11 @@ class Mapper {
 
 }  // namespace
 
-SassMap::SassMap(const DeviceCode& code, const RunOptions& options) {
-  if (code.cubin.empty() || options.nvdisasm.empty()) return;
-  // A cubin that was linked has the text of each of its units.
-  const Elf cubin(code.cubin);
-  for (const ElfSection& section : cubin.sections()) {
-    if (!section.name.starts_with(".nv_debug_ptx_txt")) continue;
-    PtxOutline outline(section.bytes, code.ptx);
-    if (outline_ && outline.agreeing_lines() <= outline_->agreeing_lines()) continue;
-    outline_ = std::move(outline);
-    quoted_text_name_ = format("\"{}\"", section.name);
-  }
-  if (!outline_) return;
-  listing_ = disassemble(code.cubin, options.nvdisasm, options.cache_directory);
-  functions_ = functions_in(listing_);
-}
-
-void SassMap::annotate(KernelInfo& kernel, int unit) const {
-  // A function that the kernel calls lies within the kernel's code, unless it was compiled to be linked.
-  std::set<std::string_view> symbols{kernel.symbol};
-  for (const Site& site : kernel.sites)
-    if (site.unit == unit) symbols.insert(site.function);
-  std::vector<SassInstruction> code;
-  for (const std::string_view symbol : symbols)
-    if (const auto function = functions_.find(symbol);
-        function != functions_.end() && function->second.find(quoted_text_name_) != std::string_view::npos)
-      read_function(function->second, code);
-  if (code.empty()) return;
-
-  Mapper mapper(*outline_, kernel, code);
+void map_accesses(KernelInfo& kernel, int unit, const PtxLayout& layout, std::span<const SassInstruction> code) {
+  Mapper mapper(layout, kernel, code);
   for (Site& site : kernel.sites)
     if (site.unit == unit) mapper.add(site);
   mapper.map();
 }
 
-}  // namespace bankshot::binary
+}  // namespace bankshot::lowering

@@ -1,0 +1,1 @@
+bankshot_layer(lowering USES model ptx binary toolchain)

@@ -1,0 +1,1 @@
+bankshot_tests(lowering bankshot_lowering bankshot_binary bankshot_ptx bankshot_model)
