@@ -11,6 +11,7 @@
 #include "model/lowering.hpp"
 #include "model/occupancy.hpp"
 #include "model/shared_use.hpp"
+#include "model/time_record.hpp"
 
 namespace bankshot {
 
@@ -103,6 +104,7 @@ struct LaunchRecord {
   OccupancyRecord occupancy{};
   BalanceRecord balance{};
   MemoryRecord memory{};
+  TimeRecord time{};
   std::vector<LineRecord> lines{};
   std::vector<LineRecord> calls{};  // for each line that calls functions of the user's, what was counted inside them
   std::vector<Finding> findings{};

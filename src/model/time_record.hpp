@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace bankshot {
+
+struct UnitLoad {
+  std::string unit{};  // as in TimeRecord::bound
+  double percent = 0;  // of the launch's time, on its busiest multiprocessor
+};
+
+// The predicted duration of a launch on the device, with cold caches. See docs/time.md.
+struct TimeRecord {
+  double microseconds = 0;
+
+  // "issue", a pipe ("fp32", "integer", "fp16", "fp64", "special", "tensor"), "shared-memory", "l1", "constant", "l2",
+  // "dram", "atomics", "latency", "barriers", "tail" or "launch". It is "unknown" when there is no prediction.
+  std::string bound = "unknown";
+  std::string caveat{};  // a clause: why there is no prediction, or why this one is rougher than usual
+
+  std::uint64_t machine_instructions = 0;  // executed by warps, in the whole grid: an estimate
+  std::vector<UnitLoad> units{};           // the busiest first
+
+  bool known() const { return microseconds > 0; }
+};
+
+}  // namespace bankshot
