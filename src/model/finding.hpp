@@ -83,9 +83,10 @@ struct Finding {
   std::string advice{};
   std::vector<RelatedPlace> related{};
 
-  double cost = 0;                      // an estimate of the SM cycles lost, for ranking performance findings
-  std::string accepted{};               // the reason, when a comment in the source accepts the finding
-  std::vector<BankPicture> pictures{};  // of a bank conflict: as it is, then under the advised layout
+  double cost = 0;                             // an estimate of the SM cycles lost, for ranking performance findings
+  std::optional<double> saves_microseconds{};  // for its launch, if this alone were mended
+  std::string accepted{};                      // the reason, when a comment in the source accepts the finding
+  std::vector<BankPicture> pictures{};         // of a bank conflict: as it is, then under the advised layout
 
   // Null if they are of another type.
   template <typename Facts>
