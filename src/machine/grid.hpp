@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <vector>
 
+#include "machine/clock.hpp"
 #include "machine/device_heap.hpp"
 #include "machine/global_memory.hpp"
 #include "machine/program.hpp"
@@ -15,6 +17,9 @@
 #include "model/texture.hpp"
 
 namespace bankshot::machine {
+
+class Cluster;
+class Follower;
 
 // What outlasts a launch.
 struct DeviceState {
@@ -27,6 +32,7 @@ struct DeviceState {
   std::map<std::uint64_t, Texture> textures{};  // by handle
   std::set<std::uint64_t> constants{};          // where __constant__ variables start
   std::uint64_t launches = 0;
+  DeviceClock clock{};
 };
 
 // What all the threads of a launch have in common.
@@ -46,6 +52,7 @@ struct Grid {
   std::uint64_t cooperative_workspace = 0;  // the counter that grid.sync() uses
   std::vector<SharedArray> shared_arrays;
   std::vector<std::array<PerLane<std::uint32_t>, 3>> thread_index;  // by warp and axis
+  std::function<Follower*(Cluster&)> add_follower{};                // may be empty
 };
 
 }  // namespace bankshot::machine

@@ -45,6 +45,8 @@ struct Instruction {
   std::uint16_t run_length = 0;
   std::uint16_t run_flops = 0;  // per lane
 
+  std::uint32_t flow = 0;  // an index into the program's Flows, which say what it does with a marked value
+
   std::span<const Operand> all_operands() const { return {operands, operand_count}; }
 
   template <typename T>

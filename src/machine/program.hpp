@@ -11,6 +11,8 @@
 
 namespace bankshot::machine {
 
+struct Flows;
+
 struct Function {
   std::vector<Instruction> code;
   std::vector<Operand> operands;
@@ -35,6 +37,7 @@ struct Program {
   std::vector<ConditionalBranch> branches;
   AlignedBuffer constants;
   std::vector<std::shared_ptr<const void>> details;  // what instructions point to
+  std::shared_ptr<Flows> flows;
 };
 
 }  // namespace bankshot::machine

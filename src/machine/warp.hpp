@@ -19,6 +19,7 @@ namespace bankshot::machine {
 
 class Block;
 class Cluster;
+class Follower;
 
 // One call of a function, by the lanes that made it together.
 struct Frame {
@@ -149,6 +150,10 @@ class Warp {
   std::uint32_t barrier_voters = 0;
   LaneMask cluster_arrivals = 0;  // lanes that arrived in the cluster barrier's current phase
   LaneMask carry = 0;             // of add.cc
+  WarpClock clock{};
+
+  Follower* follower = nullptr;  // its cluster's; null when values are not followed
+  bool marked = false;           // a register holds a marked value, so the follower runs each instruction
 
  private:
   std::byte* bytes(const Operand& operand) const { return banks_[static_cast<int>(operand.bank)] + operand.offset; }

@@ -32,6 +32,7 @@ struct KernelResources {
   std::uint32_t static_shared_bytes = 0;
   std::uint32_t local_bytes = 0;     // per thread
   std::uint32_t constant_bytes = 0;  // the __constant__ variables of its module
+  int barriers = 1;                  // named barriers per block
 };
 
 // What is known of a kernel before it runs.

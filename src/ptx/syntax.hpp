@@ -121,6 +121,7 @@ struct Function {
   // Programs hold many kernels that they never launch, so a body is parsed only when it is needed.
   std::string_view body_text{};
   int body_line = 0;
+  std::string refusal{};  // why its heading cannot be understood, if so
 };
 
 struct Unit {
