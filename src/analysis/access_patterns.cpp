@@ -123,6 +123,7 @@ void AccessPatterns::on_traced_access(const WarpAccess& access) {
 }
 
 void AccessPatterns::on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) {
+  if (access.space != Space::shared) return;
   const Site& site = *access.site;
   if (site.kind == AccessKind::mbarrier) return;
   const int first = first_lane(access.lanes);

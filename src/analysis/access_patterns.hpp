@@ -15,14 +15,17 @@ namespace bankshot::analysis {
 // Folded events say how often each pattern occurs in the whole grid, but not where in the array. That comes from a few
 // traced blocks. A site with very many patterns keeps those with the lowest hashes, which is a fair sample and the same
 // one whichever thread saw what.
-class AccessPatterns {
+class AccessPatterns final : public Observer {
  public:
   explicit AccessPatterns(const Launch& launch);
 
-  bool traces(std::uint64_t block) const;
-  void on_traced_access(const WarpAccess& access);
-  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times);
-  void on_bulk_access(const BulkAccess& access) { bulk_arrays_.insert(access.region.begin); }
+  Events needs() const override { return {Event::issue, Event::bulk_access}; }
+  bool traces(std::uint64_t block) const override;
+  void on_traced_access(const WarpAccess& access) override;
+  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) override;
+  void on_bulk_access(const BulkAccess& access) override {
+    if (access.space == Space::shared) bulk_arrays_.insert(access.region.begin);
+  }
   void merge(const AccessPatterns& other);
   void report(Sheet& sheet) const;
 

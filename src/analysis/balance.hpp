@@ -9,11 +9,12 @@
 namespace bankshot::analysis {
 
 // Adds up the work of the blocks, and finds multiprocessors left without any.
-class Balance {
+class Balance final : public Observer {
  public:
   explicit Balance(const Launch& launch);
 
-  void on_block(const BlockWork& work);
+  Events needs() const override { return {Event::block}; }
+  void on_block(const BlockWork& work) override;
   void merge(const Balance& other);
   void report(Sheet& sheet) const;
 

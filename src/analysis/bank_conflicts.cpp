@@ -77,6 +77,7 @@ void BankConflicts::Tally::merge(const Tally& other) {
 }
 
 void BankConflicts::on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) {
+  if (access.space != Space::shared) return;
   if (access.site->kind == AccessKind::mbarrier) return;  // served beside the banks
   Tally& tally = sites_[*access.site];
   if (access.remote) {
@@ -92,6 +93,7 @@ void BankConflicts::on_issue(const WarpAccess& access, std::uint32_t width, std:
 }
 
 void BankConflicts::on_bulk_access(const BulkAccess& access) {
+  if (access.space != Space::shared) return;
   Tally& tally = sites_[*access.site];
   if (access.site->for_tensor_cores)
     tally.operand_bytes += access.bytes;

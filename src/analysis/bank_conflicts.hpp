@@ -9,10 +9,11 @@
 namespace bankshot::analysis {
 
 // Counts the wavefronts of shared memory, and explains those that conflicts add.
-class BankConflicts {
+class BankConflicts final : public Observer {
  public:
-  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times);
-  void on_bulk_access(const BulkAccess& access);
+  Events needs() const override { return {Event::issue, Event::bulk_access}; }
+  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) override;
+  void on_bulk_access(const BulkAccess& access) override;
   void merge(const BankConflicts& other) { sites_.merge(other.sites_); }
   void report(Sheet& sheet) const;
 

@@ -26,7 +26,7 @@ int count_of(unsigned sectors) { return std::popcount(sectors); }
 
 }  // namespace
 
-CacheModel::CacheModel(const Launch& launch) {
+CacheModel::CacheModel(const Launch& launch) : wanted_(launch.options.cache_model) {
   if (!launch.options.cache_model) return;
   const Occupancy occupancy = occupancy_of(launch.device, demand_of(launch.kernel, launch.config));
   const std::uint64_t per_multiprocessor = (launch.config.grid.volume() - 1) / launch.device.multiprocessors + 1;

@@ -13,12 +13,14 @@ namespace bankshot::analysis {
 //
 // Each block has its share of an L1 to itself. What misses there is kept, for a sample of the lines that shrinks as the
 // launch grows, and played through an L2 in the order of the blocks. Neither depends on which thread ran a block.
-class CacheModel {
+class CacheModel final : public Observer {
  public:
   explicit CacheModel(const Launch& launch);
 
-  void on_traced_access(const WarpAccess& access);
-  void on_block(const BlockWork& work) { l1_by_block_.erase(work.block); }
+  Events needs() const override { return {Event::block}; }
+  bool traces(std::uint64_t /*block*/) const override { return wanted_; }
+  void on_traced_access(const WarpAccess& access) override;
+  void on_block(const BlockWork& work) override { l1_by_block_.erase(work.block); }
   void merge(const CacheModel& other);
   // Needs the record's flops and bulk traffic.
   void report(Sheet& sheet);
@@ -37,6 +39,7 @@ class CacheModel {
   void on_line(const WarpAccess& access, SectoredCache& l1, std::uint64_t tag, std::uint8_t sectors);
   void thin_out();
 
+  bool wanted_;
   std::uint64_t l1_lines_ = 0;
   std::unordered_map<std::uint64_t, SectoredCache> l1_by_block_;
   std::uint64_t l1_sectors_ = 0;

@@ -87,6 +87,7 @@ void Tally::merge(const Tally& other) {
 }
 
 void Coalescing::on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) {
+  if (access.space != Space::global) return;
   const std::uint32_t touched = sectors_of(access.lanes, access.address);
   const bool streamed = access.other_side != nullptr && access.site->cache == CacheHint::cg;
   const std::uint32_t sectors =

@@ -9,10 +9,13 @@
 namespace bankshot::analysis {
 
 // Counts the requests and sectors of global memory, and explains those that neighbouring addresses would have saved.
-class Coalescing {
+class Coalescing final : public Observer {
  public:
-  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times);
-  void on_bulk_access(const BulkAccess& access) { sites_[*access.site].bulk = true; }
+  Events needs() const override { return {Event::issue, Event::bulk_access}; }
+  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) override;
+  void on_bulk_access(const BulkAccess& access) override {
+    if (access.space != Space::shared) sites_[*access.site].bulk = true;
+  }
   void merge(const Coalescing& other) { sites_.merge(other.sites_); }
   // Weighs the waste against the record's bulk traffic too, so that is to be there already.
   void report(Sheet& sheet) const;

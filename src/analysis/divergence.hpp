@@ -6,9 +6,10 @@
 namespace bankshot::analysis {
 
 // Finds the branches that cost a launch a good share of its lanes.
-class Divergence {
+class Divergence final : public Observer {
  public:
-  void on_branch(const BranchCounts& totals);
+  Events needs() const override { return {Event::branch}; }
+  void on_branch(const BranchCounts& totals) override;
   void merge(const Divergence& other) { branches_.merge(other.branches_); }
   // Needs the record's count of instructions.
   void report(Sheet& sheet) const;

@@ -10,15 +10,6 @@
 
 namespace bankshot::analysis {
 
-// Sees accesses as the hardware does.
-class IssueObserver {
- public:
-  virtual ~IssueObserver() = default;
-
-  // One machine instruction of `width` bytes per lane, run `times` times. `width` need not be the site's.
-  virtual void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) = 0;
-};
-
 // Turns the accesses of the PTX into those that ptxas emitted.
 //
 // In a loop that ptxas unrolled, a turn's copy of the body depends on how many more turns its lane will make. So the
@@ -26,7 +17,7 @@ class IssueObserver {
 // side with those of the other lanes, as the later versions when the whole warp has left.
 class Issuer {
  public:
-  Issuer(const KernelInfo& kernel, IssueObserver& observer) : kernel_(kernel), observer_(observer) {}
+  Issuer(const KernelInfo& kernel, Observer& observer) : kernel_(kernel), observer_(observer) {}
 
   void on_access(const WarpAccess& access, std::uint64_t times);
   void on_branch(const WarpBranch& branch);
@@ -52,7 +43,7 @@ class Issuer {
   void issue_all(LoopRun& run);
 
   const KernelInfo& kernel_;
-  IssueObserver& observer_;
+  Observer& observer_;
   std::map<RunKey, LoopRun> runs_;
   std::map<RunKey, LoopRun>::node_type spare_;  // the last run to end, with the room that it had grown
 };

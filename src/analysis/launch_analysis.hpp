@@ -1,40 +1,39 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
 
-#include "model/device.hpp"
-#include "model/events.hpp"
-#include "model/kernel_info.hpp"
+#include "analysis/analysis.hpp"
 #include "model/launch_record.hpp"
-#include "model/run_options.hpp"
 
 namespace bankshot::analysis {
 
-struct Launch {
-  const DeviceProfile& device;
-  const KernelInfo& kernel;
-  const LaunchConfig& config;
-  const RunOptions& options;
-};
-
-// All the performance analyses of one launch.
+// The analyses of one launch. It hands each event to those that need it.
 class LaunchAnalysis {
  public:
-  explicit LaunchAnalysis(const Launch& launch);
-  LaunchAnalysis(const LaunchAnalysis&) = delete;
-  LaunchAnalysis& operator=(const LaunchAnalysis&) = delete;
+  // Null entries are left out. `launch` must outlive this.
+  LaunchAnalysis(const Launch& launch, std::vector<std::unique_ptr<Analysis>> analyses);
   ~LaunchAnalysis();
 
-  // An observer for one more CPU thread. It lives as long as this analysis.
-  Observer& add_observer();
+  // One for each CPU thread.
+  std::span<Observer* const> observers() const { return observers_; }
+  // For one more cluster of a CPU thread. Thread-safe.
+  std::vector<SyncObserver*> add_sync_observers(std::size_t cpu_thread);
 
   // Merges what the observers saw into the counts, lines and findings of `record`, whose identity, `completed` and
   // `blocks_run` the caller has set.
   void finish(LaunchRecord& record);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  class Dispatcher;
+
+  const Launch& launch_;
+  std::vector<std::unique_ptr<Analysis>> analyses_;
+  std::vector<std::unique_ptr<Dispatcher>> dispatchers_;
+  std::vector<Observer*> observers_;
+  std::mutex mutex_;
 };
 
 }  // namespace bankshot::analysis

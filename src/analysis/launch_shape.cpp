@@ -24,7 +24,7 @@ void report_repeats(Sheet& sheet, const facts::UnusedAxis& unused) {
 
 }  // namespace
 
-void LaunchShape::on_issue(const WarpAccess& access) {
+void LaunchShape::on_issue(const WarpAccess& access, std::uint32_t /*width*/, std::uint64_t /*times*/) {
   stores_ |= access.space == Space::global && access.site->kind == AccessKind::store;
   atomics_ |= access.site->kind == AccessKind::atomic;
 }

@@ -7,10 +7,11 @@
 namespace bankshot::analysis {
 
 // Finds grids and blocks that do not suit their kernel.
-class LaunchShape {
+class LaunchShape final : public Observer {
  public:
-  void on_issue(const WarpAccess& access);
-  void on_block(const BlockWork& work);
+  Events needs() const override { return {Event::issue, Event::block}; }
+  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) override;
+  void on_block(const BlockWork& work) override;
   void merge(const LaunchShape& other);
   // Needs the record's count of instructions.
   void report(Sheet& sheet) const;

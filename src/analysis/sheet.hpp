@@ -6,7 +6,8 @@
 #include <string_view>
 #include <utility>
 
-#include "analysis/launch_analysis.hpp"
+#include "analysis/analysis.hpp"
+#include "model/launch_record.hpp"
 #include "model/occupancy.hpp"
 
 namespace bankshot::analysis {

@@ -8,14 +8,15 @@
 namespace bankshot::analysis {
 
 // Adds up the bytes that take no sectors: shared and local memory, and what TMA and textures move.
-class Traffic {
+class Traffic final : public Observer {
  public:
-  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) {
+  Events needs() const override { return {Event::issue, Event::bulk_access}; }
+  void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t times) override {
     if (access.space == Space::global || access.site->kind == AccessKind::mbarrier) return;
     (access.space == Space::shared ? shared_bytes_ : local_bytes_) += times * width * std::popcount(access.lanes);
   }
 
-  void on_bulk_access(const BulkAccess& access) {
+  void on_bulk_access(const BulkAccess& access) override {
     (access.space == Space::shared ? shared_bytes_ : bulk_bytes_) += access.bytes;
   }
 

@@ -15,6 +15,7 @@
 #include "model/device.hpp"
 #include "model/device_code.hpp"
 #include "model/execution.hpp"
+#include "model/footprint.hpp"
 #include "model/kernel_info.hpp"
 #include "model/launch_record.hpp"
 #include "model/run_options.hpp"
@@ -37,6 +38,7 @@ struct LaunchResult {
   LaunchRecord record{};
   std::string printed{};     // by printf, for the program's stdout
   std::string complaints{};  // by failed assertions, for its stderr
+  Footprint footprint{};
 };
 
 struct Progress {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/launch_analysis.hpp"
-#include "analysis/races.hpp"
+#include "engine/analyses.hpp"
 #include "engine/device_state.hpp"
 #include "engine/results_digest.hpp"
 #include "machine/scheduler.hpp"
@@ -55,16 +55,17 @@ struct Launch::State {
     parameters.resize(kernel.parameters.size());
     ++device.device.launches;
     if (config.cooperative) grid.cooperative_workspace = allocate_barrier(device.device.memory);
-    for (Observer*& observer : observers) observer = analysed ? &counts.add_observer() : &nobody;
-    run.emplace(grid, machine::Schedule{
-                          .observers = observers,
-                          .add_sync_observer = [this] { return analysed ? races.add_observer() : nullptr; },
-                          .clusters = clusters,
-                          .max_resident_clusters = resident_clusters(grid),
-                          .timeout_seconds = device.options.timeout_seconds,
-                          .interrupted = owner.interrupted_,
-                          .report_progress =
-                              [this](std::uint64_t done) { device.report_progress({about.name, done, blocks}); }});
+    analyses.emplace(launch_facts, analyses_of(launch_facts, grid, analysed, footprint));
+    run.emplace(
+        grid,
+        machine::Schedule{
+            .observers = analyses->observers(),
+            .add_sync_observers = [this](std::size_t thread) { return analyses->add_sync_observers(thread); },
+            .sample = launch_facts.sample,
+            .max_resident_clusters = resident_clusters(grid),
+            .timeout_seconds = device.options.timeout_seconds,
+            .interrupted = owner.interrupted_,
+            .report_progress = [this](std::uint64_t done) { device.report_progress({about.name, done, blocks}); }});
   }
 
   ~State() {
@@ -86,11 +87,9 @@ struct Launch::State {
     record.analysed = analysed;
     record.completed = !ending.fault;
     record.blocks_run = blocks;
-    if (analysed) counts.finish(record);
-
-    std::vector<Finding> bugs = races.findings();
-    if (ending.fault && ending.fault->finding) bugs.insert(bugs.begin(), *ending.fault->finding);
-    record.findings.insert(record.findings.begin(), bugs.begin(), bugs.end());
+    analyses->finish(record);
+    if (ending.fault && ending.fault->finding) record.findings.insert(record.findings.begin(), *ending.fault->finding);
+    result.footprint = std::move(footprint);
     return result;
   }
 
@@ -105,10 +104,15 @@ struct Launch::State {
   const std::uint64_t blocks = clusters * grid.shape.blocks;
   double seconds = 0;
 
-  analysis::LaunchAnalysis counts{{device.device.profile, about, config, device.options}};
-  analysis::RaceAnalysis races{about, config, grid.shape};
-  Observer nobody;
-  std::vector<Observer*> observers = std::vector<Observer*>(std::min<std::uint64_t>(device.threads, clusters));
+  const analysis::Launch launch_facts{.device = device.device.profile,
+                                      .kernel = about,
+                                      .config = config,
+                                      .options = device.options,
+                                      .shape = grid.shape,
+                                      .sample = {clusters, grid.clusters().volume()},
+                                      .cpu_threads = std::min<std::size_t>(device.threads, clusters)};
+  Footprint footprint;
+  std::optional<analysis::LaunchAnalysis> analyses;
   std::optional<machine::GridRun> run;
 };
 

@@ -1,5 +1,7 @@
 #include "isa/bulk_transfer.hpp"
 
+#include <algorithm>
+
 #include "machine/fault.hpp"
 #include "machine/mbarrier.hpp"
 #include "model/facts/faults.hpp"
@@ -8,18 +10,29 @@
 namespace bankshot::isa {
 namespace {
 
-std::uint64_t bytes_in(std::span<const ByteRange> ranges) {
+std::uint64_t bytes_in(std::span<const Extent> ranges) {
   std::uint64_t bytes = 0;
-  for (const ByteRange& range : ranges) bytes += range.bytes;
+  for (const Extent& range : ranges) bytes += range.bytes;
   return bytes;
 }
 
-void count_shared_bytes(Warp& warp, const Site& site, std::span<const ByteRange> ranges, std::uint64_t bytes) {
+void tell(const Warp& warp, const BulkTransfer& transfer) {
+  warp.audience().tell<&SyncObserver::on_transfer>(Event::transfer, transfer);
+}
+
+void count_shared_bytes(Warp& warp, const Site& site, std::span<const Extent> ranges, std::uint64_t bytes) {
   const std::uint32_t offset = ranges.empty() ? 0 : ranges.front().begin % warp.cluster().shape().block_bytes;
   warp.worker().observer().on_bulk_access({&site, Space::shared, bytes, warp.grid().shared_array_at(offset)});
 }
 
 }  // namespace
+
+Site& add_bulk_site(Decoder& decoder, AccessKind kind, Space space, Completion completion) {
+  Site& site = decoder.add_site(kind, space);
+  site.completion = completion;
+  site.async_proxy = true;
+  return site;
+}
 
 std::uint64_t BoundAddress::in(const Warp& warp, const Instruction& instruction, int lane) const {
   const machine::Operand& base = instruction.operands[operand];
@@ -54,24 +67,49 @@ std::span<const Recipient> find_recipients(const Warp& warp, const Instruction& 
   return std::span(storage).first(count);
 }
 
-void complete_write(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges, std::uint64_t mbarrier) {
+SyncObject source_mbarrier(Warp& warp, const Site& site, int lane, std::span<const Recipient> recipients) {
+  const auto own = std::ranges::find_if(recipients, [](const Recipient& recipient) {
+    return static_cast<std::uint32_t>(recipient.mbarrier) <= machine::shared_offset_mask;
+  });
+  const Recipient& chosen = own != recipients.end() ? *own : recipients.front();
+  return machine::MBarrier(warp, site, lane, site.space, chosen.mbarrier).sync_object();
+}
+
+void complete_write(Warp& warp, const Site& site, int lane, std::span<const Extent> ranges, std::uint64_t mbarrier,
+                    bool unchanged) {
   machine::MBarrier barrier(warp, site, lane, site.space, mbarrier);
-  if (SyncObserver* observer = warp.sync_observer())
-    observer->on_bulk_write({&site, warp.index_in_cluster(), lane_bit(lane), ranges}, barrier.sync_object());
+  tell(warp, {.issuer = warp.actor(&site, lane_bit(lane)),
+              .ranges = ranges,
+              .mbarrier = barrier.sync_object(),
+              .unchanged = unchanged});
   const std::uint64_t bytes = bytes_in(ranges);
   count_shared_bytes(warp, site, ranges, bytes);
   barrier.complete_bytes(bytes);
 }
 
-void note_bulk_read(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges) {
-  if (SyncObserver* observer = warp.sync_observer())
-    observer->on_bulk_read({&site, warp.index_in_cluster(), lane_bit(lane), ranges}, AsyncQueue::bulk);
+void note_shared_source(Warp& warp, const Site& site, int lane, std::span<const Extent> ranges,
+                        std::optional<SyncObject> mbarrier) {
+  tell(warp, {.issuer = warp.actor(&site, lane_bit(lane)), .ranges = ranges, .mbarrier = mbarrier});
   count_shared_bytes(warp, site, ranges, bytes_in(ranges));
 }
 
-void count_bulk_bytes(Warp& warp, const Site& site, Space space, std::uint64_t bytes) {
-  warp.block().work().touched_global |= space == Space::global;
-  warp.worker().observer().on_bulk_access({&site, space, bytes});
+void note_global_side(Warp& warp, const Site& site, int lane, std::span<const Extent> ranges,
+                      std::optional<SyncObject> mbarrier, bool unchanged) {
+  warp.block().work().touched_global = true;
+  warp.worker().observer().on_bulk_access({&site, Space::global, bytes_in(ranges)});
+  // The strides of a tensor map can reach from one allocation into another.
+  while (!ranges.empty()) {
+    const Region allocation = warp.worker().patterns().region_at(warp, site, Space::global, ranges.front().begin);
+    const auto outside = std::find_if(ranges.begin() + 1, ranges.end(),
+                                      [&](const Extent& range) { return !allocation.holds(range.begin, 1); });
+    tell(warp, {.issuer = warp.actor(&site, lane_bit(lane)),
+                .space = Space::global,
+                .ranges = {ranges.begin(), outside},
+                .allocation = allocation,
+                .mbarrier = mbarrier,
+                .unchanged = unchanged});
+    ranges = {outside, ranges.end()};
+  }
 }
 
 void fail_off_granule(const Warp& warp, const Site& site, int lane, Outcome outcome, const std::string& problem,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "isa/decoder.hpp"
@@ -12,6 +13,9 @@
 namespace bankshot::isa {
 
 inline constexpr std::uint32_t bulk_granule = 16;
+
+// One side of a copy or of wgmma.
+Site& add_bulk_site(Decoder& decoder, AccessKind kind, Space space, Completion completion);
 
 // An address among the operands of an instruction that has several.
 struct BoundAddress {
@@ -38,11 +42,18 @@ using Recipients = std::array<Recipient, 16>;
 std::span<const Recipient> find_recipients(const Warp& warp, const Instruction& instruction, int lane,
                                            const Delivery& delivery, Recipients& storage);
 
-// After the `ranges` were written: tells the observers, and completes their bytes on the mbarrier.
-void complete_write(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges, std::uint64_t mbarrier);
-// Tells the observers of a read that the lane's next bulk group waits for.
-void note_bulk_read(Warp& warp, const Site& site, int lane, std::span<const ByteRange> ranges);
-void count_bulk_bytes(Warp& warp, const Site& site, Space space, std::uint64_t bytes);
+// The mbarrier that tells the issuing block when the source has been read: its own, if it is among the recipients.
+SyncObject source_mbarrier(Warp& warp, const Site& site, int lane, std::span<const Recipient> recipients);
+
+// These tell the observers of one side of a lane's operation. The first also completes the bytes on the mbarrier, so
+// it comes last.
+void complete_write(Warp& warp, const Site& site, int lane, std::span<const Extent> ranges, std::uint64_t mbarrier,
+                    bool unchanged);
+// Without an mbarrier, the lane's next bulk group waits for it.
+void note_shared_source(Warp& warp, const Site& site, int lane, std::span<const Extent> ranges,
+                        std::optional<SyncObject> mbarrier = {});
+void note_global_side(Warp& warp, const Site& site, int lane, std::span<const Extent> ranges,
+                      std::optional<SyncObject> mbarrier, bool unchanged = false);
 
 // `problem` says what the thread did with a count of bytes that is not a multiple of the granule.
 [[noreturn]] void fail_off_granule(const Warp& warp, const Site& site, int lane, Outcome outcome,

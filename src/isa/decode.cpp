@@ -51,14 +51,16 @@ void go_to_block(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 
 void decode_block(FunctionBuilder& function, int index, const Replacements& replacements) {
   const ptx::BasicBlock& block = function.blocks()[index];
-  const std::vector<Instruction>& code = function.source().decoded.code;
+  std::vector<Instruction>& code = function.source().decoded.code;
   const std::size_t first = code.size();
   function.start_block();
   const auto statements = std::span(function.source().body.statements).subspan(block.begin, block.end - block.begin);
   for (const ptx::Statement& statement : statements) {
+    const std::size_t decoded = code.size();
     const auto replaced = replacements.find(&statement);
     for (const auto& own : replaced == replacements.end() ? std::span(&statement, 1) : std::span(replaced->second))
       decode_statement(function, own);
+    for (Instruction& instruction : std::span(code).subspan(decoded)) instruction.ptx_line = statement.line;
   }
 
   if (block.next == ptx::BasicBlock::none) {
@@ -90,6 +92,7 @@ std::unique_ptr<machine::Program> decode_kernel(const Environment& environment, 
   ProgramBuilder program(environment, kernel);
   for (const FunctionSource& source : program.sources()) {
     FunctionBuilder function(program, source);
+    source.decoded.unit = source.function.unit;
     const bool optimised = !environment.linkage.units()[source.function.unit].debug;
     const auto fused = optimised ? contract_products(source.body, source.scopes, function.blocks()) : Replacements{};
     for (int block = 0; block < std::ssize(function.blocks()); ++block) decode_block(function, block, fused);

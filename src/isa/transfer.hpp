@@ -100,32 +100,31 @@ void load_rows(machine::Warp& warp, const machine::Operand* rows, LaneMask lanes
     warp.write<T>(rows[element], lanes, [&](int lane) { return split[element][lane]; });
 }
 
-// Returns the lanes whose value another lane overwrote with a different one.
+// The values that the lanes store, lane after lane.
 template <typename T, int Count>
-LaneMask store_rows(machine::Warp& warp, const machine::Operand* rows, LaneMask lanes, std::byte* origin,
-                    const machine::Pattern& pattern) {
-  constexpr std::size_t width = Count * sizeof(T);
+using Joined = std::array<T, std::size_t{warp_size} * Count>;
+
+template <typename T, int Count>
+void join_rows(const machine::Warp& warp, const machine::Operand* rows, Joined<T, Count>& joined) {
   std::array<const machine::Lane<T>*, Count> sources;
   for (int element = 0; element < Count; ++element) sources[element] = warp.row<T>(rows[element]).data();
-  alignas(64) std::array<T, warp_size * Count> joined;
   for (int lane = 0; lane < warp_size; ++lane)
     for (int element = 0; element < Count; ++element)
       joined[lane * Count + element] = static_cast<T>(sources[element][lane]);
+}
 
+template <typename T, int Count>
+void store_joined(const Joined<T, Count>& joined, std::byte* origin, const machine::Pattern& pattern) {
   if (pattern.shape == machine::Pattern::Shape::consecutive) {
     std::memcpy(origin + pattern.low, joined.data(), sizeof(joined));
-    return 0;
-  }
-  if (pattern.shape == machine::Pattern::Shape::half_runs && !pattern.may_overlap) {
+  } else if (pattern.shape == machine::Pattern::Shape::half_runs && !pattern.may_overlap) {
     for (const int first : {0, warp_size / 2})
       std::memcpy(origin + pattern.offsets[first], &joined[first * Count], sizeof(joined) / 2);
-    return 0;
+  } else {
+    for_each_writer(pattern.lanes, [&](int lane) {
+      std::memcpy(origin + pattern.offsets[lane], &joined[lane * Count], Count * sizeof(T));
+    });
   }
-  for_each_writer(lanes, [&](int lane) { std::memcpy(origin + pattern.offsets[lane], &joined[lane * Count], width); });
-  LaneMask overwritten = 0;
-  for (const int lane : each_lane(pattern.may_overlap && pattern.space == Space::shared ? lanes : 0))
-    if (std::memcmp(origin + pattern.offsets[lane], &joined[lane * Count], width) != 0) overwritten |= lane_bit(lane);
-  return overwritten;
 }
 
 }  // namespace bankshot::isa

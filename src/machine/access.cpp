@@ -87,21 +87,43 @@ Located locate_together(Warp& warp, const Pattern& pattern, std::uint64_t base) 
   return located;
 }
 
-template <typename Notify>
-void notify_shared(Warp& warp, const Site& site, const Located& located, Notify notify) {
-  if (located.shared_lanes == 0 || warp.sync_observer() == nullptr) return;
-  if (located.pattern != nullptr) return notify(shared_access(warp, *located.pattern, located.base));
-
-  PerLane<std::int32_t> offsets{};
-  SharedAccess access{
-      .site = &site, .warp = warp.index_in_cluster(), .lanes = located.shared_lanes, .offsets = &offsets, .begin = ~0U};
-  for (const int lane : each_lane(located.shared_lanes)) {
-    const std::uint32_t offset = warp.cluster().shared_offset(located.at[lane]);
-    offsets[lane] = static_cast<std::int32_t>(offset);
-    access.begin = std::min(access.begin, offset);
-    access.end = std::max(access.end, offset + site.width);
+// Calls `tell(access)` for those of `lanes` that are in the cluster's shared memory, or in one allocation with the
+// first and near it. Returns them.
+LaneMask tell_of_group(Warp& warp, const Site& site, const Located& located, Space space, LaneMask lanes, auto tell) {
+  const auto address_of = [&](int lane) {
+    return space == Space::shared ? warp.cluster().shared_offset(located.at[lane])
+                                  : reinterpret_cast<std::uint64_t>(located.at[lane]);
+  };
+  constexpr std::uint64_t reach = 1 << 29;
+  const std::uint64_t base = address_of(first_lane(lanes));
+  LanePattern pattern{.site = &site, .space = space};
+  if (space == Space::global) pattern.region = warp.worker().patterns().region_at(warp, site, space, base);
+  std::int32_t high = 0;
+  for (const int lane : each_lane(lanes)) {
+    const std::uint64_t address = address_of(lane);
+    const bool near = pattern.region.holds(address, 1) && address - base + reach < 2 * reach;
+    if (space == Space::global && !near && address != base) continue;
+    pattern.lanes |= lane_bit(lane);
+    pattern.offsets[lane] = static_cast<std::int32_t>(address - base);
+    pattern.low = std::min(pattern.low, pattern.offsets[lane]);
+    high = std::max(high, pattern.offsets[lane]);
   }
-  notify(access);
+  pattern.span = high - pattern.low + site.width;
+  tell(MemoryAccess{pattern, base, warp.index_in_cluster()});
+  return pattern.lanes;
+}
+
+template <auto Method>
+void tell_of(Warp& warp, const Site& site, const Located& located, const auto&... more) {
+  for (const Space space : {Space::shared, Space::global}) {
+    LaneMask rest = space == Space::shared ? located.shared_lanes : located.global_lanes;
+    const Event event = access_event(space, writes(site.kind));
+    if (rest == 0 || site.space == Space::constant || site.space == Space::param || !warp.audience().needs(event))
+      continue;
+    const auto tell = [&](const MemoryAccess& access) { warp.audience().tell<Method>(event, access, more...); };
+    if (located.pattern != nullptr) return tell(memory_access(warp, *located.pattern, located.base));
+    while (rest != 0) rest &= ~tell_of_group(warp, site, located, space, rest, tell);
+  }
 }
 
 }  // namespace
@@ -138,14 +160,19 @@ Located locate(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addre
   const Located located =
       pattern != nullptr ? locate_together(warp, *pattern, base) : locate_each(warp, site, addresses, lanes);
   warp.block().work().touched_global |= located.global_lanes != 0;
-  if (!writes(site.kind))
-    notify_shared(warp, site, located, [&](const SharedAccess& access) { warp.sync_observer()->on_read(access); });
   return located;
 }
 
-void note_written(Warp& warp, const Site& site, const Located& located, LaneMask overwritten) {
-  notify_shared(warp, site, located,
-                [&](const SharedAccess& access) { warp.sync_observer()->on_write(access, overwritten); });
+void note_read(Warp& warp, const Site& site, const Located& located) {
+  tell_of<&SyncObserver::on_read>(warp, site, located);
+}
+
+void note_writing(Warp& warp, const Site& site, const Located& located, const void* values) {
+  tell_of<&SyncObserver::on_writing>(warp, site, located, static_cast<const std::byte*>(values));
+}
+
+void note_written(Warp& warp, const Site& site, const Located& located) {
+  tell_of<&SyncObserver::on_write>(warp, site, located);
 }
 
 std::byte* locate_range(Warp& warp, const Site& site, int lane, Space space, std::uint64_t address, std::uint64_t bytes,

@@ -21,24 +21,21 @@ struct Located {
 };
 
 // One access of `site.width` bytes per lane in `site.space`. Throws a Fault for a lane that is misaligned or out of
-// bounds, counts the access, and tells the race checker if it reads. After a write, call note_written().
+// bounds, and counts the access.
 Located locate(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addresses, LaneMask lanes);
-void note_written(Warp& warp, const Site& site, const Located& located, LaneMask overwritten = 0);
+
+// These tell the cluster's observers: after a read, and before and after a write. `values` has `site.width` bytes for
+// each of the 32 lanes, and is null for an atomic.
+void note_read(Warp& warp, const Site& site, const Located& located);
+void note_writing(Warp& warp, const Site& site, const Located& located, const void* values);
+void note_written(Warp& warp, const Site& site, const Located& located);
 
 // `bytes` at one lane's address, for bulk operations and mbarriers: checked, but neither counted nor race-checked.
 std::byte* locate_range(Warp& warp, const Site& site, int lane, Space space, std::uint64_t address, std::uint64_t bytes,
                         std::uint64_t alignment);
 
-inline SharedAccess shared_access(const Warp& warp, const Pattern& pattern, std::uint64_t base) {
-  const std::uint32_t start = warp.shared_origin() + static_cast<std::uint32_t>(base);
-  return {.site = pattern.site,
-          .warp = warp.index_in_cluster(),
-          .lanes = pattern.lanes,
-          .base = start,
-          .offsets = &pattern.offsets,
-          .begin = start + pattern.low,
-          .end = start + pattern.low + pattern.span,
-          .lasting = pattern.lasting};
+inline MemoryAccess memory_access(const Warp& warp, const Pattern& pattern, std::uint64_t base) {
+  return {pattern, pattern.space == Space::shared ? warp.shared_origin() + base : base, warp.index_in_cluster()};
 }
 
 }  // namespace bankshot::machine

@@ -39,8 +39,7 @@ void Block::arrive_if_gathered(Warp& warp, std::uint32_t number) {
   ++barrier.arrived;
   if ((barrier.passing & own) != 0) {
     barrier.passing &= ~own;
-    if (SyncObserver* observer = cluster_.sync_observer())
-      observer->on_arrive(warp.index_in_cluster(), sync_object(number));
+    warp.audience().tell_sync<&SyncObserver::on_arrive>(warp.actor(nullptr, all_lanes), sync_object(number));
     warp.wake(Path::State::at_barrier, number);
   } else {
     barrier.waiting |= own;
@@ -55,15 +54,7 @@ void Block::release_if_complete(std::uint32_t number) {
       barrier.threads == BarrierArrival::whole_block ? everyone : barrier.arrived * warp_size >= barrier.threads;
   if (!complete) return;
 
-  if (SyncObserver* observer = cluster_.sync_observer(); observer != nullptr && everyone) {
-    observer->on_block_sync(rank_);
-  } else if (observer != nullptr) {
-    for (const int warp : each_lane(barrier.waiting))
-      observer->on_arrive(warps_[warp].index_in_cluster(), sync_object(number));
-    observer->on_complete(sync_object(number));
-    for (const int warp : each_lane(barrier.waiting))
-      observer->on_pass(warps_[warp].index_in_cluster(), sync_object(number));
-  }
+  announce_release(number);
   for (const int index : each_lane(barrier.waiting)) {
     Warp& warp = warps_[index];
     warp.barrier_votes = barrier.votes;
@@ -71,6 +62,19 @@ void Block::release_if_complete(std::uint32_t number) {
     warp.wake(Path::State::at_barrier, number);
   }
   barrier = {.threads = barrier.threads, .passing = barrier.passing};
+}
+
+void Block::announce_release(std::uint32_t number) const {
+  const Audience& audience = cluster_.audience();
+  const std::uint32_t waiting = barriers_[number].waiting;
+  if (number >= barrier_count)
+    return audience.tell_sync<&SyncObserver::on_warpgroup>(warps_[first_lane(waiting)].index_in_cluster());
+  if (waiting == live_warps_) return audience.tell_sync<&SyncObserver::on_block_sync>(rank_);
+  for (const int warp : each_lane(waiting))
+    audience.tell_sync<&SyncObserver::on_arrive>(warps_[warp].actor(nullptr, all_lanes), sync_object(number));
+  audience.tell_sync<&SyncObserver::on_complete>(sync_object(number));
+  for (const int warp : each_lane(waiting))
+    audience.tell_sync<&SyncObserver::on_pass>(warps_[warp].actor(nullptr, all_lanes), sync_object(number));
 }
 
 // Barriers do not wait for threads that have exited.
@@ -82,6 +86,7 @@ void Block::note_exit(Warp& warp, LaneMask lanes) {
     else if (barriers_[number].waiting != 0)
       release_if_complete(number);
   }
+  if (finished()) cluster_.audience().tell_sync<&SyncObserver::on_block_end>(rank_);
   cluster_.note_exit(warp, lanes);
 }
 

@@ -68,6 +68,7 @@ class Block {
   }
   void arrive_if_gathered(Warp& warp, std::uint32_t number);
   void release_if_complete(std::uint32_t number);
+  void announce_release(std::uint32_t number) const;
 
   Cluster& cluster_;
   int rank_;

@@ -1,5 +1,7 @@
 #include "machine/cluster.hpp"
 
+#include <utility>
+
 namespace bankshot::machine {
 namespace {
 
@@ -10,10 +12,10 @@ constexpr std::size_t window_slack = 256;
 
 }  // namespace
 
-Cluster::Cluster(const Grid& grid, Worker& worker, SyncObserver* sync_observer)
+Cluster::Cluster(const Grid& grid, Worker& worker, std::vector<SyncObserver*> observers)
     : grid_(grid),
       worker_(worker),
-      sync_observer_(sync_observer),
+      audience_(std::move(observers)),
       shared_memory_(std::size_t{grid.shape.block_bytes} * grid.shape.blocks + window_slack) {
   for (int rank = 0; rank < shape().blocks; ++rank) blocks_.emplace_back(*this, rank);
 }
@@ -29,7 +31,7 @@ void Cluster::start(std::uint64_t position) {
     block_positions_.push_back(block.work().block);
   }
   awaited_threads_ = live_threads_ = shape().blocks * static_cast<int>(grid_.config.block.volume());
-  if (sync_observer_ != nullptr) sync_observer_->on_start(shared_memory_.data(), block_positions_);
+  audience_.start(shared_memory_.data(), block_positions_);
 }
 
 Turn Cluster::run() {
@@ -42,10 +44,10 @@ Turn Cluster::run() {
 
 bool Cluster::finished() const { return live_threads_ == 0; }
 
-void Cluster::arrive(Warp& warp, LaneMask lanes) {
+void Cluster::arrive(Warp& warp, const Site& site, LaneMask lanes) {
   const LaneMask fresh = lanes & ~warp.cluster_arrivals;
   warp.cluster_arrivals |= lanes;
-  count_arrivals(warp, fresh);
+  count_arrivals(warp, &site, fresh);
 }
 
 void Cluster::wait(Warp& warp, LaneMask lanes) {
@@ -54,17 +56,17 @@ void Cluster::wait(Warp& warp, LaneMask lanes) {
 
 void Cluster::note_exit(Warp& warp, LaneMask lanes) {
   live_threads_ -= std::popcount(lanes);
-  if (live_threads_ > 0) count_arrivals(warp, lanes & ~warp.cluster_arrivals);
+  if (live_threads_ > 0) count_arrivals(warp, nullptr, lanes & ~warp.cluster_arrivals);
 }
 
-void Cluster::count_arrivals(Warp& warp, LaneMask lanes) {
-  if (sync_observer_ != nullptr && (shape().blocks > 1 || warp.cluster_arrivals != 0))
-    sync_observer_->on_arrive(warp.index_in_cluster(), cluster_barrier);
+void Cluster::count_arrivals(Warp& warp, const Site* site, LaneMask lanes) {
+  if (lanes != 0 && (shape().blocks > 1 || warp.cluster_arrivals != 0))
+    audience_.tell_sync<&SyncObserver::on_arrive>(warp.actor(site, lanes), cluster_barrier);
   awaited_threads_ -= std::popcount(lanes);
   if (awaited_threads_ > 0) return;
 
   awaited_threads_ = live_threads_;
-  if (sync_observer_ != nullptr) sync_observer_->on_complete(cluster_barrier);
+  audience_.tell_sync<&SyncObserver::on_complete>(cluster_barrier);
   for (Block& block : blocks_)
     for (Warp& member : block.warps()) {
       member.cluster_arrivals = 0;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "machine/block.hpp"
 
@@ -17,7 +18,7 @@ struct Output {
 // The blocks that share memory and run on one CPU thread; without clusters, one block. It is used again and again.
 class Cluster {
  public:
-  Cluster(const Grid& grid, Worker& worker, SyncObserver* sync_observer);
+  Cluster(const Grid& grid, Worker& worker, std::vector<SyncObserver*> observers);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
   ~Cluster() = default;
@@ -30,7 +31,7 @@ class Cluster {
   const Grid& grid() const { return grid_; }
   const ClusterShape& shape() const { return grid_.shape; }
   Worker& worker() const { return worker_; }
-  SyncObserver* sync_observer() const { return sync_observer_; }
+  const Audience& audience() const { return audience_; }
   std::uint64_t position() const { return position_; }
   const std::deque<Block>& blocks() const { return blocks_; }
   Output& output() { return output_; }
@@ -42,16 +43,16 @@ class Cluster {
   }
 
   // barrier.cluster
-  void arrive(Warp& warp, LaneMask lanes);
+  void arrive(Warp& warp, const Site& site, LaneMask lanes);
   static void wait(Warp& warp, LaneMask lanes);
   void note_exit(Warp& warp, LaneMask lanes);
 
  private:
-  void count_arrivals(Warp& warp, LaneMask lanes);
+  void count_arrivals(Warp& warp, const Site* site, LaneMask lanes);
 
   const Grid& grid_;
   Worker& worker_;
-  SyncObserver* sync_observer_;
+  Audience audience_;
   AlignedBuffer shared_memory_;
   std::deque<Block> blocks_;
   std::vector<std::uint64_t> block_positions_;

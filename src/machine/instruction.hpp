@@ -36,6 +36,7 @@ struct Instruction {
   Handler action = nullptr;      // what a collective does once its lanes have gathered
   const Site* site = nullptr;    // of an instruction that accesses memory, transfers control, waits or can fail
 
+  int ptx_line = 0;
   std::uint32_t guard = 0;  // the offset of a predicate in the frame; the one at 0 is always true
   std::uint16_t operand_count = 0;
   bool guard_negated = false;

@@ -20,6 +20,7 @@ MBarrier::MBarrier(Warp& warp, const Site& site, int lane, Space space, std::uin
 
 void MBarrier::initialise(std::uint32_t count) {
   *state_ = {.expected = count, .pending = count, .bytes = 0, .parity = 0};
+  warp_.audience().tell_sync<&SyncObserver::on_mbarrier_init>(actor(), object_);
 }
 
 std::uint64_t MBarrier::arrive(std::uint32_t count, bool drop) {
@@ -27,7 +28,7 @@ std::uint64_t MBarrier::arrive(std::uint32_t count, bool drop) {
   if (count > state_->pending)
     fail_illegal(warp_, site_, lane_,
                  format("arrives at an mbarrier that awaits {}", counted(state_->pending, "more arrival")));
-  if (SyncObserver* observer = warp_.sync_observer()) observer->on_arrive(warp_.index_in_cluster(), object_);
+  warp_.audience().tell_sync<&SyncObserver::on_arrive>(actor(), object_);
   if (drop) state_->expected -= count;
   state_->pending -= count;
   complete_if_due();
@@ -42,7 +43,7 @@ void MBarrier::expect_bytes(std::uint32_t bytes) {
 }
 
 void MBarrier::complete_bytes(std::uint32_t bytes) {
-  if (SyncObserver* observer = warp_.sync_observer()) observer->on_arrive(warp_.index_in_cluster(), object_);
+  warp_.audience().tell_sync<&SyncObserver::on_arrive>(actor(), object_);
   state_->bytes -= bytes;
   complete_if_due();
 }
@@ -51,12 +52,14 @@ void MBarrier::complete_if_due() {
   if (state_->pending != 0 || state_->bytes != 0) return;
   state_->parity ^= 1;
   state_->pending = state_->expected;
-  if (SyncObserver* observer = warp_.sync_observer()) observer->on_complete(object_);
+  warp_.audience().tell_sync<&SyncObserver::on_complete>(object_);
 }
 
-bool MBarrier::try_pass(std::uint32_t parity) {
+bool MBarrier::try_pass(LaneMask lanes, std::uint32_t parity) {
+  const Actor waiter = warp_.actor(&site_, lanes);
+  warp_.audience().tell_sync<&SyncObserver::on_mbarrier_test>(waiter, object_, parity & 1);
   if (state_->parity == (parity & 1)) return false;
-  if (SyncObserver* observer = warp_.sync_observer()) observer->on_pass(warp_.index_in_cluster(), object_);
+  warp_.audience().tell_sync<&SyncObserver::on_pass>(waiter, object_);
   return true;
 }
 

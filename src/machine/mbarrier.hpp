@@ -20,8 +20,8 @@ class MBarrier {
   void add_pending(std::uint32_t count);
   void expect_bytes(std::uint32_t bytes);
   void complete_bytes(std::uint32_t bytes);
-  // Whether the phase of this parity is over. If so, the thread has synchronised with it.
-  bool try_pass(std::uint32_t parity);
+  // Whether the phase of this parity is over. If so, `lanes` have synchronised with it.
+  bool try_pass(LaneMask lanes, std::uint32_t parity);
 
   static std::uint32_t parity_of(std::uint64_t state);
   static std::uint32_t pending_of(std::uint64_t state);
@@ -34,6 +34,7 @@ class MBarrier {
     std::uint64_t parity : 1;
   };
 
+  Actor actor() const { return warp_.actor(&site_, lane_bit(lane_)); }
   void complete_if_due();
 
   Warp& warp_;

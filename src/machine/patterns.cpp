@@ -129,7 +129,7 @@ const Pattern* PatternCache::count(const Warp& warp, const Site& site, Space spa
   pattern.region = region_at(warp, site, space, first);
   if (!pattern.region.holds(pattern.first_base + pattern.low, pattern.span)) return nullptr;
 
-  if (warp.traced() && is_observed(space)) observer_.on_traced_access(first_access(pattern));
+  if (warp.traced()) observer_.on_traced_access(first_access(pattern));
   Pattern* kept = intern(pattern, history);
   if (kept == nullptr || site.ordered) {
     if (is_observed(space)) observer_.on_access(first_access(pattern), 1);

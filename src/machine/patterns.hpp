@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "machine/rows.hpp"
-#include "model/events.hpp"
+#include "model/sync_events.hpp"
 
 namespace bankshot::machine {
 
@@ -16,33 +16,12 @@ class Warp;
 
 // The lanes' offsets in an access. Most instructions repeat a few patterns at a moving base, so a pattern is checked,
 // classified and costed once, and after that only counted.
-struct Pattern {
-  enum class Shape : std::uint8_t {
-    consecutive,  // all 32 lanes, one after the other
-    uniform,      // one address
-    half_runs,    // each half of the warp is consecutive, as in a block 16 threads wide
-    half_points,  // each half is at one address
-    window,       // all within `window_bytes`
-    scattered,
-  };
-  static constexpr std::int32_t window_bytes = 128;
-
-  // From the first active lane's address rounded down to Observer::fold_bytes. Inactive lanes repeat that lane's.
-  alignas(64) PerLane<std::int32_t> offsets{};
-
+// The base is the first active lane's address, rounded down to Observer::fold_bytes.
+struct Pattern : LanePattern {
   Pattern* successor = nullptr;        // what came next at this site the last time
   Pattern* other_successor = nullptr;  // and what came before that, when it was another
   std::uint64_t times = 0;
-  Region region{};
-  std::int32_t low = 0;    // the least offset
-  std::uint32_t span = 0;  // from there to the end of the highest lane's bytes
-  LaneMask lanes = 0;
-  Space space = Space::generic;
-  Shape shape = Shape::scattered;
-  bool lasting = false;     // it is in the cache, and does not change
-  bool may_overlap = true;  // two active lanes may have the same address
 
-  const Site* site = nullptr;
   std::uint64_t first_base = 0;
   std::uint64_t first_block = 0;
   int first_warp = 0;

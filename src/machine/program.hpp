@@ -17,6 +17,7 @@ struct Function {
   std::vector<Instruction> code;
   std::vector<Operand> operands;
   std::uint32_t register_bytes = sizeof(LaneMask);
+  int unit = 0;  // which PTX text of the module
 
   // A thread's stack frame: parameters and results, those of the calls it makes, and its local arrays.
   std::uint32_t stack_bytes = 0;

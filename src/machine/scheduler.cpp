@@ -29,22 +29,18 @@ constexpr std::uint64_t no_cluster = std::numeric_limits<std::uint64_t>::max();
 // What the CPU threads of a launch share.
 class Dealer {
  public:
-  Dealer(const Grid& grid, const Schedule& schedule)
-      : grid_(grid), schedule_(schedule), total_(grid.clusters().volume()) {}
+  Dealer(const Grid& grid, const Schedule& schedule) : grid_(grid), schedule_(schedule) {}
 
   // The positions of clusters to run next. Tiny clusters are dealt several at a time, or the threads would do little
   // but fight over this counter; that cannot starve a waiting cluster, since a thread with one takes up its own first.
   std::pair<std::uint64_t, std::uint64_t> deal() {
     const std::uint64_t hand = std::clamp<std::uint64_t>(
-        schedule_.clusters / (schedule_.max_resident_clusters * schedule_.observers.size() * 8), 1, 16);
-    const std::uint64_t first = std::min(dealt_.fetch_add(hand), schedule_.clusters);
-    return {first, std::min(first + hand, schedule_.clusters)};
+        schedule_.sample.taken / (schedule_.max_resident_clusters * schedule_.observers.size() * 8), 1, 16);
+    const std::uint64_t first = std::min(dealt_.fetch_add(hand), schedule_.sample.taken);
+    return {first, std::min(first + hand, schedule_.sample.taken)};
   }
 
-  std::uint64_t position_of(std::uint64_t dealt) const {
-    __extension__ using Wide = unsigned __int128;
-    return schedule_.clusters == total_ ? dealt : static_cast<std::uint64_t>(Wide{dealt} * total_ / schedule_.clusters);
-  }
+  std::uint64_t position_of(std::uint64_t dealt) const { return schedule_.sample.position_of(dealt); }
 
   // Each thread may always hold one cluster; these count the rest.
   bool reserve_room() {
@@ -108,7 +104,6 @@ class Dealer {
  private:
   const Grid& grid_;
   const Schedule& schedule_;
-  const std::uint64_t total_;
   const Clock::time_point start_ = Clock::now();
   std::atomic<std::uint64_t> abandoned_from_ = no_cluster;
   alignas(64) std::atomic<std::uint64_t> dealt_ = 0;
@@ -131,7 +126,7 @@ class Runner {
         schedule_(schedule),
         dealer_(dealer),
         worker_(grid.program, *schedule.observers[index]),
-        reports_(index == 0) {}
+        index_(index) {}
 
   void run(StallVote& vote) {
     StallVote::Voter voter(vote);
@@ -171,7 +166,7 @@ class Runner {
   void finish() {
     if (resident_ > 0) {
       const Cluster& oldest = *clusters_[0];
-      const bool may_be_left_out = awaited_other_blocks_ && schedule_.clusters < grid_.clusters().volume();
+      const bool may_be_left_out = awaited_other_blocks_ && !schedule_.sample.is_whole();
       dealer_.fail(oldest.position(), may_be_left_out ? Fault{Outcome::unsupported, describe_vain_wait(oldest)}
                                                       : Fault{Outcome::deadlock, describe_deadlock(oldest)});
     }
@@ -188,7 +183,7 @@ class Runner {
     if (hand_.first == hand_.second || dealer_.is_abandoned(dealer_.position_of(hand_.first))) return false;
     if (resident_ > 0 && !dealer_.reserve_room()) return false;
     if (resident_ == clusters_.size())
-      clusters_.push_back(std::make_unique<Cluster>(grid_, worker_, schedule_.add_sync_observer()));
+      clusters_.push_back(std::make_unique<Cluster>(grid_, worker_, schedule_.add_sync_observers(index_)));
     clusters_[resident_++]->start(dealer_.position_of(hand_.first++));
     return true;
   }
@@ -196,6 +191,7 @@ class Runner {
   void retire(std::size_t slot) {
     Cluster& cluster = *clusters_[slot];
     for (const Block& block : cluster.blocks()) worker_.observer().on_block(block.work());
+    cluster.audience().end();
     dealer_.collect(cluster);
     done_ += cluster.finished() ? 1 : 0;
     const auto retired = clusters_.begin() + static_cast<std::ptrdiff_t>(slot);
@@ -235,7 +231,7 @@ class Runner {
     const Seconds elapsed = dealer_.elapsed();
     if (schedule_.timeout_seconds > 0 && elapsed.count() > schedule_.timeout_seconds)
       throw Fault{Outcome::timed_out, describe_timeout(cluster, schedule_.timeout_seconds)};
-    if (reports_ && elapsed - last_report_ > progress_interval) {
+    if (index_ == 0 && elapsed - last_report_ > progress_interval) {
       last_report_ = elapsed;
       schedule_.report_progress(dealer_.blocks_done());
     }
@@ -245,7 +241,7 @@ class Runner {
   const Schedule& schedule_;
   Dealer& dealer_;
   Worker worker_;
-  const bool reports_;
+  const std::size_t index_;
   std::vector<std::unique_ptr<Cluster>> clusters_;  // the resident ones, oldest first, then spares
   std::size_t resident_ = 0;
   std::pair<std::uint64_t, std::uint64_t> hand_{};

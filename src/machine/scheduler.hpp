@@ -6,18 +6,21 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "machine/cluster.hpp"
 #include "machine/fault.hpp"
 #include "machine/grid.hpp"
+#include "model/sample.hpp"
 
 namespace bankshot::machine {
 
 struct Schedule {
-  std::span<Observer* const> observers;              // one for each CPU thread to use
-  std::function<SyncObserver*()> add_sync_observer;  // called on any thread; may give null
-  std::uint64_t clusters = 0;                        // how many to run, spread evenly over the grid
-  std::uint64_t max_resident_clusters = 0;           // how many the device holds at once
+  std::span<Observer* const> observers;  // one for each CPU thread to use
+  // For one more cluster; called on that CPU thread.
+  std::function<std::vector<SyncObserver*>(std::size_t cpu_thread)> add_sync_observers;
+  Sample sample{};
+  std::uint64_t max_resident_clusters = 0;  // how many the device holds at once
   double timeout_seconds = 0;
   const std::atomic<bool>& interrupted;
   std::function<void(std::uint64_t blocks_done)> report_progress;  // called on the caller's thread

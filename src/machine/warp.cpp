@@ -18,7 +18,7 @@ Warp::Warp(Block& block, int index)
       index_in_cluster_(block.rank() * block.cluster().shape().warps_per_block + index),
       shared_origin_(block.rank() * block.cluster().shape().block_bytes),
       shared_memory_(block.cluster().shared_memory(block.rank())),
-      sync_observer_(block.cluster().sync_observer()),
+      audience_(&block.cluster().audience()),
       worker_(&block.cluster().worker()),
       block_(&block),
       grid_(&block.cluster().grid()) {
@@ -43,6 +43,7 @@ void Warp::start() {
 
 Turn Warp::run() {
   Turn turn;
+  tells_path_ = audience_->needs(Event::path);
   for (Path& path : parked_)
     if (path.state == Path::State::yielded) path.state = Path::State::ready;
   while (pick_path()) {
@@ -85,6 +86,9 @@ void Warp::run_path(Turn& turn) {
     const LaneMask lanes = running_.lanes;
     const std::byte* registers = banks_[0];
     const Instruction* instruction = running_.next;
+    if (tells_path_) [[unlikely]]
+      audience_->tell<&SyncObserver::on_run>(Event::path, index_in_cluster_, lanes, running_.frame->function->unit,
+                                             instruction->ptx_line);
     const auto execute = [&] {
       const LaneMask guard = *reinterpret_cast<const LaneMask*>(registers + instruction->guard);
       const LaneMask active = lanes & (instruction->guard_negated ? ~guard : guard);

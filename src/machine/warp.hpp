@@ -8,6 +8,7 @@
 
 #include "machine/addresses.hpp"
 #include "machine/aligned_buffer.hpp"
+#include "machine/audience.hpp"
 #include "machine/divergence_meter.hpp"
 #include "machine/grid.hpp"
 #include "machine/instruction.hpp"
@@ -80,7 +81,8 @@ class Warp {
   int index() const { return index_; }
   int index_in_cluster() const { return index_in_cluster_; }
   Dim3 thread_index(int lane) const;
-  SyncObserver* sync_observer() const { return sync_observer_; }  // may be null
+  const Audience& audience() const { return *audience_; }
+  Actor actor(const Site* site, LaneMask lanes) const { return {site, index_in_cluster_, lanes}; }
   bool traced() const { return traced_; }
 
   // Its registers.
@@ -151,6 +153,7 @@ class Warp {
   LaneMask cluster_arrivals = 0;  // lanes that arrived in the cluster barrier's current phase
   LaneMask carry = 0;             // of add.cc
   WarpClock clock{};
+  std::uint32_t register_limit = 0;  // per thread after a setmaxnreg; 0 before one
 
   Follower* follower = nullptr;  // its cluster's; null when values are not followed
   bool marked = false;           // a register holds a marked value, so the follower runs each instruction
@@ -176,11 +179,12 @@ class Warp {
   Path running_;
   LaneMask live_ = 0;
   bool traced_ = false;
+  bool tells_path_ = false;
   int index_;
   int index_in_cluster_;
   std::uint32_t shared_origin_;
   std::byte* shared_memory_;
-  SyncObserver* sync_observer_;
+  const Audience* audience_;
   Worker* worker_;
   Block* block_;
   const Grid* grid_;

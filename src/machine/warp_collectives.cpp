@@ -31,12 +31,15 @@ void Warp::gather(const Instruction& instruction, LaneMask lanes, LaneMask membe
 }
 
 void Warp::act_together(const Instruction& instruction, LaneMask lanes) {
-  // Only bar.warp.sync promises to order memory, but a GPU's lanes are together before and after any of these.
-  const LaneMask synchronised = lanes == live_ ? all_lanes : lanes;
-  if (sync_observer_ != nullptr) sync_observer_->on_warp_sync(index_in_cluster_, synchronised);
+  // The lanes of an access such as ldmatrix touch memory for each other. Shuffles, votes and mma order nothing.
+  const AccessKind kind = instruction.site->kind;
+  const auto synchronise = [&] {
+    if (kind != AccessKind::none)
+      audience_->tell_sync<&SyncObserver::on_warp_sync>(actor(instruction.site, lanes == live_ ? all_lanes : lanes));
+  };
+  synchronise();
   instruction.action(*this, instruction, lanes);
-  if (sync_observer_ != nullptr && instruction.site->kind != AccessKind::none)
-    sync_observer_->on_warp_sync(index_in_cluster_, synchronised);
+  synchronise();
 }
 
 void Warp::run_gathered_collectives() {

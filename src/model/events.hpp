@@ -2,11 +2,43 @@
 
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 
 #include "model/lanes.hpp"
 #include "model/site.hpp"
 
 namespace bankshot {
+
+// What an analysis can ask to be told. It pays nothing for the rest.
+enum class Event : std::uint8_t {
+  // To an Observer, in no order.
+  access,
+  issue,
+  bulk_access,
+  branch,
+  block,
+  // To a SyncObserver, in the order in which they happen.
+  shared_access,
+  global_read,
+  global_write,
+  transfer,
+  synchronisation,
+  path,
+};
+inline constexpr int event_kinds = static_cast<int>(Event::path) + 1;
+
+class Events {
+ public:
+  constexpr Events(std::initializer_list<Event> events = {}) {
+    for (const Event event : events) add(event);
+  }
+  constexpr void add(Event event) { bits_ |= 1U << static_cast<int>(event); }
+  constexpr bool has(Event event) const { return (bits_ >> static_cast<int>(event) & 1) != 0; }
+  constexpr std::uint32_t bits() const { return bits_; }
+
+ private:
+  std::uint32_t bits_ = 0;
+};
 
 // The shared array or the global allocation that an access fell in.
 struct Region {
@@ -84,15 +116,21 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
+  virtual Events needs() const { return {}; }
+
   // Accesses of one site that differ only by a shift of a multiple of `fold_bytes` within one array or in global memory
   // are folded, and arrive in no particular order: `access` is the earliest (lowest block) of `times` such accesses.
   static constexpr std::uint32_t fold_bytes = 32;
   virtual void on_access(const WarpAccess& /*access*/, std::uint64_t /*times*/) {}
 
+  // The same accesses as ptxas emitted them: one machine instruction of `width` bytes per lane, run `times` times.
+  virtual void on_issue(const WarpAccess& /*access*/, std::uint32_t /*width*/, std::uint64_t /*times*/) {}
+
   // An `ordered` site's events are never folded: its accesses come one by one, and so does each run of its branch.
   virtual void on_ordered_branch(const WarpBranch& /*branch*/) {}
 
-  // The accesses of a traced block also arrive one by one and in order, which is several times slower.
+  // The accesses of a traced block also arrive one by one and in order, which is several times slower. Those to
+  // constants and parameters by a computed address are among them.
   virtual bool traces(std::uint64_t /*block*/) const { return false; }
   virtual void on_traced_access(const WarpAccess& /*access*/) {}
 

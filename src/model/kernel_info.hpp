@@ -35,6 +35,14 @@ struct KernelResources {
   int barriers = 1;                  // named barriers per block
 };
 
+// A register of a wgmma that another instruction can touch before the wgmma has been waited for. These are sites.
+struct EarlyTouch {
+  std::uint32_t wgmma = 0;
+  std::uint32_t touch = 0;
+  std::optional<std::uint32_t> wait{};  // one on the way, which leaves the wgmma's group pending
+  bool writes = false;
+};
+
 // What is known of a kernel before it runs.
 struct KernelInfo {
   std::string symbol{};
@@ -47,10 +55,13 @@ struct KernelInfo {
   std::optional<Dim3> max_block{};       // __launch_bounds__
   std::optional<Dim3> required_block{};  // .reqntid
   std::optional<Dim3> required_cluster{};
+  std::optional<int> max_cluster_blocks{};  // .maxclusterrank
+  bool explicit_cluster = false;            // it must be launched in clusters
 
   std::vector<SharedArray> shared_arrays{};  // by address; the dynamic one is last, and sized by the launch
   std::deque<Site> sites{};
   std::vector<UnrolledLoop> unrolled_loops{};
+  std::vector<EarlyTouch> early_touches{};
   Spills spills{};
 
   // Which ways of telling threads apart the code uses at all.
@@ -65,7 +76,8 @@ struct LaunchConfig {
   Dim3 cluster{};  // in blocks
   std::uint32_t dynamic_shared_bytes = 0;
   bool cooperative = false;
-  int shared_carveout = -1;  // cudaFuncAttributePreferredSharedMemoryCarveout
+  bool programmatic = false;  // it may start before the launch ahead of it in its stream has ended
+  int shared_carveout = -1;   // cudaFuncAttributePreferredSharedMemoryCarveout
 };
 
 }  // namespace bankshot

@@ -7,10 +7,14 @@
 #include "model/kernel_info.hpp"
 #include "model/lanes.hpp"
 #include "model/site.hpp"
-#include "model/sync_events.hpp"
 
 // How a launch used its shared arrays: enough to cost every access again under another layout.
 namespace bankshot {
+
+struct ByteRange {
+  std::uint32_t begin = 0;
+  std::uint32_t bytes = 0;
+};
 
 // What decides the cost of a shared access, apart from its addresses.
 struct AccessForm {

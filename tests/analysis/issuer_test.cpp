@@ -15,7 +15,7 @@ struct Issued {
   bool operator==(const Issued&) const = default;
 };
 
-class IssuerTest : public testing::Test, public IssueObserver {
+class IssuerTest : public testing::Test, public Observer {
  public:
   void on_issue(const WarpAccess& access, std::uint32_t width, std::uint64_t /*times*/) override {
     issued.push_back({width, access.lanes, access.address[first_lane(access.lanes)]});

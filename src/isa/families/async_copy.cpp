@@ -1,5 +1,6 @@
 // cp.async, from global to shared memory, and its groups.
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "isa/async_groups.hpp"
@@ -13,6 +14,8 @@ namespace bankshot::isa {
 namespace {
 
 using std::uint32_t;
+
+constexpr uint32_t max_width = 16;
 
 struct Source {
   const Site* site;
@@ -42,22 +45,29 @@ void copy(Warp& warp, const Instruction& instruction, LaneMask lanes) {
                   .space = Space::global,
                   .address = machine::addresses_of(warp, instruction.operands[1], source.offset)};
 
-  machine::Located target;
+  machine::Located origin, target;
   target.shared_lanes = lanes;
+  std::array<std::byte, warp_size * max_width> values;
   for (const int lane : each_lane(lanes)) {
     const bool ignored = has_lane(warp.predicate(instruction.operands[3]), lane);
     const uint32_t bytes = ignored ? 0 : std::min(site.width, warp.row<uint32_t>(instruction.operands[2])[lane]);
+    std::byte* value = &values[lane * site.width];
     target.at[lane] =
         machine::locate_range(warp, site, lane, Space::shared, store.address[lane], site.width, site.width);
-    std::memset(target.at[lane] + bytes, 0, site.width - bytes);
+    if (bytes < site.width) std::memset(value, 0, site.width);
     if (bytes == 0) continue;
-    std::memcpy(target.at[lane],
-                machine::locate_range(warp, *source.site, lane, Space::global, load.address[lane], bytes, site.width),
-                bytes);
+    origin.at[lane] =
+        machine::locate_range(warp, *source.site, lane, Space::global, load.address[lane], bytes, site.width);
+    std::memcpy(value, origin.at[lane], bytes);
     load.lanes |= lane_bit(lane);
+    // Observers take a lane to read all its bytes, and those past a short one may be another thread's.
+    if (bytes == site.width) origin.global_lanes |= lane_bit(lane);
   }
   count(warp, load, store);
   count(warp, store, load);
+  machine::note_read(warp, *source.site, origin);
+  machine::note_writing(warp, site, target, values.data());
+  for (const int lane : each_lane(lanes)) std::memcpy(target.at[lane], &values[lane * site.width], site.width);
   machine::note_written(warp, site, target);
 }
 
@@ -83,9 +93,10 @@ void decode_copy(Decoder& decoder) {
   else
     decoder.read_constant(0, Type::pred);
 
-  decoder.add_site(AccessKind::async_store, Space::shared, width).cache = cache;
+  Site& target = decoder.add_site(AccessKind::async_store, Space::shared, width);
   Site& source = decoder.add_site(AccessKind::async_load, Space::global, width);
-  source.cache = cache;
+  target.cache = source.cache = cache;
+  target.completion = source.completion = Completion::copy_group;
   decoder.emit(copy, target_offset).detail = decoder.keep(Source{&source, source_offset});
 }
 

@@ -15,8 +15,7 @@ using std::uint64_t;
 
 struct Atomic {
   AtomicOperation operation;
-  int rows;           // of each of the results, values and replacements
-  bool synchronises;  // it may be a lock or a flag, even in global memory
+  int rows;  // of each of the results, values and replacements
 };
 
 uint64_t get(const Warp& warp, const machine::Operand& operand, int lane) {
@@ -45,10 +44,11 @@ void swap_wide(const Warp& warp, const Instruction& instruction, Name name, int 
 }
 
 void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  const auto& [operation, rows, synchronises] = instruction.detail_as<Atomic>();
+  const auto& [operation, rows] = instruction.detail_as<Atomic>();
   const machine::Operand* operands = instruction.operands;
   const auto addresses = machine::addresses_of(warp, instruction.all_operands().back(), instruction.immediate);
   const machine::Located located = machine::locate(warp, *instruction.site, addresses, lanes);
+  machine::note_writing(warp, *instruction.site, located, nullptr);
   for (const int lane : each_lane(lanes)) {
     if (operation.bytes == 16) {
       swap_wide(warp, instruction, operation.name, lane, located.at[lane]);
@@ -62,10 +62,6 @@ void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     }
   }
   machine::note_written(warp, *instruction.site, located);
-  if (synchronises || located.shared_lanes != 0) {
-    note_acquire(warp);
-    note_release(warp);
-  }
 }
 
 void run_polling_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
@@ -75,8 +71,7 @@ void run_polling_atomic(Warp& warp, const Instruction& instruction, LaneMask lan
 
 template <bool HasResult>
 void decode_atomic(Decoder& decoder) {
-  const bool ordered = decoder.has("acquire") || decoder.has("release") || decoder.has("acq_rel");
-  take_ordering(decoder);
+  const Ordering ordering = take_ordering(decoder, {.strong = true});
   const Space space = decoder.take_space();
   const int vector_size = decoder.take_vector_size();
   const Type type = decoder.take_type();
@@ -97,9 +92,10 @@ void decode_atomic(Decoder& decoder) {
   take_cache_policy(decoder, address + inputs + 1);
 
   const std::int64_t offset = decoder.read_address(decoder.operand(address));
-  decoder.add_site(AccessKind::atomic, space, operation.bytes * vector_size).strong = true;
-  decoder.emit(HasResult ? run_polling_atomic : run_atomic, offset).detail =
-      decoder.keep(Atomic{operation, rows, ordered || swaps});
+  Site& site = decoder.add_site(AccessKind::atomic, space, operation.bytes * vector_size);
+  ordering.describe(site);
+  site.use.polled = HasResult;
+  decoder.emit(HasResult ? run_polling_atomic : run_atomic, offset).detail = decoder.keep(Atomic{operation, rows});
 }
 
 constexpr auto entries = std::to_array<Entry>({

@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "isa/lanewise.hpp"
+#include "isa/memory_order.hpp"
 #include "machine/cluster.hpp"
 #include "machine/fault.hpp"
 #include "model/text.hpp"
@@ -23,6 +24,8 @@ void arrive(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   if (arrival.threads % warp_size != 0)
     machine::fail_illegal(warp, *instruction.site, lane,
                           format("gives a barrier {} threads, which is not a multiple of 32", arrival.threads));
+  warp.audience().tell_sync<&SyncObserver::on_barrier>(warp.actor(instruction.site, lanes), arrival.barrier,
+                                                       arrival.threads, Waits);
   warp.block().arrive(warp, lanes, arrival);
 }
 
@@ -42,7 +45,9 @@ void decode_barrier(Decoder& decoder) {
   const int form = decoder.require_choice({"sync", "arrive", "red"});
   const std::size_t number = form == reduce ? 1 : 0;
   decoder.read(decoder.operand(number), Type::u32);
-  if (decoder.operand_count() > 2 * number + 1)
+  const bool counts_threads = decoder.operand_count() > 2 * number + 1;
+  decoder.add_site().counts_threads = counts_threads;
+  if (counts_threads)
     decoder.read(decoder.operand(number + 1), Type::u32);
   else
     decoder.read_constant(machine::BarrierArrival::whole_block, Type::u32);
@@ -60,16 +65,19 @@ void decode_barrier(Decoder& decoder) {
 }
 
 void decode_cluster_arrive(Decoder& decoder) {
-  decoder.ignore({"aligned", "release", "relaxed"});
-  decoder.emit([](Warp& warp, const Instruction&, LaneMask lanes) { warp.cluster().arrive(warp, lanes); });
+  decoder.ignore({"aligned"});
+  take_ordering(decoder, {.releases = true, .scope = Scope::cluster}).describe(decoder.add_site());
+  decoder.emit([](Warp& warp, const Instruction& instruction, LaneMask lanes) {
+    warp.cluster().arrive(warp, *instruction.site, lanes);
+  });
 }
 
 void decode_cluster_wait(Decoder& decoder) {
   decoder.ignore({"aligned", "acquire"});
   decoder.emit_control([](Warp& warp, const Instruction&, LaneMask lanes) { machine::Cluster::wait(warp, lanes); });
-  decoder.emit([](Warp& warp, const Instruction&, LaneMask) {
-    if (SyncObserver* observer = warp.sync_observer())
-      observer->on_pass(warp.index_in_cluster(), {SyncObject::Kind::cluster_barrier});
+  decoder.emit([](Warp& warp, const Instruction& instruction, LaneMask lanes) {
+    warp.audience().tell_sync<&SyncObserver::on_pass>(warp.actor(instruction.site, lanes),
+                                                      SyncObject{SyncObject::Kind::cluster_barrier});
   });
 }
 
@@ -78,19 +86,44 @@ void take_everything(Decoder& decoder) {
   for (std::size_t index = 0; index < decoder.operand_count(); ++index) decoder.operand(index);
 }
 
-void decode_fence(Decoder& decoder) {
-  take_everything(decoder);
-  decoder.emit([](Warp&, const Instruction&, LaneMask) { std::atomic_thread_fence(std::memory_order_seq_cst); });
-}
-
-void decode_nanosleep(Decoder& decoder) {
-  take_everything(decoder);
-  decoder.emit([](Warp& warp, const Instruction&, LaneMask) { warp.spin().note_waiting(); });
+void fence(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  warp.audience().tell_sync<&SyncObserver::on_fence>(warp.actor(instruction.site, lanes));
 }
 
 void decode_hint(Decoder& decoder) {
   take_everything(decoder);
   decoder.emit([](Warp&, const Instruction&, LaneMask) {});
+}
+
+void decode_fence(Decoder& decoder) {
+  const bool of_proxy = decoder.take("proxy");
+  // Aliased addresses and tensor maps are not checked, so their fences have nothing to say.
+  if (of_proxy && !decoder.take_prefixed("async")) return decode_hint(decoder);
+  const Fence kind = of_proxy                        ? Fence::async_proxy
+                     : decoder.take("mbarrier_init") ? Fence::mbarrier_init
+                                                     : Fence::memory;
+  const Ordering ordering = take_ordering(decoder, {.acquires = !of_proxy, .releases = !of_proxy});
+  Site& site = decoder.add_site(AccessKind::none, decoder.take_space());
+  ordering.describe(site);
+  site.strong = false;
+  site.fence = kind;
+  take_everything(decoder);
+  decoder.emit(fence);
+}
+
+// Launches never overlap here, so only the checks care.
+void decode_dependency(Decoder& decoder) {
+  if (!decoder.take("wait")) return decode_hint(decoder);
+  decoder.add_site();
+  decoder.emit([](Warp& warp, const Instruction& instruction, LaneMask lanes) {
+    warp.audience().tell_sync<&SyncObserver::on_dependency_wait>(warp.actor(instruction.site, lanes));
+  });
+}
+
+void decode_nanosleep(Decoder& decoder) {
+  take_everything(decoder);
+  decoder.emit([](Warp& warp, const Instruction&, LaneMask) { warp.spin().note_waiting(); });
 }
 
 // Nothing here looks into a cache policy.
@@ -110,7 +143,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"fence", decode_fence},
     {"membar", decode_fence},
     {"nanosleep", decode_nanosleep},
-    {"griddepcontrol", decode_hint},  // launches never overlap
+    {"griddepcontrol", decode_dependency},
     {"setmaxnreg", decode_hint},
     {"prefetch", decode_hint},
     {"prefetchu", decode_hint},

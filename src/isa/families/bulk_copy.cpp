@@ -15,6 +15,10 @@ namespace {
 using std::uint32_t;
 using std::uint64_t;
 
+std::array<Extent, 1> range_at(const Warp& warp, Space space, const std::byte* start, uint32_t bytes) {
+  return {{{space == Space::shared ? warp.cluster().shared_offset(start) : reinterpret_cast<uint64_t>(start), bytes}}};
+}
+
 // Instruction::site is that of the target, and the first operand its address.
 struct Transfer {
   Delivery delivery{};
@@ -22,11 +26,14 @@ struct Transfer {
   BoundAddress source{};  // a copy's; the size follows it
   const Site* source_site = nullptr;
 
-  void put(std::byte* target, const std::byte* from, uint32_t bytes, bool global) const {
+  // True if the bytes were there already.
+  bool put(std::byte* target, const std::byte* from, uint32_t bytes, bool global) const {
+    const bool unchanged = !reduction && std::memcmp(target, from, bytes) == 0;
     if (reduction)
       reduction->apply_to_each(target, global, {from, bytes});
     else
       std::memmove(target, from, bytes);
+    return unchanged;
   }
 
   void deliver(Warp& warp, const Instruction& instruction, int lane, std::span<const std::byte> data,
@@ -38,8 +45,8 @@ struct Transfer {
       if (site.space == Space::generic && machine::space_of(address) != Space::shared)
         machine::fail_illegal(warp, site, lane, "stores asynchronously to what is not shared memory");
       std::byte* target = machine::locate_range(warp, site, lane, site.space, address, bytes, alignment);
-      put(target, data.data(), bytes, false);
-      complete_write(warp, site, lane, std::array{ByteRange{warp.cluster().shared_offset(target), bytes}}, mbarrier);
+      const bool unchanged = put(target, data.data(), bytes, false);
+      complete_write(warp, site, lane, range_at(warp, Space::shared, target, bytes), mbarrier, unchanged);
     }
   }
 };
@@ -56,17 +63,24 @@ void copy(Warp& warp, const Instruction& instruction, LaneMask lanes) {
                        "an H100 leaves out the last bytes, and an mbarrier that expects them waits for ever");
     const std::byte* source = machine::locate_range(warp, source_site, lane, source_site.space,
                                                     transfer.source.in(warp, instruction, lane), bytes, bulk_granule);
+    const auto read = range_at(warp, source_site.space, source, bytes);
     if (site.space == Space::shared) {
-      // A source in shared memory is free once another block's mbarrier says so, which the race checker cannot follow.
-      count_bulk_bytes(warp, source_site, source_site.space, bytes);
+      Recipients storage;
+      const auto recipients = find_recipients(warp, instruction, lane, transfer.delivery, storage);
+      if (recipients.empty()) continue;
+      const SyncObject mbarrier = source_mbarrier(warp, site, lane, recipients);
+      if (source_site.space == Space::shared)
+        note_shared_source(warp, source_site, lane, read, mbarrier);
+      else
+        note_global_side(warp, source_site, lane, read, mbarrier);
       transfer.deliver(warp, instruction, lane, {source, bytes}, bulk_granule);
       continue;
     }
-    const uint64_t target = transfer.delivery.target.in(warp, instruction, lane);
-    transfer.put(machine::locate_range(warp, site, lane, Space::global, target, bytes, bulk_granule), source, bytes,
-                 true);
-    note_bulk_read(warp, source_site, lane, std::array{ByteRange{warp.cluster().shared_offset(source), bytes}});
-    count_bulk_bytes(warp, site, Space::global, bytes);
+    std::byte* target = machine::locate_range(
+        warp, site, lane, Space::global, transfer.delivery.target.in(warp, instruction, lane), bytes, bulk_granule);
+    const bool unchanged = transfer.put(target, source, bytes, true);
+    note_shared_source(warp, source_site, lane, read);
+    note_global_side(warp, site, lane, range_at(warp, Space::global, target, bytes), std::nullopt, unchanged);
   }
 }
 
@@ -86,8 +100,9 @@ void decode_copy(Decoder& decoder) {
   else
     decoder.require_choice({"bulk_group"});
   take_cache_policy(decoder, decoder.operand_count() - 1);
-  decoder.add_site(AccessKind::bulk_store, to).strong = Reduces;
-  transfer.source_site = &decoder.add_site(AccessKind::bulk_load, from);
+  const Completion completion = loads ? Completion::mbarrier : Completion::bulk_group;
+  add_bulk_site(decoder, AccessKind::bulk_store, to, completion).strong = Reduces;
+  transfer.source_site = &add_bulk_site(decoder, AccessKind::bulk_load, from, completion);
   decoder.emit(copy).detail = decoder.keep(transfer);
 }
 
@@ -121,13 +136,16 @@ void decode_store(Decoder& decoder) {
   if (count > 4 || decoder.read(decoder.operand(1), type) != count)
     Decoder::unsupported("its vector has the wrong size");
   bind_delivery(decoder, transfer.delivery, 2, 3, 1 + count);
-  decoder.add_site(AccessKind::bulk_store, space).strong = Reduces;
+  Site& site = decoder.add_site(AccessKind::bulk_store, space);
+  site.completion = Completion::mbarrier;
+  site.strong = Reduces;
   decoder.emit(store_values).detail = decoder.keep(transfer);
 }
 
 void decode_wait(Decoder& decoder) {
-  decoder.ignore({"read"});
-  decoder.emit(wait_group<AsyncQueue::bulk>, read_pending_groups(decoder));
+  decoder.add_site();
+  decoder.emit(decoder.take("read") ? wait_group<AsyncQueue::bulk, true> : wait_group<AsyncQueue::bulk>,
+               read_pending_groups(decoder));
 }
 
 void decode_prefetch(Decoder& decoder) {

@@ -16,6 +16,8 @@ using machine::Pattern;
 using std::uint32_t;
 using std::uint64_t;
 
+constexpr int max_elements = 8;  // of a vector
+
 PerLane<uint64_t> addresses_of(const Warp& warp, const Instruction& instruction) {
   return machine::addresses_of(warp, instruction.all_operands().back(), instruction.immediate);
 }
@@ -44,10 +46,11 @@ template <typename T>
   const machine::Located located = machine::locate(warp, site, addresses_of(warp, instruction), lanes);
   read_lanes<T>(warp, instruction.all_operands().first(instruction.operand_count - 1), lanes,
                 [&](int lane) { return located.at[lane]; });
-  if (!site.strong) return;
-  std::atomic_thread_fence(std::memory_order_acquire);
-  warp.spin().note_poll(located.global_lanes != 0);
-  note_acquire(warp);
+  if (site.strong) {
+    std::atomic_thread_fence(std::memory_order_acquire);
+    warp.spin().note_poll(located.global_lanes != 0);
+  }
+  machine::note_read(warp, site, located);
 }
 
 template <typename T>
@@ -55,16 +58,12 @@ template <typename T>
   const Site& site = *instruction.site;
   const machine::Located located = machine::locate(warp, site, addresses_of(warp, instruction), lanes);
   const auto rows = instruction.all_operands().first(instruction.operand_count - 1);
+  std::array<T, warp_size * max_elements> values;
+  write_lanes<T>(warp, rows, lanes, [&](int lane) { return &values[lane * rows.size()]; });
+  machine::note_writing(warp, site, located, values.data());
   if (site.strong) std::atomic_thread_fence(std::memory_order_release);
   write_lanes<T>(warp, rows, lanes, [&](int lane) { return located.at[lane]; });
-
-  LaneMask overwritten = 0;
-  for (std::size_t element = 0; element < rows.size(); ++element)
-    for (const int lane : each_lane(located.shared_lanes))
-      if (read_bytes<T>(located.at[lane] + element * sizeof(T)) != reader<T>(warp, rows[element])(lane))
-        overwritten |= lane_bit(lane);
-  machine::note_written(warp, site, located, overwritten);
-  if (site.strong) note_release(warp);
+  machine::note_written(warp, site, located);
 }
 
 [[gnu::noinline]] const Pattern* count_unpredicted(Warp& warp, const Instruction& instruction, LaneMask lanes) {
@@ -80,17 +79,19 @@ class Direct {
     const Direct access(warp, instruction, lanes);
     if (access.pattern_ == nullptr) return load_anywhere<T>(warp, instruction, lanes);
     access.fetch(warp, instruction, lanes);
-    if (shared && warp.sync_observer() != nullptr)
-      warp.sync_observer()->on_read(machine::shared_access(warp, *access.pattern_, access.base_));
+    warp.audience().tell<&SyncObserver::on_read>(machine::access_event(Where, false), access.event(warp));
   }
 
   static void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     const Direct access(warp, instruction, lanes);
     if (access.pattern_ == nullptr) return store_anywhere<T>(warp, instruction, lanes);
-    const LaneMask overwritten =
-        store_rows<T, Count>(warp, instruction.operands, lanes, access.origin_, *access.pattern_);
-    if (shared && warp.sync_observer() != nullptr)
-      warp.sync_observer()->on_write(machine::shared_access(warp, *access.pattern_, access.base_), overwritten);
+    alignas(64) Joined<T, Count> values;
+    join_rows<T, Count>(warp, instruction.operands, values);
+    constexpr Event kind = machine::access_event(Where, true);
+    warp.audience().tell<&SyncObserver::on_writing>(kind, access.event(warp),
+                                                    reinterpret_cast<std::byte*>(values.data()));
+    store_joined<T, Count>(values, access.origin_, *access.pattern_);
+    warp.audience().tell<&SyncObserver::on_write>(kind, access.event(warp));
   }
 
  private:
@@ -117,6 +118,10 @@ class Direct {
       warp.block().work().touched_global = true;
       patterns.prefetch_next(site, base_);
     }
+  }
+
+  MemoryAccess event(const Warp& warp) const {
+    return {*pattern_, shared ? warp.shared_origin() + base_ : base_, warp.index_in_cluster()};
   }
 
   static bool matches(const Pattern& pattern, const PerLane<Address>& row, Address shift) {
@@ -214,8 +219,7 @@ bool decode_named(Decoder& decoder, const ptx::Operand& address, Space space, Ty
   return true;
 }
 
-CacheHint take_cache_hint(Decoder& decoder) {
-  const bool read_only = decoder.take("nc");
+CacheHint take_cache_hint(Decoder& decoder, bool read_only) {
   const auto choice = decoder.take_choice({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
   return choice      ? static_cast<CacheHint>(*choice + static_cast<int>(CacheHint::ca))
          : read_only ? CacheHint::nc
@@ -224,8 +228,10 @@ CacheHint take_cache_hint(Decoder& decoder) {
 
 template <bool Stores>
 void decode_access(Decoder& decoder) {
-  const CacheHint cache = take_cache_hint(decoder);
-  const bool strong = take_ordering(decoder) || cache == CacheHint::cv;
+  const bool read_only = decoder.take("nc");
+  const CacheHint cache = take_cache_hint(decoder, read_only);
+  const Ordering ordering = take_ordering(decoder, {.strong = cache == CacheHint::cv});
+  const bool strong = ordering.strong;
   take_cache_policy(decoder, 2);
   const Space space = decoder.take_space();
   const int vector_size = decoder.take_vector_size();
@@ -233,7 +239,7 @@ void decode_access(Decoder& decoder) {
   const auto width = static_cast<uint32_t>(ptx::bytes_of(type) * vector_size);
 
   const int count = Stores ? decoder.read(decoder.operand(1), type) : decoder.write(decoder.operand(0), type);
-  if (type == Type::pred || count != vector_size * (type == Type::b128 ? 2 : 1))
+  if (type == Type::pred || count > max_elements || count != vector_size * (type == Type::b128 ? 2 : 1))
     Decoder::unsupported("its data does not fit its type");
   const ptx::Operand& address = decoder.operand(Stores ? 0 : 1);
   if (decode_named(decoder, address, space, type, width, Stores)) return;
@@ -242,7 +248,8 @@ void decode_access(Decoder& decoder) {
   const bool narrow = decoder.bound().back().lane_bytes == 4;
   Site& site = decoder.add_site(Stores ? AccessKind::store : AccessKind::load, space, width);
   site.cache = cache;
-  site.strong = strong;
+  site.read_only = read_only;
+  ordering.describe(site);
   for_element(type, Stores, [&]<typename T>() {
     Handler run = nullptr;
     if (!strong && space == Space::shared && narrow) run = direct_handler<Space::shared, T>(count, Stores);

@@ -36,6 +36,7 @@ void load_matrices(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     for (int row = 0; row < fragment_rows; ++row) load_row(fragment, row, located.at[matrix * fragment_rows + row]);
     if (Transposed) transpose(fragment);
   }
+  machine::note_read(warp, *instruction.site, located);
 }
 
 template <bool Transposed>
@@ -46,16 +47,10 @@ void store_matrices(Warp& warp, const Instruction& instruction, LaneMask lanes) 
     fragments[matrix] = matrix_of(warp, instruction, matrix);
     if (Transposed) transpose(fragments[matrix]);
   }
+  machine::note_writing(warp, *instruction.site, located, fragments.data());
   for (const int lane : each_lane(located.shared_lanes))
     store_row(fragments[lane / fragment_rows], lane % fragment_rows, located.at[lane]);
-
-  LaneMask overwritten = 0;
-  if (located.pattern == nullptr || located.pattern->may_overlap)
-    for (const int lane : each_lane(located.shared_lanes)) {
-      const std::uint32_t* own = &fragments[lane / fragment_rows][lane % fragment_rows * fragment_row_words];
-      if (std::memcmp(located.at[lane], own, fragment_row_bytes) != 0) overwritten |= lane_bit(lane);
-    }
-  machine::note_written(warp, *instruction.site, located, overwritten);
+  machine::note_written(warp, *instruction.site, located);
 }
 
 void move_matrix(Warp& warp, const Instruction& instruction, LaneMask /*lanes*/) {

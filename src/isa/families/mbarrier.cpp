@@ -2,6 +2,7 @@
 #include "machine/mbarrier.hpp"
 
 #include "isa/lanewise.hpp"
+#include "isa/memory_order.hpp"
 #include "machine/access.hpp"
 
 namespace bankshot::isa {
@@ -22,8 +23,9 @@ void for_each_barrier(Warp& warp, const Instruction& instruction, LaneMask lanes
 }
 
 std::int64_t read_barrier(Decoder& decoder, std::size_t index) {
-  decoder.ignore({"b64", "release", "acquire", "relaxed", "cta", "cluster"});
-  decoder.add_site(AccessKind::mbarrier, decoder.take_space(), sizeof(uint64_t)).strong = true;
+  decoder.ignore({"b64"});
+  take_ordering(decoder, {.strong = true, .acquires = true, .releases = true, .scope = Scope::block})
+      .describe(decoder.add_site(AccessKind::mbarrier, decoder.take_space(), sizeof(uint64_t)));
   return decoder.read_address(decoder.operand(index));
 }
 
@@ -79,7 +81,8 @@ void test(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     const LaneMask alike = rest & lanes_where([&](int lane) {
                              return addresses[lane] == addresses[first] && parity(lane) == parity(first);
                            });
-    if (MBarrier(warp, *instruction.site, first, instruction.site->space, addresses[first]).try_pass(parity(first)))
+    if (MBarrier(warp, *instruction.site, first, instruction.site->space, addresses[first])
+            .try_pass(alike, parity(first)))
       passed |= alike;
     rest &= ~alike;
   }
@@ -106,8 +109,8 @@ void decode_pending_count(Decoder& decoder) {
 // The thread's copies have already moved their bytes, so the arrival that they owe is due now.
 template <bool Counted>
 void arrive_after_copies(MBarrier& barrier, Warp& warp, const machine::Operand* /*operands*/, int lane) {
-  if (SyncObserver* observer = warp.sync_observer())
-    observer->on_wait(warp.index_in_cluster(), lane_bit(lane), AsyncQueue::copy, -1);
+  warp.audience().tell_sync<&SyncObserver::on_copies_arrive>(warp.actor(nullptr, lane_bit(lane)),
+                                                             barrier.sync_object());
   if (!Counted) barrier.add_pending(1);
   barrier.arrive(1);
 }

@@ -83,7 +83,8 @@ class Box {
     inside_.bytes = clipped_bytes(extent(0)) - inside_.begin;
   }
 
-  void load(const Recipient& recipient) {
+  // The source is told of once, however many blocks get a copy.
+  void load(const Recipient& recipient, std::optional<SyncObject> source_done) {
     std::byte* memory = locate_shared(recipient.target);
     for_each_row([&](uint32_t start, const std::byte* global) {
       alignas(16) std::array<std::byte, max_row_bytes> row;
@@ -91,9 +92,10 @@ class Box {
         std::fill_n(reinterpret_cast<std::uint16_t*>(row.data()), row_bytes() / 2, map_.fill_nan ? nan_fill : 0);
       if (global != nullptr) read_elements(&row[inside_.begin], global);
       for (uint32_t chunk = 0; chunk < row_bytes(); chunk += bulk_granule)
-        std::memcpy(memory + swizzled(start + chunk), &row[chunk], bulk_granule);
+        put(memory + swizzled(start + chunk), &row[chunk], bulk_granule);
     });
-    complete_write(warp_, site_, lane_, shared_ranges(memory), recipient.mbarrier);
+    if (source_done) note_global_side(warp_, *copy_.global_site, lane_, global_rows_, source_done);
+    complete_write(warp_, site_, lane_, shared_ranges(memory), recipient.mbarrier, unchanged_);
   }
 
   void store(uint64_t source) {
@@ -110,16 +112,19 @@ class Box {
       if (reduction)
         reduction->apply_to_each(global, true, std::span(row).first(inside_.bytes));
       else
-        std::memcpy(global, row.data(), inside_.bytes);
+        put(global, row.data(), inside_.bytes);
     });
-    note_bulk_read(warp_, site_, lane_, shared_ranges(memory));
+    note_shared_source(warp_, site_, lane_, shared_ranges(memory));
+    note_global_side(warp_, *copy_.global_site, lane_, global_rows_, std::nullopt, unchanged_ && !reduction);
   }
-
-  // Once, however many blocks got a copy.
-  void count_global_bytes() const { count_bulk_bytes(warp_, *copy_.global_site, Space::global, global_bytes_); }
 
  private:
   [[noreturn]] void fail(const std::string& problem) const { machine::fail_illegal(warp_, site_, lane_, problem); }
+
+  void put(std::byte* target, const std::byte* from, uint32_t bytes) {
+    unchanged_ = unchanged_ && std::memcmp(target, from, bytes) == 0;
+    std::memcpy(target, from, bytes);
+  }
 
   void plan_tile() {
     for (int axis = 1; axis < map_.rank; ++axis) {
@@ -153,10 +158,10 @@ class Box {
     return machine::locate_range(warp_, site_, lane_, Space::shared, address, rows_ * pitch(), box_alignment) - start_;
   }
 
-  std::vector<ByteRange> shared_ranges(const std::byte* memory) const {
+  std::vector<Extent> shared_ranges(const std::byte* memory) const {
     const uint32_t origin = warp_.cluster().shared_offset(memory);
     if (row_bytes() == pitch()) return {{origin + start_, static_cast<uint32_t>(rows_ * pitch())}};
-    std::vector<ByteRange> ranges;
+    std::vector<Extent> ranges;
     for (uint32_t row = 0; row < rows_; ++row)
       for (uint32_t chunk = 0; chunk < row_bytes(); chunk += bulk_granule)
         ranges.push_back({origin + swizzled(start_ + row * pitch() + chunk), bulk_granule});
@@ -166,7 +171,9 @@ class Box {
   // `visit(where the row starts in shared memory, the part of it that is inside the tensor or null)`.
   template <typename Visit>
   void for_each_row(Visit visit) {
-    global_bytes_ = 0;
+    global_rows_.clear();
+    global_rows_.reserve(rows_);
+    unchanged_ = true;
     auto position = corner_;
     for (uint32_t row = 0; row < rows_; ++row) {
       bool inside = inside_.bytes != 0;
@@ -176,7 +183,7 @@ class Box {
         inside &= coordinate >= 0 && coordinate < extent(axis);
         address += coordinate * map_.stride_bytes[axis];
       }
-      global_bytes_ += inside ? inside_.bytes : 0;
+      if (inside) global_rows_.push_back({address, inside_.bytes});
       visit(start_ + row * pitch(), inside ? machine::locate_range(warp_, *copy_.global_site, lane_, Space::global,
                                                                    address, inside_.bytes, bulk_granule)
                                            : nullptr);
@@ -218,19 +225,23 @@ class Box {
   std::array<int64_t, TensorMap::max_rank> corner_{}, offset_{};
   std::array<Sweep, TensorMap::max_rank> sweep_{};
   uint64_t rows_ = 1;
-  ByteRange inside_{};  // of each row
+  struct {
+    uint32_t begin = 0, bytes = 0;
+  } inside_;            // of each row
   uint32_t start_ = 0;  // in shared memory
-  uint64_t global_bytes_ = 0;
+  std::vector<Extent> global_rows_;
+  bool unchanged_ = true;
 };
 
 void load_box(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   for (const int lane : each_lane(lanes)) {
     Box box(warp, instruction, lane);
     Recipients storage;
-    for (const Recipient& recipient :
-         find_recipients(warp, instruction, lane, instruction.detail_as<BoxCopy>().delivery, storage))
-      box.load(recipient);
-    box.count_global_bytes();
+    const auto recipients =
+        find_recipients(warp, instruction, lane, instruction.detail_as<BoxCopy>().delivery, storage);
+    if (recipients.empty()) continue;
+    box.load(recipients.front(), source_mbarrier(warp, *instruction.site, lane, recipients));
+    for (const Recipient& recipient : recipients.subspan(1)) box.load(recipient, std::nullopt);
   }
 }
 
@@ -238,7 +249,6 @@ void store_box(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   for (const int lane : each_lane(lanes)) {
     Box box(warp, instruction, lane);
     box.store(instruction.detail_as<BoxCopy>().delivery.target.in(warp, instruction, lane));
-    box.count_global_bytes();
   }
 }
 
@@ -267,8 +277,12 @@ void decode_copy(Decoder& decoder) {
     decoder.require_choice({"bulk_group"});
   take_cache_policy(decoder, decoder.operand_count() - 1);
 
-  decoder.add_site(loads ? AccessKind::bulk_store : AccessKind::bulk_load, Space::shared);
-  copy.global_site = &decoder.add_site(loads ? AccessKind::bulk_load : AccessKind::bulk_store, Space::global);
+  const Completion completion = loads ? Completion::mbarrier : Completion::bulk_group;
+  add_bulk_site(decoder, loads ? AccessKind::bulk_store : AccessKind::bulk_load, Space::shared, completion);
+  Site& global_site =
+      add_bulk_site(decoder, loads ? AccessKind::bulk_load : AccessKind::bulk_store, Space::global, completion);
+  global_site.strong = Reduces;
+  copy.global_site = &global_site;
   copy.map_site = &decoder.add_site();
   decoder.emit(loads ? load_box : store_box).detail = decoder.keep(copy);
 }

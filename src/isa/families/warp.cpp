@@ -148,6 +148,17 @@ void decode_activemask(Decoder& decoder) {
   });
 }
 
+// Lanes that have exited count as having come, as they do at a block's barrier.
+void synchronise(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const auto members = members_of(warp, instruction, lanes);
+  for (LaneMask rest = lanes; rest != 0;) {
+    const LaneMask tile = members(first_lane(rest)) | lane_bit(first_lane(rest));
+    warp.audience().tell_sync<&SyncObserver::on_warp_sync>(
+        warp.actor(instruction.site, tile == warp.live() ? all_lanes : tile));
+    rest &= ~tile;
+  }
+}
+
 constexpr auto entries = std::to_array<Entry>({
     {"shfl", decode_shfl},
     {"vote", decode_vote},
@@ -155,7 +166,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"redux", decode_redux},
     {"elect", decode_elect},
     {"activemask", decode_activemask},
-    {"bar.warp", [](Decoder& decoder) { emit_collective(decoder, [](Warp&, const Instruction&, LaneMask) {}); }},
+    {"bar.warp", [](Decoder& decoder) { emit_collective(decoder, synchronise); }},
 });
 
 }  // namespace

@@ -1,9 +1,10 @@
 // wgmma: four warps multiply matrices that lie in shared memory. Each computes its own 16 rows when it issues the
-// instruction. They meet at the fence before it and at the wait after it, as programs expect: CuTe's tutorial has no
-// other barrier after its copies, and in CUTLASS one thread hands the memory back for all.
+// instruction. They meet at the fence before it and at the wait after it. That orders no writes, but after the
+// wait one thread may hand the memory back for all, as it does in CUTLASS.
 #include <algorithm>
 
 #include "isa/async_groups.hpp"
+#include "isa/bulk_transfer.hpp"
 #include "isa/matrix_operands.hpp"
 #include "machine/access.hpp"
 #include "machine/block.hpp"
@@ -80,14 +81,15 @@ class SharedOperands {
   }
 
   void note_read() const {
-    if (SyncObserver* observer = warp_.sync_observer())
-      observer->on_bulk_read({&site_, warp_.index_in_cluster(), lanes_, std::span(ranges_).first(range_count_)},
-                             AsyncQueue::wgmma);
+    warp_.audience().tell<&SyncObserver::on_transfer>(Event::transfer,
+                                                      BulkTransfer{.issuer = warp_.actor(&site_, lanes_),
+                                                                   .ranges = std::span(ranges_).first(range_count_),
+                                                                   .queue = AsyncQueue::wgmma});
   }
 
  private:
   alignas(64) std::array<Fragment, max_fragments> fragments_;
-  std::array<ByteRange, max_fragments * fragment_rows> ranges_;
+  std::array<Extent, max_fragments * fragment_rows> ranges_;
   int count_ = 0, range_count_ = 0;
   Region array_{};
   Warp& warp_;
@@ -177,7 +179,7 @@ void decode_multiply(Decoder& decoder) {
     wgmma.a_transposed = !wgmma.a_in_registers && next_is_one();
     wgmma.b_transposed = next_is_one();
   }
-  decoder.add_site(AccessKind::bulk_load, Space::shared);
+  add_bulk_site(decoder, AccessKind::bulk_load, Space::shared, Completion::wgmma_group);
   decoder.emit_collective(machine::vectorised<multiply_rows>(), nullptr).detail = decoder.keep(wgmma);
 }
 

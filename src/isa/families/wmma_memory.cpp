@@ -118,6 +118,7 @@ void load(Warp& warp, const Instruction& instruction, LaneMask lanes) {
       for (const int lane : each_lane(active))
         load_row(register_of(warp, instruction, access.fragment + lane / fragment_rows), lane % fragment_rows,
                  located.at[lane]);
+    machine::note_read(warp, *instruction.site, located);
   }
   transpose_all(warp, instruction, transfer.layout);
   // Factors of .f16 have 8 registers, as on Volta; those that are not needed repeat the others.
@@ -130,14 +131,20 @@ void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const Locator locator(warp, instruction, lanes);
   for (const Access& access : transfer.accesses) {
     const machine::Located located = locator.locate(access, lanes);
+    const uint32_t width = instruction.site->width;
+    std::array<Fragment, 4> values;  // up to 16 bytes for each lane
+    machine::Located staged;
+    for (const int lane : each_lane(lanes))
+      staged.at[lane] = reinterpret_cast<std::byte*>(values.data()) + lane * width;
     if (transfer.layout.transposes()) {
-      Fragment fragment = register_of(warp, instruction, access.fragment);
-      transpose(fragment);
-      for (const int lane : each_lane(lanes)) std::memcpy(located.at[lane], &fragment[lane], sizeof(uint32_t));
+      values[0] = register_of(warp, instruction, access.fragment);
+      transpose(values[0]);
     } else {
-      pair_bytes(warp, instruction, access, located, lanes,
+      pair_bytes(warp, instruction, access, staged, lanes,
                  [](const std::byte* own, std::byte* memory, auto bytes) { std::memcpy(memory, own, bytes); });
     }
+    machine::note_writing(warp, *instruction.site, located, values.data());
+    for (const int lane : each_lane(lanes)) std::memcpy(located.at[lane], staged.at[lane], width);
     machine::note_written(warp, *instruction.site, located);
   }
 }

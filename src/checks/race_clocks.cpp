@@ -1,9 +1,9 @@
-#include "analysis/race_clocks.hpp"
+#include "checks/race_clocks.hpp"
 
 #include <algorithm>
 #include <span>
 
-namespace bankshot::analysis {
+namespace bankshot::checks {
 
 RaceClocks::RaceClocks(const ClusterShape& shape)
     : shape_(shape), warps_(static_cast<std::size_t>(shape.blocks) * shape.warps_per_block) {
@@ -62,4 +62,4 @@ void RaceClocks::complete(SyncObject object) {
 
 void RaceClocks::pass(int warp, SyncObject object) { join(warps_[warp].known, objects_[object].completed); }
 
-}  // namespace bankshot::analysis
+}  // namespace bankshot::checks

@@ -1,10 +1,10 @@
-#include "analysis/race_checker.hpp"
+#include "checks/race_checker.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-namespace bankshot::analysis {
+namespace bankshot::checks {
 namespace {
 
 constexpr std::size_t max_logged_reads = 1 << 16;
@@ -61,15 +61,35 @@ void RaceChecker::settle() {
     for (const AsyncOperation& operation : operations) written_zones_ |= operation.zones;
 }
 
-void RaceChecker::on_start(const std::byte* memory, std::span<const std::uint64_t> blocks) {
+Events RaceChecker::on_start(const std::byte* memory, std::span<const std::uint64_t> blocks) {
   for (auto& [owner, operations] : queues_) {
-    if (owner.second == AsyncQueue::copy) on_wait(owner.first, all_lanes, AsyncQueue::copy, -1);
+    if (owner.second == AsyncQueue::copy) wait(owner.first, all_lanes, AsyncQueue::copy, -1);
     operations.clear();
   }
   memory_ = memory;
   blocks_.assign(blocks.begin(), blocks.end());
   clocks();
   settle();
+  return {Event::shared_access, Event::transfer, Event::synchronisation};
+}
+
+void RaceChecker::meet_at_flag(int warp) {
+  constexpr SyncObject flags{SyncObject::Kind::barrier, ~0U};
+  clocks_.pass(warp, flags);
+  clocks().arrive(warp, flags);
+  clocks_.complete(flags);
+}
+
+void RaceChecker::on_warpgroup(int first_warp) {
+  for (int round = 0; round < 8; ++round) meet_at_flag(first_warp + round % 4);
+}
+
+void RaceChecker::on_transfer(const BulkTransfer& transfer) {
+  if (transfer.space != Space::shared) return;
+  if (writes(transfer.issuer.site->kind))
+    on_bulk_write(transfer);
+  else if (!transfer.mbarrier)
+    on_bulk_read(transfer);
 }
 
 void RaceChecker::on_block_sync(int block) {
@@ -109,24 +129,27 @@ void RaceChecker::for_each_cell(const PerLane<std::int32_t>& offsets, std::uint3
   }
 }
 
-void RaceChecker::on_read(const SharedAccess& access) {
-  const std::uint64_t touched = zones(access.begin, access.end);
-  if (!access.lasting || (touched & written_zones_) != 0 || log_end_ == log_.data() + log_.size())
+void RaceChecker::on_read(const MemoryAccess& access) {
+  if (access.site().strong) meet_at_flag(access.warp);
+  const std::uint64_t touched = zones(access.begin(), access.end());
+  if (!access.pattern.lasting || (touched & written_zones_) != 0 || log_end_ == log_.data() + log_.size())
     return check_reads(access);
   logged_zones_ |= touched;
-  *log_end_++ = {access.offsets, access.base, access.lanes, stamp(*access.site, access.warp)};
+  *log_end_++ = {&access.pattern.offsets, static_cast<std::uint32_t>(access.base), access.pattern.lanes,
+                 stamp(*access.pattern.site, access.warp)};
 }
 
-[[gnu::noinline]] void RaceChecker::check_reads(const SharedAccess& access) {
+[[gnu::noinline]] void RaceChecker::check_reads(const MemoryAccess& access) {
   if (const std::size_t size = log_.size(); log_end_ == log_.data() + size && size < max_logged_reads) {
     log_.resize(std::max<std::size_t>(2 * size, 256));
     log_end_ = log_.data() + size;
   }
-  const Stamp read = stamp(*access.site, access.warp);
-  for_each_cell(*access.offsets, access.base, access.lanes, access.site->width, [&](Cell& cell, int lane) {
-    check_read(cell, read.by_lane(lane));
-    remember_read(cell, read.by_lane(lane));
-  });
+  const Stamp read = stamp(*access.pattern.site, access.warp);
+  for_each_cell(access.pattern.offsets, access.base, access.pattern.lanes, access.pattern.site->width,
+                [&](Cell& cell, int lane) {
+                  check_read(cell, read.by_lane(lane));
+                  remember_read(cell, read.by_lane(lane));
+                });
 }
 
 void RaceChecker::replay_log() {
@@ -167,55 +190,62 @@ bool RaceChecker::check_write(const Cell& cell, Stamp written, std::uint32_t val
   return false;
 }
 
-void RaceChecker::on_write(const SharedAccess& access, LaneMask overwritten) {
-  const std::uint64_t touched = zones(access.begin, access.end);
+void RaceChecker::on_write(const MemoryAccess& access) {
+  const std::uint64_t touched = zones(access.begin(), access.end());
   prepare_write(touched);
-  const std::uint32_t width = access.site->width;
-  const auto begin_of = [&](int lane) { return access.base + (*access.offsets)[lane]; };
-  Stamp written = stamp(*access.site, access.warp);
+  const std::uint32_t width = access.pattern.site->width;
+  const auto begin_of = [&](int lane) { return access.base + (access.pattern.offsets)[lane]; };
+  Stamp written = stamp(*access.pattern.site, access.warp);
 
-  if (access.site->kind == AccessKind::async_store) {
+  if (access.pattern.site->kind == AccessKind::async_store) {
     auto& queue = queue_of(access.warp, AsyncQueue::copy);
-    if (queue.size() == max_async_operations) on_wait(access.warp, all_lanes, AsyncQueue::copy, -1);
+    if (queue.size() == max_async_operations) wait(access.warp, all_lanes, AsyncQueue::copy, -1);
     auto& ranges =
-        queue.emplace_back(AsyncOperation{written, access.lanes, 0, touched, std::vector<ByteRange>(warp_size)}).ranges;
-    for (const int lane : each_lane(access.lanes)) ranges[lane] = {begin_of(lane), width};
+        queue.emplace_back(AsyncOperation{written, access.pattern.lanes, 0, touched, std::vector<Extent>(warp_size)})
+            .ranges;
+    for (const int lane : each_lane(access.pattern.lanes)) ranges[lane] = {begin_of(lane), width};
     written = written.at_time(Stamp::in_flight);
   }
   for_each_cell(
-      *access.offsets, access.base, access.lanes, width,
+      access.pattern.offsets, access.base, access.pattern.lanes, width,
       [written, write = writer(access.warp)](Cell& cell, int lane) { write(cell, written.by_lane(lane), lane); });
+  if (access.site().strong) meet_at_flag(access.warp);
+  LaneMask overwritten = 0;
+  for (const int lane : each_lane(access.pattern.may_overlap && values_ != nullptr ? access.pattern.lanes : 0))
+    if (std::memcmp(memory_ + begin_of(lane), values_ + lane * width, width) != 0) overwritten |= lane_bit(lane);
   if (overwritten != 0) {
     const int loser = first_lane(overwritten);
-    int winner = first_lane(access.lanes);
-    while (!has_lane(access.lanes, winner) || begin_of(winner) != begin_of(loser)) ++winner;
+    int winner = first_lane(access.pattern.lanes);
+    while (!has_lane(access.pattern.lanes, winner) || begin_of(winner) != begin_of(loser)) ++winner;
     report(cells(begin_of(loser), width).front(), written.by_lane(winner), true, written.by_lane(loser), true);
   }
 }
 
-void RaceChecker::on_bulk_write(const BulkSharedAccess& access, SyncObject mbarrier) {
-  const Stamp written = stamp(*access.site, clocks_.copy_agent(mbarrier));
-  const auto write = writer(access.warp);
+void RaceChecker::on_bulk_write(const BulkTransfer& access) {
+  const Stamp written = stamp(*access.issuer.site, clocks_.copy_agent(*access.mbarrier));
+  const auto write = writer(access.issuer.warp);
   for (const auto [begin, bytes] : access.ranges) {
     if (bytes == 0) continue;
     prepare_write(zones(begin, begin + bytes));
-    for (Cell& cell : cells(begin, bytes)) write(cell, written, first_lane(access.lanes));
+    for (Cell& cell : cells(begin, bytes)) write(cell, written, first_lane(access.issuer.lanes));
   }
 }
 
-void RaceChecker::on_bulk_read(const BulkSharedAccess& access, AsyncQueue queue) {
-  auto& operations = queue_of(access.warp, queue);
-  if (operations.size() == max_async_operations) on_wait(access.warp, all_lanes, queue, -1);
+void RaceChecker::on_bulk_read(const BulkTransfer& access) {
+  const AsyncQueue queue = access.queue;
+  auto& operations = queue_of(access.issuer.warp, queue);
+  if (operations.size() == max_async_operations) wait(access.issuer.warp, all_lanes, queue, -1);
   clocks();
-  const Stamp read = stamp(*access.site, access.warp).by_lane(first_lane(access.lanes));
+  const Stamp read = stamp(*access.issuer.site, access.issuer.warp).by_lane(first_lane(access.issuer.lanes));
   clocks_.tick();  // so that a later write has a later time
   for (const auto [begin, bytes] : access.ranges)
     for (const Cell& cell : cells(begin, bytes)) check_read(cell, read);
-  queue_of(access.warp, queue)
-      .push_back({.issue = read, .lanes = access.lanes, .ranges = {access.ranges.begin(), access.ranges.end()}});
+  queue_of(access.issuer.warp, queue)
+      .push_back({.issue = read, .lanes = access.issuer.lanes, .ranges = {access.ranges.begin(), access.ranges.end()}});
 }
 
-void RaceChecker::on_commit(int warp, LaneMask lanes, AsyncQueue queue) {
+void RaceChecker::on_commit(const Actor& actor, AsyncQueue queue) {
+  const auto [site, warp, lanes] = actor;
   for (AsyncOperation& operation : queue_of(warp, queue)) operation.commits += (operation.lanes & lanes) != 0 ? 1 : 0;
 }
 
@@ -239,7 +269,7 @@ void RaceChecker::complete(AsyncOperation& operation, AsyncQueue queue, LaneMask
   operation.lanes = 0;
 }
 
-void RaceChecker::on_wait(int warp, LaneMask lanes, AsyncQueue queue, int pending_groups) {
+void RaceChecker::wait(int warp, LaneMask lanes, AsyncQueue queue, int pending_groups) {
   auto& operations = queue_of(warp, queue);
   for (AsyncOperation& operation : operations)
     if (operation.commits > pending_groups && (operation.lanes & lanes) != 0)
@@ -267,4 +297,4 @@ void RaceChecker::on_wait(int warp, LaneMask lanes, AsyncQueue queue, int pendin
   entry->second = {side(first, first_writes), side(second, second_writes), address % shape_.block_bytes};
 }
 
-}  // namespace bankshot::analysis
+}  // namespace bankshot::checks

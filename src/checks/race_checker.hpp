@@ -7,10 +7,10 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/race_clocks.hpp"
+#include "checks/race_clocks.hpp"
 #include "model/kernel_info.hpp"
 
-namespace bankshot::analysis {
+namespace bankshot::checks {
 
 // Two accesses to the same shared bytes that nothing orders, at least one of them a write.
 struct Race {
@@ -36,18 +36,24 @@ class RaceChecker final : public SyncObserver {
   using Key = std::tuple<std::uint32_t, std::uint32_t, bool>;
   const std::map<Key, Race>& races() const { return races_; }
 
-  void on_start(const std::byte* memory, std::span<const std::uint64_t> blocks) override;
-  void on_read(const SharedAccess& access) override;
-  void on_write(const SharedAccess& access, LaneMask overwritten) override;
-  void on_bulk_read(const BulkSharedAccess& access, AsyncQueue queue) override;
-  void on_bulk_write(const BulkSharedAccess& access, SyncObject mbarrier) override;
-  void on_commit(int warp, LaneMask lanes, AsyncQueue queue) override;
-  void on_wait(int warp, LaneMask lanes, AsyncQueue queue, int pending_groups) override;
-  void on_warp_sync(int warp, LaneMask lanes) override { clocks().sync_lanes(warp, lanes); }
+  Events on_start(const std::byte* memory, std::span<const std::uint64_t> blocks) override;
+  void on_read(const MemoryAccess& access) override;
+  void on_writing(const MemoryAccess& /*access*/, const std::byte* values) override { values_ = values; }
+  void on_write(const MemoryAccess& access) override;
+  void on_transfer(const BulkTransfer& transfer) override;
+  void on_commit(const Actor& actor, AsyncQueue queue) override;
+  void on_wait(const Actor& actor, AsyncQueue queue, int pending_groups, bool /*only_read*/) override {
+    wait(actor.warp, actor.lanes, queue, pending_groups);
+  }
+  void on_copies_arrive(const Actor& actor, SyncObject) override {
+    wait(actor.warp, actor.lanes, AsyncQueue::copy, -1);
+  }
+  void on_warpgroup(int first_warp) override;
+  void on_warp_sync(const Actor& actor) override { clocks().sync_lanes(actor.warp, actor.lanes); }
   void on_block_sync(int block) override;
-  void on_arrive(int warp, SyncObject object) override { clocks().arrive(warp, object); }
+  void on_arrive(const Actor& actor, SyncObject object) override { clocks().arrive(actor.warp, object); }
   void on_complete(SyncObject object) override { clocks().complete(object); }
-  void on_pass(int warp, SyncObject object) override { clocks_.pass(warp, object); }
+  void on_pass(const Actor& actor, SyncObject object) override { clocks_.pass(actor.warp, object); }
 
  private:
   struct Cell {
@@ -71,7 +77,7 @@ class RaceChecker final : public SyncObserver {
     LaneMask lanes = 0;
     int commits = 0;  // since it was issued
     std::uint64_t zones = 0;
-    std::vector<ByteRange> ranges;  // for a cp.async, one for each lane
+    std::vector<Extent> ranges;  // for a cp.async, one for each lane
   };
 
   RaceClocks& clocks();
@@ -86,7 +92,11 @@ class RaceChecker final : public SyncObserver {
 
   void check_read(const Cell& cell, Stamp read);
   void remember_read(Cell& cell, Stamp read) const;
-  void check_reads(const SharedAccess& access);
+  void check_reads(const MemoryAccess& access);
+  void on_bulk_read(const BulkTransfer& access);
+  void on_bulk_write(const BulkTransfer& access);
+  void wait(int warp, LaneMask lanes, AsyncQueue queue, int pending_groups);
+  void meet_at_flag(int warp);
   bool check_write(const Cell& cell, Stamp written, std::uint32_t value, int warp, int lane);
   auto writer(int warp);
   void replay_log();
@@ -101,6 +111,7 @@ class RaceChecker final : public SyncObserver {
   RaceClocks clocks_;
   std::vector<Cell> cells_;
   const std::byte* memory_ = nullptr;
+  const std::byte* values_ = nullptr;
   std::vector<std::uint64_t> blocks_;
 
   std::uint64_t written_zones_ = 0;
@@ -111,4 +122,4 @@ class RaceChecker final : public SyncObserver {
   std::map<Key, Race> races_;
 };
 
-}  // namespace bankshot::analysis
+}  // namespace bankshot::checks

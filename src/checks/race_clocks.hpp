@@ -6,7 +6,7 @@
 
 #include "model/sync_events.hpp"
 
-namespace bankshot::analysis {
+namespace bankshot::checks {
 
 // Who touched a byte, where in the code, and when. An agent is a warp, or the copy engine working for one mbarrier.
 class Stamp {
@@ -92,4 +92,4 @@ class RaceClocks {
   std::map<SyncObject, int> copy_agents_;
 };
 
-}  // namespace bankshot::analysis
+}  // namespace bankshot::checks

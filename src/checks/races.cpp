@@ -1,17 +1,16 @@
-#include "analysis/races.hpp"
+#include "checks/races.hpp"
 
 #include <algorithm>
 #include <filesystem>
 #include <set>
 #include <tuple>
 
-#include "analysis/race_checker.hpp"
+#include "analysis/sheet.hpp"
+#include "checks/race_checker.hpp"
 #include "model/text.hpp"
 
-namespace bankshot::analysis {
+namespace bankshot::checks {
 namespace {
-
-constexpr std::size_t most_findings = 16;
 
 std::string who(const Race::Side& side, const LaunchConfig& config) {
   const std::string block = to_string(config.grid.index_of(side.block));
@@ -70,21 +69,21 @@ Finding describe(const Race& race, const KernelInfo& kernel, const LaunchConfig&
               {there, format("the other access: {} {} `{}`", who(race.first, config), verb(race.first), array->name)}}};
 }
 
-}  // namespace
+class RaceAnalysis final : public analysis::Analysis {
+ public:
+  explicit RaceAnalysis(const analysis::Launch& launch) : launch_(launch) {}
 
-RaceAnalysis::RaceAnalysis(const KernelInfo& kernel, const LaunchConfig& config, const ClusterShape& shape)
-    : kernel_(kernel), config_(config), shape_(shape) {}
+  SyncObserver* add_sync_observer(std::size_t /*cpu_thread*/) override {
+    return checkers_.emplace_back(std::make_unique<RaceChecker>(launch_.kernel, launch_.shape)).get();
+  }
+  void report(analysis::Sheet& sheet) override;
 
-RaceAnalysis::~RaceAnalysis() = default;
+ private:
+  const analysis::Launch& launch_;
+  std::vector<std::unique_ptr<RaceChecker>> checkers_;
+};
 
-SyncObserver* RaceAnalysis::add_observer() {
-  if (kernel_.shared_arrays.empty()) return nullptr;
-  auto checker = std::make_unique<RaceChecker>(kernel_, shape_);
-  const std::scoped_lock lock(mutex_);
-  return checkers_.emplace_back(std::move(checker)).get();
-}
-
-std::vector<Finding> RaceAnalysis::findings() const {
+void RaceAnalysis::report(analysis::Sheet& sheet) {
   std::vector<const Race*> races;
   for (const auto& checker : checkers_)
     for (const auto& [sites, race] : checker->races()) races.push_back(&race);
@@ -94,14 +93,19 @@ std::vector<Finding> RaceAnalysis::findings() const {
                       race->second.site->id, race->first.site->id);
   });
 
-  std::vector<Finding> findings;
   std::set<std::set<std::pair<std::string_view, int>>> seen;
   for (const Race* race : races) {
     const SourceLocation &one = race->first.site->source, &other = race->second.site->source;
-    if (findings.size() < most_findings && seen.insert({{one.file, one.line}, {other.file, other.line}}).second)
-      findings.push_back(describe(*race, kernel_, config_));
+    if (seen.insert({{one.file, one.line}, {other.file, other.line}}).second)
+      sheet.add(describe(*race, launch_.kernel, launch_.config));
   }
-  return findings;
 }
 
-}  // namespace bankshot::analysis
+}  // namespace
+
+std::unique_ptr<analysis::Analysis> find_races(const analysis::Launch& launch,
+                                               const machine::GlobalMemory& /*memory*/) {
+  return launch.kernel.shared_arrays.empty() ? nullptr : std::make_unique<RaceAnalysis>(launch);
+}
+
+}  // namespace bankshot::checks

@@ -1,0 +1,1 @@
+bankshot_layer(checks USES model machine analysis)

@@ -1,0 +1,40 @@
+// The one list of analyses.
+#include "engine/analyses.hpp"
+
+#include "analysis/access_patterns.hpp"
+#include "analysis/balance.hpp"
+#include "analysis/bank_conflicts.hpp"
+#include "analysis/cache_model.hpp"
+#include "analysis/coalescing.hpp"
+#include "analysis/divergence.hpp"
+#include "analysis/launch_shape.hpp"
+#include "analysis/low_occupancy.hpp"
+#include "analysis/per_thread.hpp"
+#include "analysis/traffic.hpp"
+#include "checks/footprint.hpp"
+#include "checks/races.hpp"
+
+namespace bankshot::engine {
+
+std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Launch& launch, machine::Grid& grid,
+                                                             bool counted, Footprint& footprint) {
+  using namespace analysis;
+  std::vector<std::unique_ptr<Analysis>> list;
+  list.push_back(checks::find_races(launch, grid.device.memory));
+  list.push_back(checks::record_footprint(launch, footprint));
+  if (!counted) return list;
+
+  // The totals come first, since the findings are weighed against them.
+  list.push_back(per_thread<Balance>(launch));
+  list.push_back(per_thread<Traffic>(launch));
+  list.push_back(per_thread<BankConflicts>(launch));
+  list.push_back(per_thread<Coalescing>(launch));
+  list.push_back(per_thread<Divergence>(launch));
+  list.push_back(per_thread<LaunchShape>(launch));
+  list.push_back(afterwards(report_occupancy));
+  list.push_back(per_thread<CacheModel>(launch));
+  list.push_back(per_thread<AccessPatterns>(launch));
+  return list;
+}
+
+}  // namespace bankshot::engine
