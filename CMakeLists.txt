@@ -30,7 +30,7 @@ if(BANKSHOT_BUILD_TESTS)
   include(cmake/testing.cmake)
 endif()
 
-foreach(layer model toolchain ptx binary lowering machine isa analysis checks engine fix report runtime runner cli)
+foreach(layer model toolchain ptx binary lowering machine isa analysis checks engine fix report driver runtime runner cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -1,13 +1,11 @@
 #pragma once
 
-// The stand-in is compiled with hidden visibility; what these headers declare is what it exports.
-#define CUDA_ENABLE_DEPRECATED
+#include "driver/status.hpp"
+
+// The stand-in is compiled with hidden visibility; what this header declares is exported, like the driver's.
 #pragma GCC visibility push(default)
-#include <cuda.h>
 #include <cuda_runtime_api.h>
 #pragma GCC visibility pop
-
-#include <cstdint>
 
 // For an entry point that no public header declares.
 #define BANKSHOT_EXPORT extern "C" __attribute__((visibility("default")))
@@ -20,24 +18,11 @@
 
 namespace bankshot::runtime {
 
-// Makes the current API call return `error`.
-struct Failure {
-  cudaError_t error;
-};
+using namespace driver;
+using driver::require;
 
-inline void require(bool condition, cudaError_t otherwise = cudaErrorInvalidValue) {
-  if (!condition) throw Failure{otherwise};
-}
-
-// What a pointer argument points to.
-template <typename T>
-T& pointee(T* pointer) {
-  require(pointer != nullptr);
-  return *pointer;
-}
-
-inline void require_device(int device) { require(device == 0, cudaErrorInvalidDevice); }
-
-inline std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
+// The two APIs share their error codes, and the runtime has a few more.
+inline CUresult code_of(cudaError_t error) { return static_cast<CUresult>(error); }
+inline void require(bool condition, cudaError_t otherwise) { require(condition, code_of(otherwise)); }
 
 }  // namespace bankshot::runtime

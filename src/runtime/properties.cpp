@@ -140,8 +140,6 @@ constexpr Attribute attributes[] = {
     {cudaDevAttrReserved122, 1, Field::none},
     {cudaDevAttrReserved123, 1, Field::none},
     {cudaDevAttrReserved124, 1, Field::none},
-    {cudaDevAttrMemSyncDomainCount, 4, Field::none},
-    {cudaDevAttrReserved127, 1, Field::none},
     {cudaDevAttrReserved128, 1, Field::none},
     {cudaDevAttrReserved141, 1, Field::none},
     {cudaDevAttrHostNumaMemoryPoolsSupported, 1, Field::none},
@@ -165,9 +163,18 @@ int device_attribute(const DeviceProfile& device, cudaDeviceAttr id) {
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: return device.max_shared_bytes_per_block;
     case cudaDevAttrReservedSharedMemoryPerBlock: return device.reserved_shared_bytes_per_block;
     case cudaDevAttrL2CacheSize: return device.l2_bytes;
-    case cudaDevAttrMaxPersistingL2CacheSize: return device.compute_capability >= 80 ? device.l2_bytes / 8 * 5 : 0;
+    case cudaDevAttrGlobalMemoryBusWidth: return device.memory_bus_bits;
+    case cudaDevAttrMemoryClockRate: return device.memory_clock_khz;
+    case cudaDevAttrEccEnabled: return device.ecc;
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio: return device.fp32_per_fp64;
+    case cudaDevAttrMaxAccessPolicyWindowSize:
+      if (!device.has_persisting_l2()) return 0;
+      break;
+    case cudaDevAttrReserved127: return device.has_tensor_maps();  // CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED
+    case cudaDevAttrMemSyncDomainCount: return device.has_clusters() ? 4 : 1;
+    case cudaDevAttrMaxPersistingL2CacheSize: return device.has_persisting_l2() ? device.l2_bytes / 8 * 5 : 0;
     case cudaDevAttrClockRate: return device.clock_khz;
-    case cudaDevAttrClusterLaunch: return device.compute_capability >= 90;
+    case cudaDevAttrClusterLaunch: return device.has_clusters();
     default: break;
   }
   const auto* found = std::ranges::find(attributes, id, &Attribute::id);

@@ -18,7 +18,7 @@ std::string recording(const std::string& name) {
 std::vector<std::string> sections() {
   std::vector<std::string> names;
   for (const auto& file : std::filesystem::directory_iterator(source_path("tests/runtime/conformance/recordings")))
-    if (file.path().stem() != "blas") names.push_back(file.path().stem());
+    if (!file.path().stem().string().starts_with("blas")) names.push_back(file.path().stem());
   std::ranges::sort(names);
   return names;
 }
@@ -45,6 +45,18 @@ TEST(Blas, PrintsWhatTheH100Printed) {
   EXPECT_THAT(outcome.errors, testing::HasSubstr("`cublasGemmEx` was computed on the host and is not analysed"));
   EXPECT_THAT(outcome.errors, testing::HasSubstr("`cublasSgemm` did nothing"));
 }
+
+class MoreBlas : public testing::TestWithParam<std::string> {};
+
+TEST_P(MoreBlas, PrintsWhatTheH100Printed) {
+#if !__has_include(<cublas_v2.h>)
+  GTEST_SKIP() << "the toolkit has no cuBLAS headers";
+#endif
+  const auto outcome = end_to_end::run({source_path("tests/runtime/conformance/" + GetParam() + ".cu")});
+  EXPECT_EQ(outcome.output, recording(GetParam())) << outcome.errors;
+}
+
+INSTANTIATE_TEST_SUITE_P(Api, MoreBlas, testing::Values("blas_edges"), [](const auto& test) { return test.param; });
 
 }  // namespace
 }  // namespace bankshot

@@ -50,8 +50,10 @@ TEST(InvalidLaunch, IsFoundInADestroyedStream) {
   expect_finding(use("destroyed-stream"), FindingKind::invalid_launch, "destroyed stream", "its stream was destroyed");
 }
 
-TEST(Streams, AKernelThatWaitsForTheHostIsExplained) {
-  EXPECT_THAT(use("wait-for-host").errors, HasSubstr("might not on a GPU"));
+TEST(Streams, AKernelCanWaitForTheHost) {
+  const auto outcome = use("wait-for-host");
+  EXPECT_EQ(outcome.output, "1\n");
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
 }
 
 TEST(Refusal, NamesARuntimeCallAndKeepsEarlierOutput) {
@@ -61,7 +63,7 @@ TEST(Refusal, NamesARuntimeCallAndKeepsEarlierOutput) {
 }
 
 TEST(Refusal, NamesADriverCall) {
-  expect_finding(use("driver-call"), FindingKind::unsupported, "driver call", "`cuModuleLoad`");
+  expect_finding(use("driver-call"), FindingKind::unsupported, "driver call", "`cuMemAddressReserve`");
 }
 
 TEST(Refusal, NamesAVendorCall) {
@@ -88,6 +90,28 @@ TEST(Streams, CapturesThePerThreadDefaultStream) {
 TEST(Process, AForkedChildHasNoDevice) { EXPECT_EQ(use("fork").output, "cudaErrorInitializationError\n1\n"); }
 
 TEST(Process, OutputThatIsNeverWaitedForAppearsAtExit) { EXPECT_EQ(use("no-wait").output, "hello\n"); }
+
+TEST(Process, ExitHandlersAndStaticDestructorsCanLaunch) {
+  const auto outcome = use("launch-at-exit");
+  EXPECT_EQ(outcome.output, "1\nhello\nhello\n");
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+}
+
+TEST(Process, KeepsItsOwnCrashes) { EXPECT_EQ(use("crash").status, 128 + SIGSEGV); }
+
+TEST(Memory, ClearingMoreThanTheMachineHoldsTouchesNothing) { EXPECT_EQ(use("clear-the-card").output, "small\n0\n"); }
+
+TEST(Memory, ALimitOnAddressSpaceIsNamed) {
+  expect_finding(use("address-limit"), FindingKind::unsupported, "past the limit", "ulimit -v");
+}
+
+TEST(Refusal, WaitsUntilAForeignHandleIsUsed) {
+  const auto outcome = use("foreign-handle");
+  EXPECT_EQ(outcome.output, "made\n");
+  EXPECT_EQ(outcome.status, 2);
+}
+
+TEST(Random, GivesTheDistributionAskedFor) { EXPECT_EQ(use("random").output, "in range\n0\n"); }
 
 TEST(Process, AnInterruptedLaunchIsStillReported) {
   const auto outcome = use("interrupt");

@@ -3,8 +3,10 @@
 #include <tuple>
 #include <utility>
 
+#include "model/facts/api.hpp"
 #include "model/facts/faults.hpp"
 #include "model/facts/memory_traffic.hpp"
+#include "model/facts/streams.hpp"
 #include "model/facts/utilisation.hpp"
 
 namespace bankshot::report {
@@ -23,6 +25,18 @@ using AllFacts = std::tuple<
     facts::SmallBlocks,
     facts::IdleBlocks,
     facts::UnusedAxis,
+
+    facts::InvalidLaunch,
+    facts::FailedCall,
+    facts::UnreadAbort,
+    facts::StrayOperand,
+    facts::HostUsesDeviceMemory,
+    facts::DanglingCopy,
+    facts::EscapedCapture,
+    facts::Leak,
+    facts::UnorderedWork,
+    facts::EarlyAccess,
+    facts::HostRace,
 
     facts::StrayAccess,
     facts::MisalignedAccess,

@@ -2,6 +2,9 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <type_traits>
 
 #include "engine/tensor_product.hpp"
 
@@ -42,8 +45,24 @@ Tile<Sum> load(const Matrix& matrix, std::int64_t row, std::int64_t column) {
   return values;
 }
 
+// To nearest, and to even on a tie, as cuBLAS does on an H100.
+float round_to_tf32(float value) {
+  constexpr int dropped = 13;
+  if (!std::isfinite(value)) return value;
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  return std::bit_cast<float>((bits + (1 << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped << dropped);
+}
+
 template <typename Sum>
-void accumulate(Tile<Sum>& sums, const Matrix& a, const Matrix& b, std::int64_t row, std::int64_t column) {
+Tile<Sum> load_factor(const Matrix& matrix, std::int64_t row, std::int64_t column, bool tf32) {
+  Tile<Sum> values = load<Sum>(matrix, row, column);
+  if (tf32) std::transform(values.data(), values.data() + values.size(), values.data(), round_to_tf32);
+  return values;
+}
+
+template <typename Sum>
+void accumulate(Tile<Sum>& sums, const Gemm& gemm, std::int64_t row, std::int64_t column) {
+  const Matrix &a = gemm.a, &b = gemm.b;
   // Programs compare their tensor-core kernels with cuBLAS to less than the last bit of a 16-bit result, which holds
   // only if both round alike.
   if constexpr (std::is_same_v<Sum, float>) {
@@ -56,18 +75,25 @@ void accumulate(Tile<Sum>& sums, const Matrix& a, const Matrix& b, std::int64_t 
     }
   }
   for (std::int64_t inner = 0; inner < a.columns; inner += tile)
-    sums.noalias() += load<Sum>(a, row, inner) * load<Sum>(b, inner, column);
+    sums.noalias() += load_factor<Sum>(a, row, inner, gemm.tf32) * load_factor<Sum>(b, inner, column, gemm.tf32);
 }
 
 template <typename Sum>
-void multiply(Sum alpha, const Matrix& a, const Matrix& b, Sum beta, const Matrix& c) {
-  for (std::int64_t column = 0; column < c.columns; column += tile)
-    for (std::int64_t row = 0; row < c.rows; row += tile) {
-      Tile<Sum> sums = Tile<Sum>::Zero(std::min(tile, c.rows - row), std::min(tile, c.columns - column));
-      if (alpha != 0) accumulate(sums, a, b, row, column);
-      pair_up(c, row, column, sums, [&]<typename Element>(Element& element, Sum sum) {
-        element = static_cast<Element>(alpha * sum + (beta == 0 ? 0 : beta * static_cast<Sum>(element)));
-      });
+void multiply(const Gemm& gemm) {
+  const Matrix& d = gemm.d;
+  const auto alpha = static_cast<Sum>(gemm.alpha), beta = static_cast<Sum>(gemm.beta);
+  for (std::int64_t column = 0; column < d.columns; column += tile)
+    for (std::int64_t row = 0; row < d.rows; row += tile) {
+      Tile<Sum> sums = Tile<Sum>::Zero(std::min(tile, d.rows - row), std::min(tile, d.columns - column));
+      if (alpha != 0) accumulate(sums, gemm, row, column);
+      sums *= alpha;
+      if (beta != 0)
+        pair_up(gemm.c, row, column, sums, [&](auto element, Sum& sum) { sum += beta * static_cast<Sum>(element); });
+      for (Eigen::Index j = 0; j < sums.cols() && gemm.epilogue; ++j)
+        for (Eigen::Index i = 0; i < sums.rows(); ++i)
+          sums(i, j) = static_cast<Sum>(gemm.epilogue(row + i, column + j, sums(i, j)));
+      pair_up(d, row, column, sums,
+              []<typename Element>(Element& element, Sum sum) { element = static_cast<Element>(sum); });
     }
 }
 
@@ -79,13 +105,25 @@ std::size_t size_of(cudaDataType type) {
   return size;
 }
 
-double scalar_at(const void* address, cudaDataType type) {
-  return load<double>({const_cast<void*>(address), type, 1, 1}, 0, 0)(0, 0);
+double Matrix::at(std::int64_t row, std::int64_t column) const {
+  double value = 0;
+  with_type(type, [&]<typename Element>(Element*) {
+    value = static_cast<double>(static_cast<Element*>(data)[row * row_step + column * column_step]);
+  });
+  return value;
 }
 
-void gemm(double alpha, const Matrix& a, const Matrix& b, double beta, const Matrix& c) {
-  if (c.type == CUDA_R_64F || c.type == CUDA_R_32I) return multiply<double>(alpha, a, b, beta, c);
-  multiply<float>(static_cast<float>(alpha), a, b, static_cast<float>(beta), c);
+void Matrix::set(std::int64_t row, std::int64_t column, double value) const {
+  with_type(type, [&]<typename Element>(Element*) {
+    static_cast<Element*>(data)[row * row_step + column * column_step] = static_cast<Element>(value);
+  });
+}
+
+double scalar_at(const void* address, cudaDataType type) { return Matrix{const_cast<void*>(address), type}.at(0, 0); }
+
+void Gemm::compute() const {
+  if (d.type == CUDA_R_64F || d.type == CUDA_R_32I) return multiply<double>(*this);
+  multiply<float>(*this);
 }
 
 }  // namespace bankshot::runtime::blas

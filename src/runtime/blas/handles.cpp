@@ -3,13 +3,15 @@
 #include "runtime/blas/handles.hpp"
 
 #include <algorithm>
+#include <optional>
 
+#include "driver/copies.hpp"
 #include "runtime/error_texts.hpp"
 
 namespace bankshot::runtime::blas {
 
-Handles<Handle, Settings, cudaErrorInitializationError>& handles() {
-  static auto& handles = *new Handles<Handle, Settings, cudaErrorInitializationError>;
+Handles<Handle, Settings, CUDA_ERROR_NOT_INITIALIZED>& handles() {
+  static Handles<Handle, Settings, CUDA_ERROR_NOT_INITIALIZED> handles;
   return handles;
 }
 
@@ -48,26 +50,35 @@ Status get(Handle handle, Value Settings::* setting, Value* value) {
   return with_handle(handle, [&](Context&, const Settings& settings) { pointee(value) = settings.*setting; });
 }
 
+// Without a stream, it blocks.
 Status copy(int rows, int columns, int element_bytes, const void* from, int from_step, void* to, int to_step,
-            cudaMemcpyKind kind) {
-  if (std::min(rows, columns) < 0 || std::min({element_bytes, from_step, to_step}) <= 0) return Status::invalid_value;
-  const std::size_t size = element_bytes;
-  return status_of(
-      static_cast<CUresult>(cudaMemcpy2D(to, to_step * size, from, from_step * size, rows * size, columns, kind)));
+            bool to_device, std::optional<cudaStream_t> stream = {}) {
+  return blas_call([&](Context& context) {
+    require(std::min(rows, columns) >= 0 && std::min({element_bytes, from_step, to_step}) > 0);
+    const std::size_t size = element_bytes;
+    issue(context, stream.value_or(nullptr),
+          make_copy(context, {to, to_step * size, 1, {}, to_device},
+                    {const_cast<void*>(from), from_step * size, 1, {}, !to_device},
+                    {rows * size, static_cast<std::size_t>(columns), 1}),
+          !stream);
+  });
 }
 
 }  // namespace
 
 BANKSHOT_EXPORT Status cublasCreate_v2(Handle* handle) {
-  return status_of(driver_call([&](Context&) { pointee(handle) = handles().add({}); }));
+  return blas_call([&](Context&) { pointee(handle) = handles().add({}); });
 }
 
 BANKSHOT_EXPORT Status cublasDestroy_v2(Handle handle) {
-  return status_of(driver_call([&](Context&) { handles().remove(handle); }));
+  return status_of(attempt([&](Context& context) {
+    handles().remove(handle);
+    context.queue.wait_for_all();
+  }));
 }
 
 BANKSHOT_EXPORT Status cublasGetVersion_v2(Handle /*handle*/, int* version) {
-  return status_of(driver_call([&](Context&) { pointee(version) = CUDA_VERSION / 1000 * 10000; }));
+  return status_of(attempt([&](Context&) { pointee(version) = CUDA_VERSION / 1000 * 10000; }));
 }
 
 BANKSHOT_EXPORT const char* cublasGetStatusName(int status) {
@@ -105,24 +116,24 @@ BANKSHOT_EXPORT Status cublasSetWorkspace_v2(Handle handle, void* /*workspace*/,
   return with_handle(handle, [](Context&, Settings&) {});
 }
 
-BANKSHOT_EXPORT Status cublasSetMatrix(int rows, int columns, int element_bytes, const void* from, int from_step,
-                                       void* to, int to_step) {
-  return copy(rows, columns, element_bytes, from, from_step, to, to_step, cudaMemcpyHostToDevice);
-}
+#define STEPS int element_bytes, const void *from, int from_step, void *to, int to_step
 
-BANKSHOT_EXPORT Status cublasGetMatrix(int rows, int columns, int element_bytes, const void* from, int from_step,
-                                       void* to, int to_step) {
-  return copy(rows, columns, element_bytes, from, from_step, to, to_step, cudaMemcpyDeviceToHost);
-}
+// The four copies in one direction.
+#define COPIES(name, to_device)                                                                 \
+  BANKSHOT_EXPORT Status name##Matrix(int rows, int columns, STEPS) {                           \
+    return copy(rows, columns, element_bytes, from, from_step, to, to_step, to_device);         \
+  }                                                                                             \
+  BANKSHOT_EXPORT Status name##MatrixAsync(int rows, int columns, STEPS, cudaStream_t stream) { \
+    return copy(rows, columns, element_bytes, from, from_step, to, to_step, to_device, stream); \
+  }                                                                                             \
+  BANKSHOT_EXPORT Status name##Vector(int count, STEPS) {                                       \
+    return copy(1, count, element_bytes, from, from_step, to, to_step, to_device);              \
+  }                                                                                             \
+  BANKSHOT_EXPORT Status name##VectorAsync(int count, STEPS, cudaStream_t stream) {             \
+    return copy(1, count, element_bytes, from, from_step, to, to_step, to_device, stream);      \
+  }
 
-BANKSHOT_EXPORT Status cublasSetVector(int count, int element_bytes, const void* from, int from_step, void* to,
-                                       int to_step) {
-  return cublasSetMatrix(1, count, element_bytes, from, from_step, to, to_step);
-}
-
-BANKSHOT_EXPORT Status cublasGetVector(int count, int element_bytes, const void* from, int from_step, void* to,
-                                       int to_step) {
-  return cublasGetMatrix(1, count, element_bytes, from, from_step, to, to_step);
-}
+COPIES(cublasSet, true)
+COPIES(cublasGet, false)
 
 }  // namespace bankshot::runtime::blas

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 
-#include "runtime/context.hpp"
+#include "driver/call.hpp"
+#include "driver/current.hpp"
+#include "runtime/abi.hpp"
 
 // cuBLAS's ABI is declared here, since its headers come only with the library itself, which is large and not needed.
 namespace bankshot::runtime::blas {
@@ -24,16 +26,21 @@ struct Settings {
 
 using Handle = struct Opaque*;
 
-Handles<Handle, Settings, cudaErrorInitializationError>& handles();
+Handles<Handle, Settings, CUDA_ERROR_NOT_INITIALIZED>& handles();
 
 Status status_of(CUresult result);
 
-// Runs the body of a cuBLAS call, which fails with cudart's nearest error.
-Status with_handle(Handle handle, const auto& body) {
-  return status_of(driver_call([&](Context& context) {
-    require(context.sticky_error() == cudaSuccess, cudaErrorLaunchFailure);
-    body(context, handles()[handle]);
+// These run the body of a cuBLAS call, which fails with the driver's nearest error.
+Status blas_call(const auto& body) {
+  return status_of(attempt([&](Context& context) {
+    require(context.sticky_error() == CUDA_SUCCESS, CUDA_ERROR_LAUNCH_FAILED);
+    CurrentContexts::get().bind_primary();
+    body(context);
   }));
+}
+
+Status with_handle(Handle handle, const auto& body) {
+  return blas_call([&](Context& context) { body(context, handles()[handle]); });
 }
 
 }  // namespace bankshot::runtime::blas

@@ -1,6 +1,7 @@
 # Writes what the stand-in takes from the toolkit that it is built with:
-#   generated.cpp   the names of errors, and a function that refuses by name for each one that the real libraries export
-#   aliases.ld      the other names of functions: those for a per-thread default stream, and CUDA 12's
+#   generated.cpp   the names of errors, and the versions of the driver's functions, the functions for a per-thread default
+#                   stream, and one that refuses by name for each other one that the real libraries export
+#   aliases.ld      CUDA 12's names of functions
 
 set(cuda12_names
     cudaEventElapsedTime_v2=cudaEventElapsedTime
@@ -25,12 +26,13 @@ set(cuda12_names
     cudaThreadSetLimit=cudaDeviceSetLimit
     cudaThreadSynchronize=cudaDeviceSynchronize)
 
-# What only CUDA 12 has, and how a vendor's library starts, in case the toolkit has no stub of the driver.
+# What only CUDA 12 has.
 set(functions
     cudaLaunchCooperativeKernelMultiDevice cudaSetDoubleForDevice cudaSetDoubleForHost
     cudaSignalExternalSemaphoresAsync_v2 cudaSignalExternalSemaphoresAsync_v2_ptsz
-    cudaWaitExternalSemaphoresAsync_v2 cudaWaitExternalSemaphoresAsync_v2_ptsz cuGetExportTable)
-foreach(library ${CUDA_cudart_LIBRARY} ${CUDA_cuda_driver_LIBRARY} ${CUDA_cublas_LIBRARY})
+    cudaWaitExternalSemaphoresAsync_v2 cudaWaitExternalSemaphoresAsync_v2_ptsz)
+foreach(library ${CUDA_cudart_LIBRARY} ${CUDA_cuda_driver_LIBRARY} ${CUDA_cublas_LIBRARY} ${CUDA_cublasLt_LIBRARY}
+                ${CUDA_curand_LIBRARY})
   execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${library} OUTPUT_VARIABLE symbols ERROR_QUIET)
   string(REGEX MATCHALL " T _*cu[A-Za-z0-9_]+" symbols "${symbols}")
   list(TRANSFORM symbols REPLACE " T " "")
@@ -38,13 +40,21 @@ foreach(library ${CUDA_cudart_LIBRARY} ${CUDA_cuda_driver_LIBRARY} ${CUDA_cublas
 endforeach()
 list(REMOVE_DUPLICATES functions)
 
-set(aliases ${cuda12_names})
-set(refusals "")
+set(aliases "")
+set(definitions "")
+set(per_thread "")
 foreach(function ${functions})
-  if(NOT function MATCHES "BeginCapture" AND function MATCHES "^(_*cuda.*)_pt(sz|ds)$")
-    list(APPEND aliases ${function}=${CMAKE_MATCH_1})
+  if(function MATCHES "^(.*)_pt(sz|ds)$" AND CMAKE_MATCH_1 IN_LIST functions)
+    string(APPEND per_thread "PER_THREAD(${function}, ${CMAKE_MATCH_1})\n")
   else()
-    string(APPEND refusals "REFUSE(${function})\n")
+    string(APPEND definitions "REFUSE(${function})\n")
+  endif()
+endforeach()
+foreach(alias ${cuda12_names})
+  if(alias MATCHES "^(.*_ptsz)=(.*)$")
+    string(APPEND per_thread "PER_THREAD(${CMAKE_MATCH_1}, ${CMAKE_MATCH_2})\n")
+  else()
+    list(APPEND aliases ${alias})
   endif()
 endforeach()
 list(TRANSFORM aliases REPLACE "(.+)=(.+)" "\\1 = \\2")
@@ -56,6 +66,13 @@ file(READ ${BANKSHOT_CUDA_H} header)
 string(REGEX MATCHALL "CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) += [0-9]+" driver_errors "${header}")
 list(TRANSFORM driver_errors REPLACE "([A-Z0-9_]+) += ([0-9]+)" "      {\\2, \"\\1\", nullptr},")
 list(JOIN driver_errors "\n" driver_errors)
+
+cmake_path(REPLACE_FILENAME BANKSHOT_CUDA_H cudaTypedefs.h OUTPUT_VARIABLE typedefs)
+file(READ ${typedefs} header)
+string(REGEX MATCHALL "\\*PFN_cu[A-Za-z0-9]+_v[0-9]+\\)" driver_versions "${header}")
+list(REMOVE_DUPLICATES driver_versions)
+list(TRANSFORM driver_versions REPLACE "\\*PFN_(.+)_v([0-9]+)\\)" "      {\"\\1\", \\2},")
+list(JOIN driver_versions "\n" driver_versions)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/generated.cpp.in generated.cpp @ONLY)
 
 add_executable(write_error_texts ${CMAKE_CURRENT_LIST_DIR}/write_error_texts.cpp)

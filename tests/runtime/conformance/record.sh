@@ -6,7 +6,9 @@ build=$(mktemp -d)
 trap 'rm -r "$build"' EXIT
 
 nvcc -std=c++20 -arch=sm_90 -lineinfo -Wno-deprecated-declarations api.cu -lcuda -o "$build/api"
-nvcc -arch=sm_90 blas.cu -lcublas -o "$build/blas"
 for section in $("$build/api"); do "$build/api" "$section" >"recordings/$section.txt"; done
 # cuBLAS prints its own complaints on stdout; Bankshot puts them in its report.
-"$build/blas" | grep -v '^ \*\* On entry' >recordings/blas.txt
+for name in blas blas_edges blas_levels; do
+  nvcc -arch=sm_90 $name.cu -lcublas -lcublasLt -o "$build/$name"
+  "$build/$name" | grep -v '^ \*\* On entry' >recordings/$name.txt
+done

@@ -1,10 +1,14 @@
 // Ways of using the runtime, chosen by name. The tests find lines by the comments at their ends.
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <numeric>
 #include <string>
 #include <thread>
 
@@ -12,6 +16,9 @@
 
 // Declared here, so that no library's headers are needed.
 extern "C" int cufftPlan1d(int* plan, int size, int type, int batches);
+extern "C" int cudnnCreate(int** handle);
+extern "C" int curandCreateGenerator(void** generator, int type);
+extern "C" int curandGenerateUniform(void* generator, float* output, size_t count);
 extern "C" int cublasCreate_v2(void** handle);
 extern "C" int cublasSgemm_v2(void* handle, int transpose_a, int transpose_b, int m, int n, int k, const float* alpha,
                               const float* a, int lda, const float* b, int ldb, const float* beta, float* c, int ldc);
@@ -24,6 +31,13 @@ __global__ void wait_for(const volatile float* flag) {
 __global__ void endless(volatile float* value) {
   while (true) *value = *value + 1;
 }
+
+struct LastWord {
+  bool wanted = false;
+  ~LastWord() {
+    if (wanted) greet<<<1, 1>>>();
+  }
+} last_word;
 
 int main(int /*argc*/, char** argv) {
   const std::string name = argv[1];
@@ -49,8 +63,8 @@ int main(int /*argc*/, char** argv) {
     std::printf("before\n");
     cudaIpcGetMemHandle(&handle, data);  // runtime call
   } else if (name == "driver-call") {
-    CUmodule module;
-    cuModuleLoad(&module, "absent");  // driver call
+    CUdeviceptr range = 0;
+    cuMemAddressReserve(&range, 1 << 21, 0, 0, 0);  // driver call
   } else if (name == "vendor-call") {
     int plan = 0;
     cufftPlan1d(&plan, 8, 0, 1);  // vendor call
@@ -78,6 +92,40 @@ int main(int /*argc*/, char** argv) {
   } else if (name == "no-wait") {
     greet<<<1, 1>>>();
     return 0;
+  } else if (name == "launch-at-exit") {
+    increment<<<1, 1>>>(data);
+    last_word.wanted = true;
+    std::atexit([] { greet<<<1, 1>>>(); });
+  } else if (name == "crash") {
+    void* memory = nullptr;
+    cudaMalloc(&memory, 4);
+    *reinterpret_cast<volatile int*>(16 + name.size()) = 0;
+  } else if (name == "clear-the-card") {
+    void* memory = nullptr;
+    rusage usage{};
+    cudaMalloc(&memory, 70ULL << 30);
+    cudaMemset(memory, 0, 70ULL << 30);
+    getrusage(RUSAGE_SELF, &usage);
+    std::puts(usage.ru_maxrss < 500 << 10 ? "small" : "large");
+  } else if (name == "address-limit") {
+    void* memory = nullptr;
+    const rlimit limit{4ULL << 30, 4ULL << 30};
+    setrlimit(RLIMIT_AS, &limit);
+    cudaMalloc(&memory, 2ULL << 30);
+    cudaMalloc(&memory, 2ULL << 30);  // past the limit
+  } else if (name == "foreign-handle") {
+    int* handle = nullptr;
+    if (cudnnCreate(&handle) == 0) std::puts("made");
+    return *handle;  // as the library would
+  } else if (name == "random") {
+    constexpr int pseudorandom = 100;
+    void* generator = nullptr;
+    curandCreateGenerator(&generator, pseudorandom);
+    curandGenerateUniform(generator, data + 1, 99);
+    cudaDeviceSynchronize();
+    const auto [least, most] = std::minmax_element(data + 1, data + 100);
+    if (*least > 0 && *most <= 1 && std::abs(std::accumulate(data + 1, data + 100, 0.0) - 49.5) < 10)
+      std::puts("in range");
   } else if (name == "interrupt") {
     std::thread([data] {
       while (*static_cast<volatile float*>(data) == 0) std::this_thread::yield();

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/events.hpp"
+#include "model/site.hpp"
+
+namespace bankshot::driver {
+
+enum class Use : std::uint8_t {
+  read,
+  write,
+  update,  // an atomic that orders nothing by itself
+  signal,  // volatile, acquiring or releasing: a way to talk to what runs at the same time
+};
+
+inline bool is_write(Use use, const Site* site) { return site != nullptr ? writes(site->kind) : use != Use::read; }
+
+// Bytes of an allocation that a task used.
+struct Touch {
+  Region region{};
+  Use use = Use::read;
+  const Site* site = nullptr;  // in a kernel
+  bool early = false;          // before the thread waited for the launch in front of it
+  bool read_only = false;      // by ld.global.nc
+};
+
+struct Effects {
+  std::vector<Touch> touches{};
+  bool signals_host = false;  // the kernel has a fence or an atomic whose scope is the system
+  bool waited = false;        // the kernel had to wait for something outside itself
+};
+
+}  // namespace bankshot::driver

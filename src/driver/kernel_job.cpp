@@ -1,0 +1,138 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "driver/context.hpp"
+#include "driver/job.hpp"
+#include "driver/machine_memory.hpp"
+#include "model/library_paths.hpp"
+#include "report/progress.hpp"
+
+namespace bankshot::driver {
+namespace {
+
+// While it lives, Ctrl-C ends the launch instead of the process, so that the report can say where the kernel was; the
+// process dies of the signal afterwards. A program's own handler is left alone.
+class DeferredSignals {
+ public:
+  explicit DeferredSignals(Context& context) {
+    running = &context;
+    replace(SIG_DFL, on_signal);
+  }
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+  ~DeferredSignals() {
+    replace(on_signal, SIG_DFL);
+    if (received == 0) return;
+    running->flush_output();
+    std::fflush(nullptr);
+    std::raise(received);
+  }
+
+  static bool any_received() { return received != 0; }
+
+ private:
+  static void on_signal(int number) {
+    received = number;
+    running->device.interrupt();
+  }
+
+  static void replace(void (*from)(int), void (*to)(int)) {
+    for (const int number : {SIGINT, SIGTERM}) {
+      struct sigaction current{};
+      sigaction(number, nullptr, &current);
+      if (current.sa_handler == from) std::signal(number, to);
+    }
+  }
+
+  static inline Context* running = nullptr;
+  static inline volatile std::sig_atomic_t received = 0;
+};
+
+CUresult fault_of(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::illegal_address: return CUDA_ERROR_ILLEGAL_ADDRESS;
+    case Outcome::misaligned_address: return CUDA_ERROR_MISALIGNED_ADDRESS;
+    case Outcome::illegal_instruction: return CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    case Outcome::assertion: return CUDA_ERROR_ASSERT;
+    case Outcome::trap: return CUDA_ERROR_LAUNCH_FAILED;
+    default: return CUDA_SUCCESS;
+  }
+}
+
+class KernelJob : public Job {
+ public:
+  KernelJob(Context& context, const KernelLaunch& request)
+      : context_(context),
+        request_(request),
+        launch_(context.device, *request.kernel, request.config, request.parameters) {}
+
+  Standing advance() override {
+    if (context_.faulted()) return Standing::ended;  // a fault in any kernel ends them all
+    const DeferredSignals signals(context_);
+    const PageGuard::OpenView view(context_.guard);
+    Standing standing = run();
+    while (standing != Standing::ended && DeferredSignals::any_received()) standing = run();
+    if (standing == Standing::ended) finish();
+    return standing;
+  }
+
+  void give_up() override {
+    const PageGuard::OpenView view(context_.guard);
+    finish();
+  }
+
+ private:
+  Standing run() {
+    report::ProgressLine line;
+    context_.device.on_progress([&](const engine::Progress& at) {
+      line.show(at.kernel, at.blocks_done, at.blocks);
+      watch_machine_memory();
+    });
+    return launch_.advance();
+  }
+
+  void finish() {
+    engine::LaunchResult result = launch_.finish();
+    if (is_library(result.record.source.file, context_.journal.options().library_roots))
+      result.record.call = request_.call;
+    if (result.outcome == Outcome::assertion) result.record.gaps.push_back({GapKind::device_assert});
+    context_.journal.add_launch(result.record);
+    context_.add_output(result.printed, result.complaints);
+    seconds = result.record.time.known() ? 1e-6 * result.record.time.microseconds : result.record.seconds;
+
+    const Outcome outcome = result.outcome;
+    if (fault_of(outcome) != CUDA_SUCCESS) context_.set_fault(fault_of(outcome));
+    if (outcome == Outcome::assertion || outcome == Outcome::trap)
+      context_.checks.on_abort(request_, fault_of(outcome));
+    // A GPU would never return from the first two, and after the third the program's results would be wrong.
+    if (outcome == Outcome::deadlock || outcome == Outcome::timed_out) end_process(report::status_finding);
+    if (outcome == Outcome::unsupported) end_process(report::status_failure);
+    if (result.record.analysed && ++analysed == context_.journal.options().stop_after) {
+      context_.journal.add_gap({GapKind::stopped, "", analysed});
+      end_process(0);
+    }
+    watch_machine_memory();
+  }
+
+  [[noreturn]] void end_process(int status) {
+    context_.flush_output();
+    context_.checks.report_unread_errors();
+    std::fflush(nullptr);
+    _exit(status);
+  }
+
+  static inline std::uint64_t analysed = 0;  // launches of this process
+  Context& context_;
+  const KernelLaunch& request_;
+  engine::Launch launch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> start_kernel(Context& context, const KernelLaunch& launch) {
+  return std::make_unique<KernelJob>(context, launch);
+}
+
+}  // namespace bankshot::driver

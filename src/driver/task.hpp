@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "driver/clock.hpp"
+#include "driver/work.hpp"
+#include "model/facts/streams.hpp"
+
+namespace bankshot::driver {
+
+struct Task;
+using TaskRef = std::shared_ptr<Task>;
+using Tasks = std::vector<TaskRef>;
+
+// A piece of work that has been issued. Once it is done, all that remains is its place in the order and in time.
+struct Task {
+  Work work{};
+  facts::StreamName stream{};
+  Tasks after{};  // what is in front of it in its own stream comes first
+
+  // Where this thread had begun to capture another stream, if the work went to a default stream meanwhile.
+  std::shared_ptr<const HostStack> capture_missed{};
+
+  bool done = false;
+  Clock clock{};
+  std::uint64_t launch_tick = 0;  // its own tick, if it was a launch
+  double end_seconds = 0;         // on the device's simulated clock
+
+  std::uint64_t number = 0;  // in the order of issue
+  std::size_t unmet = 0;     // of `after`
+  Tasks dependents{};
+};
+
+}  // namespace bankshot::driver

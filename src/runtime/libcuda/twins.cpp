@@ -1,0 +1,170 @@
+// Graphs, captures and pools. Most of these calls are the runtime's under another name, with types of the same layout.
+
+#include <type_traits>
+
+#include "driver/launch.hpp"
+#include "runtime/cudart/call.hpp"
+
+using namespace bankshot;
+using namespace bankshot::runtime;
+
+namespace {
+
+template <typename To, typename From>
+To same_bits(From value) {
+  static_assert(sizeof(To) == sizeof(From));  // NOLINT(bugprone-sizeof-expression)
+  if constexpr (std::is_pointer_v<To>)
+    return reinterpret_cast<To>(value);
+  else
+    return static_cast<To>(value);
+}
+
+// The driver API keeps no last error.
+template <typename... Parameters>
+CUresult twin(cudaError_t (*function)(Parameters...), auto... arguments) {
+  const cudaError_t last = last_error();
+  const cudaError_t result = function(same_bits<Parameters>(arguments)...);
+  last_error() = last;
+  return code_of(result);
+}
+
+KernelLaunch launch_of(Context& context, const CUDA_KERNEL_NODE_PARAMS& node) {
+  return make_launch(context, {node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern),
+                               {node.gridDimX, node.gridDimY, node.gridDimZ},
+                               {node.blockDimX, node.blockDimY, node.blockDimZ},
+                               node.sharedMemBytes,
+                               node.kernelParams,
+                               node.extra});
+}
+
+}  // namespace
+
+#define NEW_NODE CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count
+
+CUresult cuGraphAddKernelNode(NEW_NODE, const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return attempt_unless_faulted([&](Context& context) {
+    require(node != nullptr && (after != nullptr || count == 0));
+    *node = context.graphs.add_node(graph, {after, count}, launch_of(context, pointee(parameters)));
+  });
+}
+CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return attempt_unless_faulted(
+      [&](Context& context) { context.graphs.replace_work(node, launch_of(context, pointee(parameters))); });
+}
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return attempt_unless_faulted([&](Context& context) {
+    context.graphs.replace_work(executable, node, launch_of(context, pointee(parameters)));
+  });
+}
+
+CUresult cuGraphAddEmptyNode(NEW_NODE) { return twin(cudaGraphAddEmptyNode, node, graph, after, count); }
+CUresult cuGraphAddHostNode(NEW_NODE, const CUDA_HOST_NODE_PARAMS* parameters) {
+  return twin(cudaGraphAddHostNode, node, graph, after, count, parameters);
+}
+CUresult cuGraphAddMemsetNode(NEW_NODE, const CUDA_MEMSET_NODE_PARAMS* parameters, CUcontext /*context*/) {
+  return twin(cudaGraphAddMemsetNode, node, graph, after, count, parameters);
+}
+CUresult cuGraphAddChildGraphNode(NEW_NODE, CUgraph child) {
+  return twin(cudaGraphAddChildGraphNode, node, graph, after, count, child);
+}
+CUresult cuGraphAddEventRecordNode(NEW_NODE, CUevent event) {
+  return twin(cudaGraphAddEventRecordNode, node, graph, after, count, event);
+}
+CUresult cuGraphAddEventWaitNode(NEW_NODE, CUevent event) {
+  return twin(cudaGraphAddEventWaitNode, node, graph, after, count, event);
+}
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                const CUgraphEdgeData* edges, size_t count) {
+  return twin(cudaGraphAddDependencies, graph, from, to, edges, count);
+}
+CUresult cuGraphCreate(CUgraph* graph, unsigned flags) { return twin(cudaGraphCreate, graph, flags); }
+CUresult cuGraphClone(CUgraph* copy, CUgraph graph) { return twin(cudaGraphClone, copy, graph); }
+CUresult cuGraphDestroy(CUgraph graph) { return twin(cudaGraphDestroy, graph); }
+CUresult cuGraphDestroyNode(CUgraphNode node) { return twin(cudaGraphDestroyNode, node); }
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
+  return twin(cudaGraphGetNodes, graph, nodes, count);
+}
+CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
+  return twin(cudaGraphGetRootNodes, graph, nodes, count);
+}
+CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* edges, size_t* count) {
+  return twin(cudaGraphGetEdges, graph, from, to, edges, count);
+}
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) { return twin(cudaGraphNodeGetType, node, type); }
+CUresult cuGraphDebugDotPrint(CUgraph graph, const char* path, unsigned flags) {
+  return twin(cudaGraphDebugDotPrint, graph, path, flags);
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
+  return twin(cudaGraphInstantiateWithFlags, executable, graph, flags);
+}
+CUresult cuGraphInstantiateWithParams(CUgraphExec* executable, CUgraph graph,
+                                      CUDA_GRAPH_INSTANTIATE_PARAMS* parameters) {
+  return twin(cudaGraphInstantiateWithParams, executable, graph, parameters);
+}
+CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* info) {
+  return twin(cudaGraphExecUpdate, executable, graph, info);
+}
+CUresult cuGraphExecDestroy(CUgraphExec executable) { return twin(cudaGraphExecDestroy, executable); }
+CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) { return twin(cudaGraphUpload, executable, stream); }
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) { return twin(cudaGraphLaunch, executable, stream); }
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  return twin(cudaStreamBeginCapture, stream, mode);
+}
+CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode* after,
+                                     const CUgraphEdgeData* edges, size_t count, CUstreamCaptureMode mode) {
+  return twin(cudaStreamBeginCaptureToGraph, stream, graph, after, edges, count, mode);
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) { return twin(cudaStreamEndCapture, stream, graph); }
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  return twin(cudaStreamIsCapturing, stream, status);
+}
+CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                                const CUgraphNode** after, const CUgraphEdgeData** edges, size_t* count) {
+  return twin(cudaStreamGetCaptureInfo, stream, status, id, graph, after, edges, count);
+}
+CUresult cuStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode* after, const CUgraphEdgeData* edges,
+                                           size_t count, unsigned flags) {
+  return twin(cudaStreamUpdateCaptureDependencies, stream, after, edges, count, flags);
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  return twin(cudaThreadExchangeStreamCaptureMode, mode);
+}
+CUresult cuStreamGetAttribute(CUstream stream, CUstreamAttrID id, CUstreamAttrValue* value) {
+  return twin(cudaStreamGetAttribute, stream, id, value);
+}
+CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID id, const CUstreamAttrValue* value) {
+  return twin(cudaStreamSetAttribute, stream, id, value);
+}
+CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes, unsigned flags) {
+  return twin(cudaStreamAttachMemAsync, stream, address, bytes, flags);
+}
+
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice device) {
+  return twin(cudaDeviceGetDefaultMemPool, pool, device);
+}
+CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) { return twin(cudaDeviceGetMemPool, pool, device); }
+CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) { return twin(cudaDeviceSetMemPool, device, pool); }
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
+  return twin(cudaMemPoolCreate, pool, properties);
+}
+CUresult cuMemPoolDestroy(CUmemoryPool pool) { return twin(cudaMemPoolDestroy, pool); }
+CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) { return twin(cudaMemPoolTrimTo, pool, bytes); }
+CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* access, size_t count) {
+  return twin(cudaMemPoolSetAccess, pool, access, count);
+}
+CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
+  return twin(cudaMemPoolGetAttribute, pool, attribute, value);
+}
+CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
+  return twin(cudaMemPoolSetAttribute, pool, attribute, value);
+}
+
+CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUmemLocation /*location*/, unsigned /*flags*/,
+                            CUstream stream) {
+  return cuStreamAttachMemAsync(stream, address, bytes, 0);
+}
+CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise /*advice*/, CUmemLocation /*location*/) {
+  return cuStreamAttachMemAsync(nullptr, address, bytes, 0);
+}

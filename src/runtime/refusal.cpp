@@ -1,0 +1,90 @@
+// What becomes of every call that is not supported.
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "driver/call.hpp"
+#include "model/text.hpp"
+#include "runtime/abi.hpp"
+
+namespace bankshot::runtime {
+namespace {
+
+constexpr std::array vendor_libraries{"libcublas",   "libcudnn",    "libcufft", "libcupti", "libcurand", "libcusolver",
+                                      "libcusparse", "libcutensor", "libnccl",  "libnpp",   "libnvjpeg"};
+// These only ask whether there is a driver, and do their work without one.
+constexpr std::array compiler_libraries{"libnvrtc", "libnvJitLink", "libnvvm", "libnvfatbin"};
+
+struct LibraryCall {
+  std::string function;  // "cufftPlan1d"
+  std::string library;   // "libcufft.so.12"
+};
+
+// The call into one of those libraries that led here.
+std::optional<LibraryCall> call_into(std::span<const char* const> libraries) {
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(call_into), &own);
+  std::optional<LibraryCall> call;
+  for (const void* address : HostStack::here().return_addresses) {
+    Dl_info info{};
+    if (dladdr(address, &info) == 0 || info.dli_fbase == own.dli_fbase) continue;
+    const std::string name = std::filesystem::path(info.dli_fname).filename();
+    if (std::ranges::any_of(libraries, [&](const char* prefix) { return name.starts_with(prefix); }))
+      call = {info.dli_sname != nullptr ? info.dli_sname : "", name};
+  }
+  return call;
+}
+
+std::string refusal_of(std::string_view name) {
+  if (const auto call = call_into(vendor_libraries))
+    return format("{} is in {}, which Bankshot cannot run",
+                  call->function.empty() ? "a function that the program calls" : format("`{}`", call->function),
+                  call->library);
+  if (name == "cuGetExportTable")
+    return "code linked with the static CUDA runtime cannot be run; link it with -cudart shared";
+  return format("`{}` is not supported", name);
+}
+
+// A handle of a library that Bankshot cannot run. Many programs make one and never use it; the library's first look
+// at it ends the run.
+int create_foreign_handle(void** handle) {
+  constexpr std::size_t bytes = 1 << 20;
+  static void* const pages = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return attempt([&](Context& context) {
+    context.checks.add_trap({address_of(pages), bytes}, [] { refuse(refusal_of("a call with this handle")); });
+    pointee(handle) = pages;
+  });
+}
+
+}  // namespace
+
+#define FOREIGN_HANDLE(library)                                                                \
+  BANKSHOT_EXPORT int library##Create(void** handle) { return create_foreign_handle(handle); } \
+  BANKSHOT_EXPORT int library##SetStream() { return 0; }                                       \
+  BANKSHOT_EXPORT int library##Destroy() { return 0; }
+
+FOREIGN_HANDLE(cudnn)
+FOREIGN_HANDLE(cusolverDn)
+FOREIGN_HANDLE(cusolverSp)
+FOREIGN_HANDLE(cusparse)
+FOREIGN_HANDLE(cutensor)
+
+// Every function that has no implementation leads here.
+BANKSHOT_EXPORT __attribute__((noreturn)) void bankshot_refuse_call(const char* name) { refuse(refusal_of(name)); }
+
+}  // namespace bankshot::runtime
+
+// The driver's private interface, which Bankshot does not have.
+CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
+  using namespace bankshot::runtime;
+  if (call_into(compiler_libraries)) return CUDA_ERROR_NOT_SUPPORTED;
+  bankshot_refuse_call(__func__);
+}
