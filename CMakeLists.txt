@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Bankshot VERSION 0.1.0 LANGUAGES CXX)
+project(Bankshot VERSION 0.2.0 LANGUAGES CXX)
 
 option(BANKSHOT_BUILD_TESTS "Build the tests" ON)
 option(BANKSHOT_BUILD_KERNELS "Build the kernel library and its benchmark" ON)
@@ -30,7 +30,7 @@ if(BANKSHOT_BUILD_TESTS)
   include(cmake/testing.cmake)
 endif()
 
-foreach(layer model toolchain ptx binary lowering machine isa analysis checks engine fix report driver runtime runner cli)
+foreach(layer model toolchain ptx binary lowering machine isa analysis checks engine fix report driver runtime runner project cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -1,14 +1,15 @@
 find_package(CLI11 REQUIRED)
 
-bankshot_layer(cli USES model toolchain binary fix report runner EXCLUDE main.cpp)
+bankshot_layer(cli USES model toolchain binary fix report runner project EXCLUDE main.cpp)
 
 add_executable(bankshot main.cpp)
-target_link_libraries(bankshot PRIVATE bankshot_cli bankshot_model bankshot_toolchain bankshot_report bankshot_runner CLI11::CLI11)
+target_link_libraries(bankshot PRIVATE bankshot_cli bankshot_model bankshot_toolchain bankshot_report bankshot_runner
+                                       bankshot_project CLI11::CLI11)
 # Parsing a command line takes no time, and CLI11 compiles three times as fast unoptimised.
 target_compile_options(bankshot PRIVATE ${BANKSHOT_WARNINGS} -O0)
 target_link_options(bankshot PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(bankshot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(bankshot bankshot_cudart)
+add_dependencies(bankshot bankshot_cudart bankshot_follower)
 
 # The build folder is laid out like an installation, which is how the program finds its parts (see toolchain/tools.cpp).
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bankshot)

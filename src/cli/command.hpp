@@ -28,6 +28,7 @@ struct Usage {
   std::vector<Option> options{};
   // For a command that runs the user's program: it also takes program_options(), nvcc's flags, and `-- ARGS`.
   runner::ProgramOptions* program = nullptr;
+  bool runs_commands = false;  // FILE may be a command on PATH, with arguments of its own
 };
 
 class Command {
@@ -44,12 +45,15 @@ std::vector<std::unique_ptr<Command>> all_commands();
 
 // The flags of every command that runs a program, without the positional FILE.
 std::vector<Option> program_options(runner::ProgramOptions& program);
+// Takes sources and flags from the project's own build, where it has them, and says so.
+void adopt_project(runner::ProgramOptions& program);
 // "--device", for commands that run nothing.
 Option device_option(std::string& device);
 // From words such as "uncoalesced,bank-conflict" or "all".
 std::set<FindingKind> parse_kinds(const std::vector<std::string>& words);
 
 std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_build_command();
 std::unique_ptr<Command> make_fix_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_layout_command();

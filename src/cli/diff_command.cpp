@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "model/text.hpp"
 #include "report/gate.hpp"
 
 namespace bankshot::cli {
@@ -24,9 +25,15 @@ class DiffCommand : public Command {
   }
 
   int run() override {
-    const report::Summary before = report::summarise_json(before_);
-    const report::Summary after = report::summarise_json(after_);
+    const report::Summary before = report::read_baseline(before_);
+    const report::Summary after = report::read_baseline(after_);
     const std::set<FindingKind> failing = parse_kinds(fail_on_);
+    if (before.origin.device != after.origin.device) {
+      const std::string devices =
+          format("{} was made as the {} and {} as the {}", before_, before.origin.device, after_, after.origin.device);
+      if (!failing.empty()) throw Error(devices + ", so one cannot gate the other");
+      std::cout << "note: " << report::printable(devices) << '\n';
+    }
     std::cout << report::comparison(before, after, report::Terminal::at(STDOUT_FILENO));
     int status = 0;
     for (const auto& [kind, diagnostic] : report::regressions(before, after)) {

@@ -55,8 +55,10 @@ class ExplainCommand : public Command {
   int run() override {
     const SourceLocation place = parse_place(words_.front());
     choose_inputs(place.file);
+    adopt_project(program_);
     program_.run.all_patterns = true;
     runner::Program program(program_);
+    program_.run.device = program.options().run.device;
     const report::Report report = program.run({.output = "/dev/null"});
     fix::Evidence evidence;
     report.read({.on_launch = [&](LaunchRecord&& launch) { evidence.add(std::move(launch)); },

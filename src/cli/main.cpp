@@ -4,8 +4,11 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "cli/program_words.hpp"
 #include "model/text.hpp"
+#include "project/build.hpp"
 #include "report/layout.hpp"
+#include "runner/follower/variables.hpp"
 
 namespace bankshot::cli {
 namespace {
@@ -53,24 +56,12 @@ CLI::App& add_command(CLI::App& app, const Usage& usage) {
   return command;
 }
 
-// Moves nvcc's flags and the program's arguments from `words` to `program`.
-void take_program_words(Words& words, const CLI::App& command, runner::ProgramOptions& program) {
-  Words own;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "--") {
-      program.arguments.assign(word + 1, words.end());
-      break;
-    }
-    const bool is_flag = word->size() > 1 && word->starts_with('-');
-    const std::string name = word->substr(0, word->find('='));
-    const CLI::Option* option = is_flag ? command.get_option_no_throw(name) : nullptr;
-    const bool takes_next = option != nullptr ? option->get_expected_min() != 0 && name == *word
-                                              : toolchain::nvcc_flag_takes_next_word(*word);
-    Words& destination = is_flag && option == nullptr ? program.nvcc_flags : own;
-    destination.push_back(*word);
-    if (takes_next && word + 1 != words.end()) destination.push_back(*++word);
-  }
-  words = std::move(own);
+OptionLookup options_of(const CLI::App& command) {
+  return [&command](const std::string& name) -> std::optional<bool> {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    if (option == nullptr) return std::nullopt;
+    return option->get_expected_min() != 0;
+  };
 }
 
 int dispatch(Words words) {
@@ -92,7 +83,13 @@ int dispatch(Words words) {
     const CLI::App& parser = add_command(app, usage);
     if (words.empty() || words.front() != usage.name) continue;
     chosen = command.get();
-    if (usage.program != nullptr) take_program_words(words, parser, *usage.program);
+    // All of a command is its own, whether or not -- comes first.
+    const bool takes_command = !usage.options.empty() && usage.options.front().name == "COMMAND";
+    if (takes_command && words.size() > 1 && !words[1].starts_with('-')) words.insert(words.begin() + 1, "--");
+    if (usage.program == nullptr) continue;
+    words =
+        take_program_words({words.begin() + 1, words.end()}, options_of(parser), usage.runs_commands, *usage.program);
+    words.insert(words.begin(), usage.name);
   }
   if (chosen == nullptr && !words.empty() && !words.front().starts_with('-')) {
     throw Error(fs::exists(words.front()) ? format("a command comes first, as in `bankshot run {}`", words.front())
@@ -106,7 +103,12 @@ int dispatch(Words words) {
   } catch (const CLI::ParseError& error) {
     throw Error(format("{}; see `bankshot {}--help`", error.what(), chosen != nullptr ? words.front() + ' ' : ""));
   }
-  if (chosen != nullptr) return chosen->run();
+  if (chosen != nullptr) {
+    if (const Usage usage = chosen->usage();
+        usage.program != nullptr && !usage.runs_commands && !usage.program->inputs.empty())
+      adopt_project(*usage.program);
+    return chosen->run();
+  }
   std::cerr << app.help();
   return report::status_failure;
 }
@@ -133,8 +135,10 @@ int fail(const std::string& message, const SourceLocation& place = {}) {
 int main(int argc, char** argv) {
   using namespace bankshot::cli;
   namespace toolchain = bankshot::toolchain;
-  toolchain::handle_stop_requests();
   try {
+    if (argc > 2 && std::string_view(argv[1]) == bankshot::runner::wrapper_flag)
+      return bankshot::project::run_as_tool({argv + 2, argv + argc});
+    toolchain::handle_stop_requests();
     return dispatch({argv + 1, argv + argc});
   } catch (const toolchain::Interrupted& interruption) {
     toolchain::die_of(interruption.signal);

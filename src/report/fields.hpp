@@ -115,6 +115,19 @@ void fields(auto& field, LineRecord& line) {
   field("accuracy", line.accuracy);
 }
 
+void fields(auto& field, UnitLoad& load) {
+  field("unit", load.unit);
+  field("percent", load.percent);
+}
+
+void fields(auto& field, TimeRecord& time) {
+  field("microseconds", time.microseconds);
+  field("bound", time.bound);
+  field("caveat", time.caveat);
+  field("machine_instructions", time.machine_instructions);
+  field("units", time.units);
+}
+
 void fields(auto& field, LaunchRecord& launch) {
   field("kernel", launch.kernel);
   field("symbol", launch.symbol);
@@ -130,6 +143,7 @@ void fields(auto& field, LaunchRecord& launch) {
   field("shared", launch.shared);
   field("global", launch.global);
   field("occupancy", launch.occupancy);
+  field("time", launch.time);
   field("balance", launch.balance);
   field("memory", launch.memory);
   field("lines", launch.lines);

@@ -16,11 +16,15 @@ struct Regression {
 };
 
 // What is worse in `now`. Kernels are matched by name and findings by kind, never by line or path: a kernel is worse
-// if it has more findings of a kind, or still has one and the count that goes with it has grown.
+// if it has more findings of a kind, or still has one and the count that goes with it has grown. Kinds
+// that the baseline did not look for are passed over.
 std::vector<Regression> regressions(const Summary& baseline, const Summary& now);
 
 // A table of what changed in each kernel.
 std::string comparison(const Summary& before, const Summary& after, const Terminal& terminal);
+
+// A JSON report to compare with. Throws Error if it has no counts.
+Summary read_baseline(const std::string& path);
 
 struct Gate {
   std::set<FindingKind> fail_on{};
@@ -30,7 +34,7 @@ struct Gate {
 
 struct Verdict {
   int status = 0;
-  std::string reasons{};  // lines that say why a performance finding failed the run
+  std::string reasons{};  // lines that say why the gate failed the run
 };
 
 Verdict judge(const Gate& gate, const Summary& summary, const Ending& ending);

@@ -8,7 +8,8 @@
 #include "report/layout.hpp"
 #include "report/packing.hpp"
 #include "report/serial.hpp"
-#include "report/sources.hpp"
+#include "report/shown_source.hpp"
+#include "report/verdict.hpp"
 
 namespace bankshot::report {
 namespace {
@@ -52,7 +53,7 @@ class DataWriter {
 };
 
 // Launches that differ only in their time share a record.
-void write_launches(DataWriter& data, const Report& report, std::set<std::string>& files) {
+void write_launches(DataWriter& data, const Report& report, ShownSource& source) {
   std::unordered_map<std::size_t, std::size_t> record_by_hash;
   std::vector<std::pair<std::size_t, double>> launches;
   std::set<std::string> kernels;
@@ -80,8 +81,12 @@ void write_launches(DataWriter& data, const Report& report, std::set<std::string
                 .global = launch.global,
                 .occupancy = launch.occupancy};
     }
-    for (const LineRecord& line : launch.lines) files.insert(line.file);
-    const std::string json = to_json(launch, Fields::all);
+    source.add(launch);
+    std::string json = to_json(launch, Fields::all);
+    json.back() = ',';
+    json += R"("findings":[)";
+    for (const Finding& finding : launch.findings) json += (json.back() == '[' ? "" : ",") + to_json(finding);
+    json += "]}";
     bytes += json.size();
     data.add(format(R"({{"detailed":{},{})", detailed, json.substr(1)));
   };
@@ -91,15 +96,14 @@ void write_launches(DataWriter& data, const Report& report, std::set<std::string
   });
 }
 
-void write_findings(DataWriter& data, const Summary& summary, std::set<std::string>& files) {
+void write_findings(DataWriter& data, const Summary& summary, ShownSource& source) {
   data.array("findings", [&] {
     for (const auto* groups : {&summary.findings, &summary.accepted}) {
-      for (const auto& [finding, kernel, launch, count, cost] : *groups) {
-        data.add(format(R"({{"kernel":{},"launch":{},"count":{},"severe":{},{})", to_json(short_name(kernel)),
-                        launch ? std::to_string(*launch) : "null", count, !is_performance(finding.kind),
-                        to_json(finding, Fields::all).substr(1)));
-        files.insert(finding.source.file);
-        for (const RelatedPlace& related : finding.related) files.insert(related.source.file);
+      for (const FindingGroup& group : *groups) {
+        data.add(format(R"({{"kernel":{},"launch":{},"count":{},{})", to_json(group.label),
+                        group.launch ? std::to_string(*group.launch) : "null", group.count,
+                        to_json(group.finding, Fields::all).substr(1)));
+        source.add(group.finding);
       }
     }
   });
@@ -115,18 +119,28 @@ void write_html(std::ostream& out, const Report& report, const Summary& summary)
   data.write(format(R"({{"version":"{}","program":{},"device":{},"architecture":{},"seconds":{},"error":{})",
                     BANKSHOT_VERSION, to_json(report.program), to_json(report.device), to_json(report.architecture),
                     summary.seconds, to_json(report.error)));
-  std::set<std::string> files;
-  write_launches(data, report, files);
-  write_findings(data, summary, files);
+  ShownSource source;
+  write_launches(data, report, source);
+  write_findings(data, summary, source);
+  data.array("tallies", [&] {
+    using Ink = Terminal::Ink;
+    for (const auto& [ink, text] : tallies_of(summary)) {
+      const char* style = ink == Ink::red ? "bad" : ink == Ink::yellow ? "slow" : ink == Ink::green ? "good" : "faint";
+      data.add(format(R"({{"style":"{}","text":{}}})", style, to_json(text)));
+    }
+  });
+  data.array("unchecked", [&] {
+    for (const GapGroup& gap : summary.gaps) data.add(to_json(clause_for(gap)));
+  });
   data.array("remarks", [&] {
     for (const std::string& remark : remarks(report, summary)) data.add(to_json(remark));
   });
   data.array("files", [&] {
-    Sources sources;
-    for (const std::string& file : files) {
-      std::string text;
-      for (const std::string& line : sources.lines(file)) text += line + '\n';
-      data.add(format(R"({{"path":{},"name":{},"text":{}}})", to_json(file), to_json(short_path(file)), to_json(text)));
+    for (const auto& [file, lines] : source.lines()) {
+      std::string members;
+      for (const auto& [number, text] : lines)
+        members += format(R"({}"{}":{})", members.empty() ? "" : ",", number, to_json(text));
+      data.add(format(R"({{"path":{},"name":{},"lines":{{{}}}}})", to_json(file), to_json(short_path(file)), members));
     }
   });
   data.write("}");

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <filesystem>
 
@@ -12,6 +13,22 @@
 #include "report/serial.hpp"
 
 namespace bankshot::report {
+namespace {
+
+// UTF-8 sorts as its code points do.
+bool steers_a_terminal(std::string_view character) {
+  if (character.size() == 1) return (character < " " && character != "\t" && character != "\n") || character == "\x7f";
+  const auto within = [&](std::string_view first, std::string_view last) {
+    return first <= character && character <= last;
+  };
+  return within("\xc2\x80", "\xc2\x9f") ||          // the C1 controls
+         character == "\xd8\x9c" ||                 // U+061C, and
+         within("\xe2\x80\x8e", "\xe2\x80\x8f") ||  // U+200E to U+200F: marks of direction
+         within("\xe2\x80\xa8", "\xe2\x80\xae") ||  // U+2028 to U+202E: separators, embeddings and overrides
+         within("\xe2\x81\xa6", "\xe2\x81\xa9");    // U+2066 to U+2069: isolates
+}
+
+}  // namespace
 
 Terminal Terminal::at(int descriptor) {
   Terminal terminal;
@@ -64,8 +81,14 @@ std::string Terminal::table(const std::vector<std::vector<std::string>>& rows, s
 }
 
 std::string printable(const std::string& text) {
-  std::string result = valid_utf8(text);
-  std::erase_if(result, [](unsigned char c) { return (c < ' ' && c != '\t' && c != '\n') || c == '\x7f'; });
+  const std::string valid = valid_utf8(text);
+  std::string result;
+  for (std::string_view rest = valid; !rest.empty();) {
+    const int length = std::max(1, std::countl_one(static_cast<unsigned char>(rest.front())));
+    const std::string_view character = rest.substr(0, length);
+    if (!steers_a_terminal(character)) result += character;
+    rest.remove_prefix(character.size());
+  }
   return result;
 }
 

@@ -27,7 +27,7 @@ struct Terminal {
   std::string table(const std::vector<std::vector<std::string>>& rows, std::size_t left_aligned) const;
 };
 
-// UTF-8 with no control characters but tab and newline: a user's text cannot drive the terminal.
+// UTF-8 with no control or bidirectional characters but tab and newline: a user's text cannot drive the terminal.
 std::string printable(const std::string& text);
 
 // A path below the working directory is shown relative to it.

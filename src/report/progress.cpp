@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "model/text.hpp"
+#include "report/layout.hpp"
 
 namespace bankshot::report {
 
@@ -15,7 +16,7 @@ ProgressLine::~ProgressLine() {
 // The cursor is saved and restored and wrapping is off, so an unfinished line of the program's own is left as it was.
 void ProgressLine::show(std::string_view text) {
   if (isatty(STDERR_FILENO) == 0) return;
-  std::fputs(format("\0337\33[?7l{}\33[K\33[?7h\0338", text).c_str(), stderr);
+  std::fputs(format("\0337\33[?7l{}\33[K\33[?7h\0338", printable(std::string(text))).c_str(), stderr);
   shown_ = true;
 }
 

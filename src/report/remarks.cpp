@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 
 #include "model/device.hpp"
 #include "model/text.hpp"
@@ -14,13 +13,7 @@ std::string kernel_list(const Summary& summary, auto wanted) {
   constexpr std::size_t most = 3;
   std::vector<std::string> names;
   for (const KernelSummary& kernel : summary.kernels) {
-    if (!wanted(kernel.totals)) continue;
-    std::string name = format("`{}`", short_name(kernel.name));
-    if (!name.ends_with("...>`") && !name.ends_with("...`")) {
-      names.push_back(std::move(name));
-    } else {
-      names.push_back(format("{} (launch {})", name, kernel.groups.front().first_launch));
-    }
+    if (wanted(kernel.totals)) names.push_back(format("`{}`", kernel.label));
   }
   if (names.size() > most) {
     names[most - 1] = counted(names.size() - (most - 1), "more kernel");
@@ -70,10 +63,6 @@ std::vector<std::string> remarks(const Report& report, const Summary& summary) {
                          launch_count(summary.sampled),
                          has_bugs ? " That can mislead later launches, so confirm their bugs without it." : ""));
   }
-  if (summary.passed_over != 0) {
-    all.push_back(
-        format("{} ran without analysis, because of --kernel or --launches.", launch_count(summary.passed_over)));
-  }
   if (summary.lacks_line_information)
     all.emplace_back("The program has no line information: compile it with -lineinfo.");
   if (!device_named(report.device).validated) {
@@ -82,10 +71,6 @@ std::vector<std::string> remarks(const Report& report, const Summary& summary) {
   }
   for (const auto& [note, count] : summary.notes)
     all.push_back(count == 1 ? note : format("{} ({} times)", note, with_commas(count)));
-  if (report.ending.signal != 0) {
-    all.push_back(format("The program was ended by signal {} ({}); this report covers what ran before.",
-                         report.ending.signal, strsignal(report.ending.signal)));
-  }
   return all;
 }
 

@@ -2,8 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
-#include <ostream>
 #include <string>
 #include <vector>
 
@@ -24,7 +22,8 @@ struct Report {
   std::string journal{};  // empty when the program never started
   std::string program{};  // as the user named it
   std::string device = "H100";
-  std::string architecture{};  // empty for a prebuilt program
+  std::string architecture{};           // empty for a prebuilt program
+  std::vector<FindingKind> unsought{};  // what --checks left out
   Ending ending{};
   int exit_code = 0;    // Bankshot's own
   std::string error{};  // why the program never started
@@ -34,13 +33,8 @@ struct Report {
   mutable HostFrames host_frames{};  // what was looked up in one reading serves the next
 
   void read(const JournalVisitor& visitor) const;
-  // Every finding in order, with the index of its launch.
-  void read_findings(const std::function<void(const Finding&, std::optional<std::uint64_t>)>& visit) const;
   // Every launch at once, for a caller that needs them so.
   std::vector<LaunchRecord> launches() const;
 };
-
-// The format of docs/report.schema.json.
-void write_json(std::ostream& out, const Report& report);
 
 }  // namespace bankshot::report

@@ -32,24 +32,23 @@ void append(std::string& list, const std::string& element) { list += (list.empty
 std::string result_of(const FindingGroup& group, const Report& report) {
   const Finding& finding = group.finding;
   std::string text = finding.message;
-  if (!group.kernel.empty()) text += format(", in `{}`", short_name(group.kernel));
+  if (!group.label.empty()) text += format(", in `{}`", group.label);
   if (!finding.cause.empty()) text += "\nCause: " + finding.cause;
   if (!finding.advice.empty()) text += "\nFix: " + finding.advice;
 
   std::string related;
-  for (int id = 0; const RelatedPlace& place : finding.related) {
+  std::vector<RelatedPlace> places = finding.related;
+  const SourceLocation lead = lead_of(finding);
+  if (lead.line != finding.source.line || lead.file != finding.source.file)
+    places.push_back({finding.source, "inside the function that it calls"});
+  for (int id = 0; const RelatedPlace& place : places) {
     if (!place.source.file.empty())
       append(related, format(R"({{"id": {}, {}, {}}})", id++, physical_location(place.source), message(place.message)));
   }
-  const std::string suppression =
-      finding.accepted.empty() ? ""
-                               : format(R"({{"kind": "inSource", "justification": {}}})", to_json(finding.accepted));
   // Code scanning refuses a result with no place.
-  const SourceLocation place = finding.source.file.empty() ? SourceLocation{report.program} : finding.source;
-  return format(
-      R"({{"ruleId": "{}", "level": "{}", {}, "locations": [{{{}}}], "relatedLocations": [{}], "suppressions": [{}]}})",
-      name_of(finding.kind), is_performance(finding.kind) ? "warning" : "error", message(text),
-      physical_location(place), related, suppression);
+  const SourceLocation place = lead.file.empty() ? SourceLocation{report.program} : lead;
+  return format(R"({{"ruleId": "{}", "level": "{}", {}, "locations": [{{{}}}], "relatedLocations": [{}]}})",
+                name_of(finding.kind), name_of(finding.severity), message(text), physical_location(place), related);
 }
 
 }  // namespace
@@ -61,17 +60,21 @@ void write_sarif(std::ostream& out, const Report& report, const Summary& summary
                          name_of(static_cast<FindingKind>(kind)), description_of(static_cast<FindingKind>(kind))));
   }
   std::string results;
-  for (const auto* groups : {&summary.findings, &summary.accepted})
-    for (const FindingGroup& group : *groups) append(results, result_of(group, report));
+  // GitHub would show an accepted finding in spite of its suppression, so there is none here.
+  for (const FindingGroup& group : summary.findings) append(results, result_of(group, report));
+  std::string notifications;
+  if (!report.error.empty()) append(notifications, format(R"({{"level": "error", {}}})", message(report.error)));
+  for (const GapGroup& gap : summary.gaps)
+    append(notifications, format(R"({{"level": "warning", {}}})", message(clause_for(gap))));
 
   out << format(R"({{"version": "2.1.0", "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "runs": [{{
  "tool": {{"driver": {{"name": "Bankshot", "version": "{}", "rules": [
   {}]}}}},
- "invocations": [{{"executionSuccessful": {}, "exitCode": {}}}],
+ "invocations": [{{"executionSuccessful": {}, "exitCode": {}, "toolExecutionNotifications": [{}]}}],
  "results": [
   {}]}}]}}
 )",
-                BANKSHOT_VERSION, rules, report.exit_code != status_failure, report.exit_code, results);
+                BANKSHOT_VERSION, rules, report.exit_code != status_failure, report.exit_code, notifications, results);
 }
 
 }  // namespace bankshot::report

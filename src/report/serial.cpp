@@ -2,144 +2,99 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <ranges>
 
-#include "model/error.hpp"
-#include "model/names.hpp"
-#include "model/text.hpp"
 #include "report/fields.hpp"
 
 namespace bankshot::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
+bool is_plain(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+}
 
-constexpr auto accuracy_names = std::to_array<std::string_view>({"exact", "estimate", "not-counted"});
-
-template <typename T>
-concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, std::string>;
-
+// Straight into text: a run may have a million launches, and a tree for each would cost more than the launch.
 struct Writer {
   bool with_internal;
-  Json object = Json::object();
+  std::string text{};
 
-  void operator()(const char* key, const auto& value) { object.emplace(key, write(value)); }
-  void internal(const char* key, const auto& value) {
+  void operator()(std::string_view key, const auto& value) {
+    separate();
+    text.append("\"").append(key).append("\":");
+    write(value);
+  }
+  void internal(std::string_view key, const auto& value) {
     if (with_internal) (*this)(key, value);
   }
 
-  static Json write(FindingKind kind) { return name_of(kind); }
-  static Json write(Severity severity) { return name_of(severity); }
-  static Json write(Accuracy accuracy) { return name_of(accuracy); }
-  static Json write(Dim3 extent) { return {extent.x, extent.y, extent.z}; }
-  template <typename T>
-  Json write(const std::optional<T>& value) const {
-    return value ? write(*value) : Json();
+  void separate() {
+    if (text.back() != '{' && text.back() != '[') text += ',';
   }
-  template <typename T>
-  Json write(const T& value) const {
-    if constexpr (Scalar<T>) {
-      return value;
-    } else if constexpr (std::ranges::range<T>) {
-      Json array = Json::array();
-      for (const auto& element : value) array.push_back(write(element));
-      return array;
+
+  void write(FindingKind kind) { write(name_of(kind)); }
+  void write(Severity severity) { write(name_of(severity)); }
+  void write(Accuracy accuracy) { write(name_of(accuracy)); }
+  void write(Dim3 extent) { write(std::array{extent.x, extent.y, extent.z}); }
+  void write(bool truth) { text += truth ? "true" : "false"; }
+  void write(const std::string& value) { write(std::string_view(value)); }
+  void write(std::string_view value) {
+    if (is_plain(value)) {
+      text.append("\"").append(value).append("\"");
     } else {
-      Writer members{with_internal};
-      fields(members, const_cast<T&>(value));  // a Writer only reads them
-      return std::move(members.object);
+      text += nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     }
   }
-};
-
-// A key that is absent leaves its field at the default, so that records can grow.
-struct Reader {
-  const Json& object;
-
-  void operator()(const char* key, auto& value) const {
-    if (const auto found = object.find(key); found != object.end()) read(*found, value);
-  }
-  void internal(const char* key, auto& value) const { (*this)(key, value); }
-
-  static void read(const Json& json, FindingKind& kind) {
-    const auto name = json.get<std::string>();
-    const auto known = finding_kind_named(name);
-    if (!known) throw Error(format("unknown kind of finding `{}`", name));
-    kind = *known;
-  }
-  static void read(const Json& json, Severity& severity) {
-    for (const Severity known : {Severity::error, Severity::warning, Severity::note})
-      if (json == name_of(known)) severity = known;
-  }
-  static void read(const Json& json, Accuracy& accuracy) {
-    const auto* known = std::ranges::find(accuracy_names, json.get<std::string>());
-    accuracy = known == accuracy_names.end() ? Accuracy::estimate : Accuracy(known - accuracy_names.begin());
-  }
-  static void read(const Json& json, Dim3& extent) { extent = {json.at(0), json.at(1), json.at(2)}; }
   template <typename T>
-  static void read(const Json& json, std::optional<T>& value) {
-    if (!json.is_null()) read(json, value.emplace());
+  void write(const std::optional<T>& value) {
+    value ? write(*value) : void(text += "null");
   }
   template <typename T>
-  static void read(const Json& json, T& value) {
-    if constexpr (Scalar<T>) {
-      json.get_to(value);
+  void write(const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      write(static_cast<int>(value));
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      write_number(value);
     } else if constexpr (std::ranges::range<T>) {
-      if constexpr (requires { value.resize(0); }) value.resize(json.size());
-      for (std::size_t i = 0; i < value.size(); ++i) read(json.at(i), value[i]);
+      text += '[';
+      for (const auto& element : value) separate(), write(element);
+      text += ']';
     } else {
-      Reader members{json};
-      fields(members, value);
+      text += '{';
+      fields(*this, const_cast<T&>(value));  // a Writer only reads them
+      text += '}';
     }
   }
-};
 
-template <typename Record>
-Record record_from(const Json& json) {
-  Record record{};
-  Reader::read(json, record);
-  if constexpr (std::is_same_v<Record, Finding>) {
-    if (!json.contains("severity")) record.severity = usual_severity(record.kind);
-  } else if constexpr (std::is_same_v<Record, LaunchRecord>) {
-    // Version 0.1 left nvcc's escapes and hashes in some names.
-    if (!record.symbol.empty() && record.kernel.find('_') != std::string::npos)
-      record.kernel = function_name(record.symbol);
+  template <typename Number>
+  void write_number(Number number) {
+    std::array<char, 32> buffer{};
+    const std::string_view digits(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number).ptr);
+    text += std::isfinite(number) ? digits : "0";
+    if (std::is_floating_point_v<Number> && digits.find_first_of(".e") == std::string_view::npos) text += ".0";
   }
-  return record;
-}
+};
 
 }  // namespace
 
 template <typename Record>
 std::string to_json(const Record& record, Fields fields) {
-  return Writer{fields == Fields::all}.write(record).dump(-1, ' ', false, Json::error_handler_t::replace);
+  Writer writer{fields == Fields::all};
+  writer.write(record);
+  return std::move(writer.text);
 }
 
-std::string_view name_of(Accuracy accuracy) { return accuracy_names[static_cast<std::size_t>(accuracy)]; }
+std::string_view name_of(Accuracy accuracy) {
+  constexpr auto names = std::to_array<std::string_view>({"exact", "estimate", "not-counted"});
+  return names[static_cast<std::size_t>(accuracy)];
+}
 
-std::string valid_utf8(const std::string& text) { return Json::parse(to_json(text)); }
-
-void parse_report(std::istream& json, const std::function<void(LaunchRecord&&)>& on_launch,
-                  const std::function<void(Finding&&, std::optional<std::uint64_t>)>& on_finding) try {
-  constexpr int deepest = 64;
-  bool in_launches = false;
-  const Json rest = Json::parse(json, [&](int depth, Json::parse_event_t event, Json& parsed) {
-    if (depth > deepest) throw Error("it is nested too deeply");
-    if (depth == 1 && event == Json::parse_event_t::key) in_launches = parsed == "launches";
-    if (depth != 2 || event != Json::parse_event_t::object_end || !in_launches) return true;
-    on_launch(record_from<LaunchRecord>(parsed));
-    return false;
-  });
-  if (rest.at("schema") != schema_version)
-    throw Error(format("its schema is {}, and this version reads {}", rest.at("schema").dump(), schema_version));
-  if (rest.contains("error")) throw Error(format("that run failed: {}", rest.at("error").get<std::string>()));
-  for (const Json& finding : rest.at("findings"))
-    on_finding(record_from<Finding>(finding), record_from<std::optional<std::uint64_t>>(finding.at("launch")));
-} catch (const Json::exception& error) {
-  const std::string_view message = error.what();  // "[json.exception.parse_error.101] parse error at ..."
-  throw Error(std::string(message.substr(message.find(' ') + 1)));
+std::string valid_utf8(const std::string& text) {
+  const bool is_ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+  return is_ascii ? text : nlohmann::json::parse(to_json(text)).get<std::string>();
 }
 
 template std::string to_json(const LaunchRecord&, Fields);

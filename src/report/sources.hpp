@@ -17,11 +17,13 @@ class Sources {
   std::span<const std::string> lines(const std::string& file);
   std::string_view line(const std::string& file, int number);
 
-  // The reason in a comment `bankshot: accept KIND: reason` on the finding's line, or alone on the lines just above it.
-  // Empty if there is none.
+  // The reason in a comment `bankshot: accept KIND: reason` on the finding's line or one of its callers', or alone on
+  // the lines just above. Empty if there is none.
   std::string reason_to_accept(const Finding& finding);
 
  private:
+  std::string reason_after(const std::string& marker, const SourceLocation& place);
+
   std::map<std::string, std::vector<std::string>> files_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "model/text.hpp"
 #include "report/serial.hpp"
+#include "report/verdict.hpp"
 
 namespace bankshot::report {
 namespace {
@@ -17,33 +18,12 @@ using Rows = std::vector<std::vector<std::string>>;
 constexpr std::size_t findings_in_full = 4;
 constexpr std::size_t findings_in_brief = 4;
 constexpr std::size_t table_rows = 8;
+constexpr std::size_t gaps_in_last_line = 4;
 
 std::string context_of(const FindingGroup& group) {
   if (!group.launch) return group.count == 1 ? "" : format("{} times", with_commas(group.count));
-  return format("in `{}`, launch {}{}", short_name(group.kernel), *group.launch,
+  return format("in `{}`, launch {}{}", group.label, *group.launch,
                 group.count == 1 ? "" : format(" and {} more", with_commas(group.count - 1)));
-}
-
-// One line of a template often has the same finding in several instantiations, which is said once.
-struct Problem {
-  const FindingGroup* group;
-  std::uint64_t other_kernels = 0;
-};
-
-std::vector<Problem> problems_of(const Summary& summary) {
-  std::vector<Problem> problems;
-  std::map<std::tuple<FindingKind, SourceLocation, std::vector<SourceLocation>, std::string_view>, std::size_t> index;
-  for (const FindingGroup& group : summary.findings) {
-    const Finding& finding = group.finding;
-    const auto [entry, is_new] =
-        index.try_emplace({finding.kind, finding.source, user_lines(finding.stack), finding.message}, problems.size());
-    if (is_new) {
-      problems.push_back({&group});
-    } else {
-      ++problems[entry->second].other_kernels;
-    }
-  }
-  return problems;
 }
 
 std::string findings_section(const Summary& summary, const Terminal& terminal, bool everything) {
@@ -76,12 +56,15 @@ std::string launch_table(const Summary& summary, const Terminal& terminal, bool 
   const std::size_t hidden = everything || groups.size() <= table_rows + 1 ? 0 : groups.size() - table_rows;
   std::ranges::stable_sort(groups, std::greater(), [](const auto& row) {
     const Totals& totals = row.second->totals;
-    return totals.warp_instructions + totals.wavefronts + totals.sectors;
+    return std::pair(totals.microseconds, totals.warp_instructions + totals.wavefronts + totals.sectors);
   });
   groups.resize(groups.size() - hidden);
   std::ranges::sort(groups, {}, [](const auto& row) { return row.second->first_launch; });
 
   Rows rows{{"launch", "kernel", "grid", "block", "wavefronts", "conflicts", "sectors", "occupancy"}};
+  const bool has_times =
+      std::ranges::any_of(groups, [](const auto& row) { return row.second->totals.timed_launches != 0; });
+  if (has_times) rows.front().insert(rows.front().end(), {"time (us)", "bound by"});
   bool repeats = false;
   for (const auto& [kernel, group] : groups) {
     const Totals& totals = group->totals;
@@ -91,9 +74,13 @@ std::string launch_table(const Summary& summary, const Terminal& terminal, bool 
     repeats |= totals.launches > 1;
     rows.push_back(
         {format("{}{}", group->first_launch, totals.launches == 1 ? "" : " +" + with_commas(totals.launches - 1)),
-         short_name(kernel->name), group->mixed ? "various" : short_extent(group->grid),
+         kernel->label, group->mixed ? "various" : short_extent(group->grid),
          group->mixed ? "" : short_extent(group->block), mean(totals.wavefronts), mean(totals.conflicts),
          mean(totals.sectors), totals.occupancy == 0 ? "-" : format("{:.0f}%", totals.per_launch(totals.occupancy))});
+    if (!has_times) continue;
+    const bool is_timed = totals.timed_launches != 0;
+    rows.back().push_back(is_timed ? format("~{:.1f}", totals.microseconds_per_launch()) : "-");
+    rows.back().push_back(totals.bound());
   }
   std::string text = terminal.table(rows, 2);
   if (repeats) text += terminal.paint(Ink::faint, "counts are per launch; +N is how often it was repeated") + '\n';
@@ -102,33 +89,23 @@ std::string launch_table(const Summary& summary, const Terminal& terminal, bool 
   return text + '\n';
 }
 
-std::string verdict(const Report& report, const Summary& summary, const Terminal& terminal) {
-  std::size_t bugs = 0;
-  std::size_t slow = 0;
-  bool refused = false;
-  for (const Problem& problem : problems_of(summary)) {
-    const FindingKind kind = problem.group->finding.kind;
-    refused |= kind == FindingKind::unsupported;
-    bugs += is_correctness(kind) ? 1 : 0;
-    slow += is_performance(kind) ? 1 : 0;
-  }
+// It is one line however long, so that `tail -1` has all of it.
+std::string last_line(const Report& report, const Summary& summary, const Terminal& terminal, bool everything) {
   std::string found;
-  const auto add = [&](Ink ink, const std::string& text) {
-    found += (found.empty() ? "" : ", ") + terminal.paint(ink, text);
-  };
-  if (refused) add(Ink::red, "could not finish");
-  if (bugs != 0) add(Ink::red, counted(bugs, "bug"));
-  if (slow != 0) add(Ink::yellow, counted(slow, "performance finding"));
-  if (found.empty()) {
-    const bool saw_something = !summary.kernels.empty();
-    add(saw_something ? Ink::green : Ink::yellow, saw_something ? "no findings" : "no kernel was analysed");
-  }
-  if (!summary.accepted.empty()) add(Ink::faint, format("{} accepted", summary.accepted.size()));
+  for (const auto& [ink, text] : tallies_of(summary)) found += (found.empty() ? "" : ", ") + terminal.paint(ink, text);
 
-  const bool failed_by_itself = report.ending.exit_code != 0 && report.ending.signal == 0 && !refused;
+  // How the program ended comes last, and is never left out.
+  std::string gaps;
+  const std::size_t count = summary.gaps.size();
+  const std::size_t hidden = everything || count <= gaps_in_last_line ? 0 : count - gaps_in_last_line;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i + 1 < gaps_in_last_line || i + 1 >= gaps_in_last_line + hidden)
+      gaps += (i == 0 ? "" : "; ") + printable(clause_for(summary.gaps[i]));
+  }
+  if (hidden != 0) gaps += format("; --all shows {} more", hidden);
   return format("{} {} ({} as {}, {:.2f} s){}\n", terminal.paint(Ink::bold, "bankshot:"), found,
-                launch_count(summary.launches), report.device, summary.seconds,
-                failed_by_itself ? format("; the program exited with status {}", report.ending.exit_code) : "");
+                launch_count(summary.launches), printable(report.device), summary.seconds,
+                gaps.empty() ? "" : format("; {} {}", terminal.paint(Ink::yellow, "incomplete:"), gaps));
 }
 
 }  // namespace
@@ -136,7 +113,7 @@ std::string verdict(const Report& report, const Summary& summary, const Terminal
 std::string terminal_report(const Report& report, const Summary& summary, const Terminal& terminal, bool everything) {
   std::string text = findings_section(summary, terminal, everything) + launch_table(summary, terminal, everything);
   for (const std::string& remark : remarks(report, summary)) text += terminal.paragraph("note: ", printable(remark));
-  return text + verdict(report, summary, terminal);
+  return text + last_line(report, summary, terminal, everything);
 }
 
 std::string line_tables(const Report& report, const Terminal& terminal) {

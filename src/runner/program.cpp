@@ -7,25 +7,25 @@
 #include <cerrno>
 #include <cstring>
 #include <memory>
+#include <set>
+#include <utility>
 
-#include "binary/elf.hpp"
 #include "model/device.hpp"
 #include "model/launch_filter.hpp"
 #include "model/text.hpp"
 #include "report/layout.hpp"
 #include "report/progress.hpp"
 #include "report/sources.hpp"
+#include "toolchain/parallel.hpp"
 
 namespace bankshot::runner {
 namespace {
 
-// A prebuilt program that needs one of these gets the stand-in, so it starts with no driver or toolkit.
-constexpr std::array replaced_libraries{"libcuda.so.1", "libcudart.so.12", "libcudart.so.13", "libcublas.so.12",
-                                        "libcublas.so.13"};
+bool is_buildable(const fs::path& input) { return toolchain::is_source(input) || toolchain::is_object(input); }
 
 void check_inputs(const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
-    const bool buildable = toolchain::is_source(input) || toolchain::is_object(input);
+    const bool buildable = is_buildable(input);
     const std::string_view hint = buildable || &input == &inputs.front() ? "" : "; the program's arguments go after --";
     if (access(input.c_str(), R_OK) != 0)
       throw Error(format("cannot read {}: {}{}", input, std::strerror(errno), hint));
@@ -37,77 +37,89 @@ void check_inputs(const std::vector<std::string>& inputs) {
   }
 }
 
-// "sm_90a", from that or from "compute_90a" or "90a".
-std::string checked_architecture(const std::string& asked, const DeviceProfile& device) {
-  if (asked.empty() || asked == "native") return std::string(device.architecture);
-  const std::string number =
-      asked.starts_with("sm_") || asked.starts_with("compute_") ? asked.substr(asked.find('_') + 1) : asked;
-  char* suffix = nullptr;
-  const long capability = std::strtol(number.c_str(), &suffix, 10);
-  if (capability <= 0 || (*suffix != '\0' && std::string_view(suffix) != "a"))
-    throw Error(format("`{}` is not an architecture such as sm_80 or sm_90a", asked));
-  if (capability > device.compute_capability) {
-    throw Error(format("the {} is {} and cannot run code for sm_{}; --device chooses another GPU", device.name,
-                       device.architecture, number));
+// A fault is found whatever is asked, since it ends its launch.
+constexpr std::array optional_checks{FindingKind::race, FindingKind::uninitialised, FindingKind::sync_misuse,
+                                     FindingKind::api_misuse, FindingKind::numeric};
+
+std::vector<FindingKind> checks_named(const std::vector<std::string>& lists) {
+  std::set<FindingKind> chosen;
+  for (const std::string& list : lists) {
+    for (const std::string& name : toolchain::split_at(list, ",")) {
+      const std::optional<FindingKind> kind = finding_kind_named(name);
+      if (name == "all") {
+        chosen.insert(optional_checks.begin(), optional_checks.end());
+      } else if (kind && is_correctness(*kind)) {
+        chosen.insert(*kind);
+      } else if (name != "none") {
+        std::string known;
+        for (const FindingKind check : optional_checks) known += format("{}, ", name_of(check));
+        throw Error(format("`{}` is not a check; they are {}all or none", name, known));
+      }
+    }
   }
-  return "sm_" + number;
+  chosen.insert(
+      {FindingKind::invalid_launch, FindingKind::out_of_bounds, FindingKind::misaligned, FindingKind::deadlock});
+  return {chosen.begin(), chosen.end()};
 }
 
-// Anything else, such as a script, may still start CUDA programs.
-void check_interceptable(const fs::path& program) {
-  const std::string image = toolchain::read_file(program).value_or("");
-  if (!binary::Elf::has_magic(image)) return;
-  const binary::Elf elf(image);
-  const auto is_cudart = [](std::string_view library) { return library.starts_with("libcudart.so"); };
-  if (elf.section(".nv_fatbin") != nullptr && std::ranges::none_of(elf.needed_libraries(), is_cudart)) {
-    throw Error(
-        format("{} has the CUDA runtime linked statically, so its kernels cannot be reached: build it with "
-               "`-cudart shared -lineinfo` (in CMake, CUDA_RUNTIME_LIBRARY Shared)",
-               program.filename().string()));
+std::string names_of(const std::vector<Architecture>& architectures) {
+  std::string names;
+  for (const Architecture& architecture : std::set(architectures.begin(), architectures.end())) {
+    const std::string name = format("sm_{}", architecture.capability);
+    if (!names.ends_with(name)) names += (names.empty() ? "" : ", ") + name;
   }
-}
-
-fs::path required_stand_in() {
-  fs::path library = toolchain::find_stand_in();
-  if (library.empty())
-    throw Error("lib/libbankshot_cudart.so is missing from the folder above bin/bankshot: reinstall Bankshot");
-  return library;
-}
-
-std::string prepend(const std::string& entry, const char* variable) {
-  const auto rest = toolchain::environment_variable(variable);
-  return rest ? format("{}:{}", entry, *rest) : entry;
-}
-
-// Makes `folder`, and returns the variables that put the stand-in in CUDA's place.
-std::map<std::string, std::string> intercepting_environment(const fs::path& folder) {
-  const fs::path stand_in = required_stand_in();
-  const fs::path link = folder / stand_in.filename();
-  if (fs::create_directory(folder)) {
-    fs::create_symlink(stand_in, link);
-    for (const char* name : replaced_libraries) fs::create_symlink(stand_in, folder / name);
-  }
-  // LD_PRELOAD is split at spaces.
-  const fs::path preload = link.string().find(' ') == std::string::npos ? link : link.filename();
-  return {{"LD_PRELOAD", prepend(preload, "LD_PRELOAD")}, {"LD_LIBRARY_PATH", prepend(folder, "LD_LIBRARY_PATH")}};
+  return names;
 }
 
 }  // namespace
 
+bool is_command(const std::string& word) {
+  const bool is_program_here = access(word.c_str(), X_OK) == 0 && !fs::is_directory(word);
+  return word.find('/') == std::string::npos && !is_buildable(word) && !is_program_here &&
+         !toolchain::find_on_path(word).empty();
+}
+
 Program::Program(ProgramOptions options)
-    : options_(std::move(options)),
-      flags_(toolchain::NvccFlags::parse(options_.nvcc_flags)),
-      prebuilt_(!toolchain::is_source(options_.inputs.at(0)) && !toolchain::is_object(options_.inputs.at(0))) {
-  check_inputs(options_.inputs);
-  const LaunchFilter refuses_a_bad_pattern(options_.run);
-  const DeviceProfile& device = device_named(options_.run.device);
-  options_.run.device = device.name;
-  options_.architecture =
-      checked_architecture(options_.architecture.empty() ? flags_.architecture : options_.architecture, device);
+    : options_(std::move(options)), flags_(toolchain::NvccFlags::parse(options_.nvcc_flags)) {
+  const std::string& first = options_.inputs.at(0);
+  if (options_.inputs.size() == 1 && is_command(first)) {
+    prebuilt_.emplace(toolchain::find_on_path(first));
+  } else {
+    check_inputs(options_.inputs);
+    if (!is_buildable(first)) prebuilt_.emplace(first);
+  }
   if (prebuilt_ && !flags_.others.empty()) {
     throw Error(format("{} is not an option of Bankshot, and {} is already compiled; its arguments go after --",
-                       flags_.others.front(), options_.inputs.front()));
+                       flags_.others.front(), first));
   }
+  const LaunchFilter refuses_a_bad_pattern(options_.run);
+  if (!options_.checks.empty()) options_.run.checks = checks_named(options_.checks);
+
+  if (!options_.architecture.empty()) flags_.code = {options_.architecture};
+  choose_device();
+  target_ = toolchain::target_for(flags_.code, device_named(options_.run.device));
+  if (flags_.optimises_at_link_time && options_.inputs.size() > 1) flags_.others.emplace_back("-rdc=true");
+}
+
+void Program::choose_device() {
+  std::string& device = options_.run.device;
+  if (!device.empty()) {
+    device = names_a_profile_file(device) ? fs::absolute(device).string() : device_named(device).name;
+    return;
+  }
+  device = RunOptions().device;
+  std::vector<Architecture> architectures;
+  for (const toolchain::Code& code : flags_.code.codes()) architectures.push_back(code.output);
+  if (architectures.empty() && prebuilt_) architectures = prebuilt_->architectures();
+  if (architectures.empty()) return;
+
+  const DeviceProfile* meant = device_meant_by(architectures);
+  if (meant == nullptr) {
+    throw Error(format("no known device runs code for {}: describe the card in a file, and give that to --device",
+                       names_of(architectures)));
+  }
+  if (std::exchange(device, meant->name) != meant->name)
+    reason_for_device_ = format("the code is for {}", names_of(architectures));
 }
 
 std::vector<fs::path> Program::sources() const {
@@ -118,56 +130,80 @@ std::vector<fs::path> Program::sources() const {
 }
 
 toolchain::Compiler& Program::compiler() {
-  if (!compiler_) compiler_.emplace(flags_, options_.architecture, cache_);
+  if (!compiler_) compiler_.emplace(flags_, target_, cache_);
   return *compiler_;
 }
 
 const fs::path& Program::executable() {
   if (!executable_.empty()) return executable_;
-  const fs::path first = options_.inputs.front();
   if (prebuilt_) {
-    check_interceptable(first);
-    return executable_ = fs::absolute(first);
+    prebuilt_->check_interceptable();
+    return executable_ = prebuilt_->path();
   }
-  return executable_ = compiler().link(objects(), required_stand_in(), first.stem());
+  std::vector<fs::path> products = objects();
+  executable_ = compiler().link(products, required_stand_in(), fs::path(options_.inputs.front()).stem());
+  products.push_back(executable_);
+  for (const fs::path& product : products) warnings_ += compiler().warnings_of(product);
+  return executable_;
 }
 
 fs::path Program::native_executable() { return prebuilt_ ? executable() : compiler().link_natively(objects()); }
 
 std::vector<fs::path> Program::objects() {
+  const std::vector<fs::path> all = sources();
+  const std::string what = all.size() == 1 ? report::short_path(all.front()) : counted(all.size(), "file");
   report::ProgressLine progress;
-  std::vector<fs::path> paths;
-  paths.reserve(options_.inputs.size());
-  for (const std::string& input : options_.inputs) {
-    progress.show(format("compiling {}", report::printable(report::short_path(input))));
-    paths.push_back(toolchain::is_source(input) ? compiler().compile(input) : fs::path(input));
-  }
+  progress.show("compiling " + report::printable(what));
+
+  toolchain::Compiler& nvcc = compiler();
+  std::vector<fs::path> paths(options_.inputs.begin(), options_.inputs.end());
+  toolchain::for_each_in_parallel(paths.size(), [&](std::size_t index) {
+    if (toolchain::is_source(paths[index])) paths[index] = nvcc.compile(paths[index]);
+  });
   return paths;
 }
 
+const Preloads& Program::preloads() {
+  if (preloads_) return *preloads_;
+  add_stand_in(preloads_.emplace());
+  if (prebuilt_) prebuilt_->add_refusing_stubs(*preloads_);
+  return *preloads_;
+}
+
+void Program::start_journal(const std::string& journal) const {
+  RunOptions run = options_.run;
+  run.library_roots = library_roots();
+  run.nvdisasm = toolchain::find_nvdisasm();
+  run.cache_directory = cache_.folder();
+  report::start_journal(journal, run);
+
+  const report::JournalWriter writer(journal);
+  if (run.nvdisasm.empty()) writer.add_note("There is no nvdisasm to make the counts exact: see `bankshot doctor`.");
+  if (!reason_for_device_.empty())
+    writer.add_note(
+        format("The device is the {}, because {}; --device chooses another.", run.device, reason_for_device_));
+  if (flags_.optimises_at_link_time && options_.inputs.size() > 1)
+    writer.add_note(
+        "-dlto leaves no PTX, so the files were linked as with -rdc=true: calls between them are not inlined.");
+}
+
 report::Report Program::run(const toolchain::Streams& streams, const fs::path& working_folder) {
-  toolchain::Process process{{executable()}, intercepting_environment(folder_ / "lib"), streams, working_folder};
-  process.command.insert(process.command.end(), options_.arguments.begin(), options_.arguments.end());
+  toolchain::Process process{.command = {executable()}, .streams = streams, .working_folder = working_folder};
+  toolchain::extend(process.command, options_.arguments);
 
   report::Report report{.journal = folder_ / format("journal-{}", runs_++),
                         .program = options_.inputs.front(),
-                        .device = options_.run.device,
-                        .architecture = prebuilt_ || flags_.sets_code ? "" : options_.architecture};
+                        .device = device_named(options_.run.device).name,
+                        .architecture = prebuilt_ ? "" : "sm_" + target_.ptx.number()};
+  std::ranges::copy_if(optional_checks, std::back_inserter(report.unsought),
+                       [&](FindingKind kind) { return !options_.run.looks_for(kind); });
   report.annotators.emplace_back(
       [sources = std::make_shared<report::Sources>()](Finding& finding, const LaunchRecord*) {
         finding.accepted = sources->reason_to_accept(finding);
       });
 
-  RunOptions run = options_.run;
-  run.library_roots = library_roots();
-  run.nvdisasm = toolchain::find_nvdisasm();
-  run.cache_directory = cache_.folder();
-  report::start_journal(report.journal, run);
-  if (run.nvdisasm.empty())
-    report::JournalWriter(report.journal)
-        .add_note("There is no nvdisasm to make the counts exact: see `bankshot doctor`.");
-
-  process.environment[report::journal_variable] = report.journal;
+  start_journal(report.journal);
+  process.environment = preloads().environment({{report::journal_variable, report.journal}});
   const auto [exit_code, signal] = toolchain::run_to_end(process);
   report.ending = {exit_code, signal};
   report.exit_code = report.ending.exit_code;

@@ -21,7 +21,8 @@ std::string product_name(std::string_view recipe, const std::string& inputs) {
   std::string state = format("{}\n{}", recipe, inputs);
   std::istringstream paths(inputs);
   for (std::string path; std::getline(paths, path);) {
-    const auto contents = read_file(path);
+    std::error_code absent;
+    const auto contents = fs::is_regular_file(path, absent) ? read_file(path) : std::nullopt;
     state += contents ? digest_of(*contents) : "absent";
   }
   return digest_of(state);
@@ -34,7 +35,10 @@ std::string inputs_name(std::string_view recipe) { return digest_of(recipe) + ".
 Cache Cache::of_user() {
   if (const auto folder = environment_variable("BANKSHOT_CACHE")) return Cache(fs::absolute(*folder));
   const fs::path home = environment_variable("HOME").value_or("/nonexistent");
-  return Cache(fs::absolute(environment_variable("XDG_CACHE_HOME").value_or(home / ".cache")) / "bankshot");
+  const fs::path folder = fs::absolute(environment_variable("XDG_CACHE_HOME").value_or(home / ".cache")) / "bankshot";
+  std::error_code absent;
+  fs::permissions(folder, fs::perms::owner_all, absent);  // this one holds nothing but Bankshot's
+  return Cache(folder);
 }
 
 // What is kept holds the user's source, so only they may enter the folder, and one that is another's is not used.
@@ -42,7 +46,8 @@ bool Cache::is_usable() const {
   if (folder_.empty()) return false;
   const fs::path path = folder_ / products;
   std::error_code ignored;
-  fs::create_directories(folder_, ignored);
+  fs::create_directories(folder_.parent_path(), ignored);
+  mkdir(folder_.c_str(), S_IRWXU);
   mkdir(path.c_str(), S_IRWXU);
   struct stat status{};
   if (lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid()) return false;
@@ -80,6 +85,7 @@ std::optional<std::string> Cache::load(const std::string& name) const {
 
 void Cache::store(const std::string& name, std::string_view bytes) const {
   write_file(folder_ / products / name, [&](std::ostream& out) { out << digest_of(bytes) << bytes; });
+  fs::permissions(folder_ / products / name, fs::perms::owner_read | fs::perms::owner_write);
 }
 
 void Cache::drop_least_recently_used() const {

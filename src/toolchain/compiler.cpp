@@ -3,23 +3,19 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <ctime>
 #include <ranges>
-#include <set>
 #include <sstream>
 
 #include "model/digest.hpp"
 #include "model/text.hpp"
+#include "toolchain/dependencies.hpp"
+#include "toolchain/refusing_stubs.hpp"
 
 namespace bankshot::toolchain {
 namespace {
 
-using Words = std::vector<std::string>;
 using Folders = std::vector<fs::path>;
-
-void extend(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 // nvcc hands its arguments to a shell, between double quotes.
 void check_safe_for_nvcc(const std::string& word, const char* dangerous) {
@@ -53,59 +49,10 @@ std::string path_list(const Folders& folders, const char* variable) {
   return list;
 }
 
-// nvcc writes "target : first \", then a file to a line, with a backslash before each space.
-Words files_in_make_rule(const std::string& rule) {
-  Words files;
-  std::istringstream lines(rule.substr(rule.find(':') + 1));
-  for (std::string line; std::getline(lines, line);) {
-    if (line.ends_with(" \\")) line.resize(line.size() - 2);
-    line.erase(0, line.find_first_not_of(' '));
-    std::erase(line, '\\');
-    if (!line.empty()) files.push_back(fs::absolute(line));
-  }
-  return files;
-}
-
-// Where a new header would be found ahead of one that was included.
-Words possible_shadows(const Words& headers, const Folders& search_path) {
-  Words shadows;
-  for (const std::string& header : headers) {
-    for (auto holder = search_path.begin(); holder != search_path.end(); ++holder) {
-      const std::string prefix = *holder / "";
-      if (!header.starts_with(prefix)) continue;
-      for (auto earlier = search_path.begin(); earlier != holder; ++earlier)
-        shadows.push_back(*earlier / header.substr(prefix.size()));
-    }
-  }
-  return shadows;
-}
-
 bool changed_since(const std::string& path, const timespec& moment) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 &&
          std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) > std::pair(moment.tv_sec, moment.tv_nsec);
-}
-
-// From lines like "x.cu:3: undefined reference to `cufftPlan1d'".
-std::set<std::string> undefined_cuda_symbols(const std::string& linker_output) {
-  std::set<std::string> symbols;
-  std::istringstream lines(linker_output);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.find("undefined") == std::string::npos) continue;
-    if (line.ends_with('\'')) line.pop_back();
-    const std::string name =
-        line.substr(line.find_last_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") + 1);
-    if (is_cuda_name(name)) symbols.insert(name);
-  }
-  return symbols;
-}
-
-// Each is a tail call, so the stand-in sees the user's code as its caller.
-std::string refusing_stubs(const std::set<std::string>& symbols) {
-  std::string code = "void bankshot_refuse_call(const char* name);\n";
-  for (const std::string& symbol : symbols)
-    code += format("__attribute__((optimize(\"O2\"))) void {0}(void) {{ bankshot_refuse_call(\"{0}\"); }}\n", symbol);
-  return code;
 }
 
 [[noreturn]] void fail_to_compile(const fs::path& source, const std::string& diagnostics) {
@@ -132,18 +79,10 @@ bool is_source(const fs::path& path) { return has_extension(path, {".cu", ".CU",
 
 bool is_object(const fs::path& path) { return has_extension(path, {".o", ".a", ".so"}); }
 
-Compiler::Compiler(NvccFlags flags, const std::string& architecture, Cache cache)
-    : flags_(std::move(flags)), cache_(std::move(cache)), nvcc_(find_nvcc(cache_)) {
+Compiler::Compiler(NvccFlags flags, const Target& target, Cache cache)
+    : flags_(std::move(flags)), target_(target), cache_(std::move(cache)), nvcc_(find_nvcc(cache_)) {
   safe_path(folder_.path());
   for (const std::string& flag : flags_.others) check_safe_for_nvcc(flag, "$`\n");
-
-  // Unlike -arch=sm_90a, this does not compile everything a second time for plain sm_90.
-  const std::string number = architecture.substr(architecture.find('_') + 1);
-  if (!flags_.sets_code) {
-    target_ = {format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", number)};
-  } else if (!flags_.architecture.empty()) {
-    target_ = {"-arch=" + flags_.architecture};
-  }
 
   const auto add_unless_given = [&](const fs::path& folder, const fs::path& marker) {
     const auto holds_marker = [&](const fs::path& given) { return fs::exists(given / marker); };
@@ -166,7 +105,7 @@ Compiler::Compiler(NvccFlags flags, const std::string& architecture, Cache cache
 fs::path Compiler::compile(const fs::path& source, const Words& mode) {
   const fs::path file = full_path(source);
   Words arguments = mode;
-  extend(arguments, target_);
+  arguments.push_back(target_.nvcc_flag());
   arguments.emplace_back("-Xcompiler=-g1");  // so that a refused call can be placed
   if (file.extension() == ".CU") arguments.emplace_back("-x=cu");
   if (!flags_.sets_standard && file.extension() != ".c") arguments.emplace_back("-std=c++17");
@@ -178,17 +117,17 @@ fs::path Compiler::compile(const fs::path& source, const Words& mode) {
     const fs::path rule = output.parent_path() / "code.d";
     const ToolResult result = run_nvcc(arguments, {"-o", output, "-MD", "-MT", "target", "-MF", rule});
     if (!result.succeeded) fail_to_compile(source, result.output);
-    Words inputs = files_in_make_rule(read_file(rule).value_or(""));
-    inputs.push_back(file);
-    std::vector search_path{file.parent_path()};
-    search_path.insert(search_path.end(), flags_.include_folders.begin(), flags_.include_folders.end());
-    extend(inputs, possible_shadows(inputs, search_path));
-    return inputs;
+    Words files{file};
+    extend(files, files_in_make_rule(read_file(rule).value_or("")));
+    const Folders libraries{
+        "/usr/include",     "/usr/local/include", "/usr/lib", nvcc_.toolkit / "include", nvcc_.toolkit / "targets",
+        find_cute_headers()};
+    return Made{result.output, files, dependencies_of_compiling(files, flags_, libraries)};
   });
 }
 
 Words Compiler::link_flags() const {
-  Words arguments = target_;
+  Words arguments{target_.nvcc_flag()};
   std::ranges::copy_if(flags_.others, std::back_inserter(arguments),
                        [](const std::string& flag) { return !flag.starts_with("-x="); });
   add_search_path(arguments, "-L", flags_.library_folders);
@@ -210,16 +149,14 @@ fs::path Compiler::link_natively(const std::vector<fs::path>& objects) {
 fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& stand_in, const std::string& name) {
   Words arguments = link_flags();
   arguments.emplace_back("-cudart=shared");  // with `none`, nvcc would not link device code either
-  Words inputs{stand_in};
-  for (const fs::path& folder : flags_.library_folders)
-    for (const std::string& library : flags_.libraries)
-      extend(inputs, {folder / format("lib{}.a", library), folder / format("lib{}.so", library)});
+  std::optional<Words> dependencies = dependencies_of_linking(flags_);
 
   // Objects of ours lie in a new folder each time, so it is their contents that name them.
-  std::string recipe = recipe_for(arguments) + stand_in.string();
+  std::string recipe = recipe_for(arguments) + identity_of(stand_in);
   for (const fs::path& object : objects) {
     recipe += format(" {}", digest_of(read_file(object).value_or("")));
     arguments.push_back(safe_path(full_path(object)));
+    if (object.extension() != ".o") dependencies.reset();
   }
   // The stand-in tells CUDA 12's calls from 13's by their symbol versions, which only the real library can give them.
   const bool is_cuda_12 = nvcc_.version.starts_with("12.");
@@ -240,40 +177,68 @@ fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& st
       throw Error(
           format("{} has no main(): add one that launches the kernels, or call bankshot.analyze from Python", name));
     if (!result.succeeded) throw CompileError(format("nvcc could not link {}", name), result.output);
-    return inputs;
+    return Made{.warnings = result.output, .dependencies = dependencies};
   });
   fs::permissions(program, fs::perms::owner_all);
   return program;
 }
 
-// `make` writes the product and returns the files that went into it.
+std::string Compiler::warnings_of(const fs::path& product) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = made_.find(product);
+  return found == made_.end() ? "" : found->second.warnings;
+}
+
+bool Compiler::has_read(const fs::path& file) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(made_, [&](const auto& entry) {
+    return std::ranges::any_of(entry.second.files_read,
+                               [&](const std::string& read) { return is_same_file(read, file); });
+  });
+}
+
+// `make` writes the product. In the cache it follows its warnings and the files that were read, each ended by a zero.
 fs::path Compiler::product(const std::string& recipe, const fs::path& name,
-                           const std::function<Words(const fs::path&)>& make) {
+                           const std::function<Made(const fs::path&)>& make) {
   fs::path output = folder_ / std::to_string(products_++) / name;
   fs::create_directory(output.parent_path());
+  Made made;
   if (const auto known = cache_.find(recipe)) {
-    write_file(output, *known);
-    return output;
+    const std::size_t files = known->find('\0') + 1, bytes = known->find('\0', files) + 1;
+    made = {known->substr(0, files - 1), split_at(known->substr(files, bytes - 1 - files), "\n")};
+    write_file(output, std::string_view(*known).substr(bytes));
+  } else {
+    timespec start{};
+    clock_gettime(CLOCK_REALTIME, &start);
+    made = make(output);
+    std::erase(made.warnings, '\0');
+    const auto bytes = read_file(output);
+    if (!bytes) throw Error("nvcc made nothing that can be run: leave out flags that choose what it makes");
+    const auto has_changed = [&](const std::string& input) { return changed_since(input, start); };
+    if (made.dependencies && std::ranges::none_of(*made.dependencies, has_changed)) {
+      std::string entry = made.warnings + '\0';
+      for (const std::string& file : made.files_read) entry += file + '\n';
+      cache_.keep(recipe, *made.dependencies, entry + '\0' + *bytes);
+    }
   }
-  timespec start{};
-  clock_gettime(CLOCK_REALTIME, &start);
-  const Words inputs = make(output);
-  const auto bytes = read_file(output);
-  if (!bytes) throw Error("nvcc made nothing that can be run: leave out flags that choose what it makes");
-  if (std::ranges::none_of(inputs, [&](const std::string& input) { return changed_since(input, start); }))
-    cache_.keep(recipe, inputs, *bytes);
+  const std::scoped_lock lock(mutex_);
+  made_[output] = std::move(made);
   return output;
 }
 
 std::string Compiler::recipe_for(const Words& arguments) const {
-  std::string recipe = format("{}\n{}\n", nvcc_.toolkit.string(), nvcc_.version);
+  std::string recipe = format("product of {}\n{}\n{}\n{}\n", identity_of(nvcc_.program), nvcc_.toolkit.string(),
+                              nvcc_.version, identity_of(find_on_path("gcc")));
   for (const std::string& argument : arguments) recipe += argument + '\n';
   for (const auto& [name, value] : environment_) recipe += value + '\n';
-  for (const char* name :
-       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"})
-    recipe += environment_variable(name).value_or("") + '\n';
-  // Any of these may name a file.
-  return flags_.others.empty() ? recipe : recipe + fs::current_path().string();
+  bool may_name_a_file = !flags_.others.empty();
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "C_INCLUDE_PATH",
+                           "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "PTXAS_FLAGS", "CUDAFE_FLAGS"}) {
+    const auto value = environment_variable(name);
+    may_name_a_file |= value.has_value();
+    recipe += value.value_or("") + '\n';
+  }
+  return may_name_a_file ? recipe + fs::current_path().string() : recipe;
 }
 
 ToolResult Compiler::run_nvcc(Words arguments, const Words& more) const {

@@ -21,13 +21,6 @@ namespace {
   throw Error(format("cannot write {}: {}", path.string(), std::strerror(reason)));
 }
 
-bool is_standard_output(const fs::path& path) { return path == "-" || path == "/dev/stdout"; }
-
-bool is_stream(const fs::path& path) {
-  std::error_code absent;
-  return fs::is_other(path, absent) || is_standard_output(path) || path.parent_path() == "/dev/fd";
-}
-
 fs::path make_private_folder() {
   const fs::path parent = fs::absolute(environment_variable("TMPDIR").value_or("/tmp"));
   std::string name = parent / "bankshot-XXXXXX";
@@ -38,6 +31,16 @@ fs::path make_private_folder() {
 }
 
 }  // namespace
+
+bool is_standard_output(const fs::path& path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1";
+}
+
+bool is_stream(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_other(path, absent) || is_standard_output(path) || path == "/dev/stderr" ||
+         path.parent_path() == "/dev/fd";
+}
 
 std::optional<std::string> read_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
@@ -78,6 +81,13 @@ void check_writable(const fs::path& path) {
   if (fs::is_directory(path)) cannot_write(path, EISDIR);
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) cannot_write(path);
   if (access(fs::weakly_canonical(fs::absolute(path)).parent_path().c_str(), W_OK) != 0) cannot_write(path);
+}
+
+bool is_same_file(const fs::path& one, const fs::path& other) {
+  std::error_code absent;
+  if (fs::exists(one, absent) || fs::exists(other, absent)) return fs::equivalent(one, other, absent);
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(one, absent), absent);
+  return !resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(other, absent), absent);
 }
 
 fs::path full_path(const fs::path& path) {

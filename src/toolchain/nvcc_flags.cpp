@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <sstream>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "toolchain/words.hpp"
 
 namespace bankshot::toolchain {
 namespace {
@@ -47,6 +47,8 @@ constexpr auto flags_with_value = std::to_array<Spelling>({
     {"-jtd", "--jump-table-density"},
     {"-keep-dir", "--keep-dir"},
     {"-maxrregcount", "--maxrregcount"},
+    {"-MF", "--dependency-output"},
+    {"-MT", "--dependency-target-name"},
     {"-Ofc", "--Ofast-compile"},
     {"-opt-info", "--optimization-info"},
     {"-optf", "--options-file"},
@@ -65,9 +67,18 @@ constexpr auto flags_with_value = std::to_array<Spelling>({
     {"-Xptxas", "--ptxas-options"},
 });
 
-constexpr auto cuda_prefixes = std::to_array<std::string_view>(
-    {"cuda", "cublas", "cudnn", "cufft", "cupti", "curand", "cusolver", "cusparse", "cutensor", "nccl", "npp",
-     "nvJitLink", "nvjpeg", "nvml", "nvrtc", "nvtx", "nvToolsExt", "nvidia-ml"});
+constexpr auto cuda_libraries = std::to_array<std::string_view>(
+    {"cuda",       "cudart",   "cudadevrt", "cublas",         "cublasLt",     "cudnn",      "cufft",
+     "cufftw",     "culibos",  "cupti",     "curand",         "cusolver",     "cusolverMg", "cusparse",
+     "cusparseLt", "cutensor", "nccl",      "nppc",           "nppial",       "nppicc",     "nppidei",
+     "nppif",      "nppig",    "nppim",     "nppist",         "nppisu",       "nppitc",     "npps",
+     "nvJitLink",  "nvjpeg",   "nvrtc",     "nvrtc-builtins", "nvtx3interop", "nvToolsExt", "nvidia-ml"});
+
+// From the value of -l: "cublas", "cudart_static" or ":libcudart.so.13".
+bool is_cuda_library(std::string_view name) {
+  if (name.starts_with(":lib")) name = name.substr(4, name.find('.') - 4);
+  return std::ranges::count(cuda_libraries, name.substr(0, name.find("_static"))) != 0;
+}
 
 const Spelling* spelling_of(std::string_view name) {
   const auto* found = std::ranges::find_if(
@@ -86,7 +97,7 @@ Flag split(const std::string& word) {
   if (const Spelling* spelling = spelling_of(word.substr(0, equals)))
     return {std::string(spelling->brief), equals == std::string::npos ? "" : word.substr(equals + 1)};
   const bool attached = word.size() > 2 && std::string_view("IDLl").find(word[1]) != std::string_view::npos;
-  return attached && word != "-lineinfo" ? Flag{word.substr(0, 2), word.substr(2)} : Flag{word};
+  return attached && word != "-lineinfo" && word != "-lto" ? Flag{word.substr(0, 2), word.substr(2)} : Flag{word};
 }
 
 // nvcc would split a macro's value at its commas.
@@ -116,18 +127,24 @@ NvccFlags NvccFlags::parse(const std::vector<std::string>& words) {
       value = *word;
     }
     flags.sets_standard |= name == "-std";
-    flags.sets_code |= name == "-gencode" || name == "-code";
     if (name == "-I") {
       add_folders(flags.include_folders, value);
     } else if (name == "-L") {
       add_folders(flags.library_folders, value);
     } else if (name == "-l") {
-      if (!is_cuda_name(value)) flags.libraries.push_back(value);
+      std::ranges::remove_copy_if(split_at(value, ","), std::back_inserter(flags.libraries), is_cuda_library);
     } else if (name == "-D") {
       flags.others.push_back(name + escape_commas(value));
     } else if (name == "-arch") {
-      flags.architecture = value;
-    } else if (name != "-o" && name != "-cudart" && name != "-lineinfo") {  // these are Bankshot's to choose
+      flags.code.architecture = value;
+    } else if (name == "-code") {
+      flags.code.code += (flags.code.code.empty() ? "" : ",") + value;
+    } else if (name == "-gencode") {
+      flags.code.generated.push_back(value);
+    } else if (name == "-dlto" || name == "--dlink-time-opt" || name == "-lto" || name == "--lto") {
+      flags.optimises_at_link_time = true;
+    } else if (name != "-o" && name != "-cudart" && name != "-lineinfo" &&
+               name != "--generate-line-info") {  // these are Bankshot's to choose
       flags.others.push_back(value.empty() ? name : format("{}={}", name, value));
     }
   }
@@ -135,12 +152,5 @@ NvccFlags NvccFlags::parse(const std::vector<std::string>& words) {
 }
 
 bool nvcc_flag_takes_next_word(std::string_view flag) { return spelling_of(flag) != nullptr; }
-
-bool is_cuda_name(std::string_view name) {
-  const bool driver_call =
-      name.size() > 2 && name.starts_with("cu") && std::isupper(static_cast<unsigned char>(name[2])) != 0;
-  return driver_call ||
-         std::ranges::any_of(cuda_prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
 
 }  // namespace bankshot::toolchain

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "toolchain/files.hpp"
+#include "toolchain/target.hpp"
 
 namespace bankshot::toolchain {
 
@@ -13,18 +14,15 @@ struct NvccFlags {
   std::vector<fs::path> include_folders{};
   std::vector<fs::path> library_folders{};
   std::vector<std::string> libraries{};  // without CUDA's own, which the stand-in replaces
-  std::string architecture{};            // from -arch
+  CodeFlags code{};
   bool sets_standard = false;
-  bool sets_code = false;             // with -gencode or -code
-  std::vector<std::string> others{};  // each with its value: "-Xcompiler=-Wall"
+  bool optimises_at_link_time = false;  // -dlto, which leaves no PTX and is not passed on
+  std::vector<std::string> others{};    // each with its value: "-Xcompiler=-Wall"
 
   static NvccFlags parse(const std::vector<std::string>& words);
 };
 
 // Whether the word after this flag is its value.
 bool nvcc_flag_takes_next_word(std::string_view flag);
-
-// Whether a symbol ("cufftPlan1d") or a library ("cufft") is one of NVIDIA's.
-bool is_cuda_name(std::string_view name);
 
 }  // namespace bankshot::toolchain

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -66,6 +67,7 @@ struct Birth {
 
 bool redirect(int descriptor, const std::string& path, int flags) {
   if (path.empty()) return true;
+  if (path == own_errors) return dup2(STDERR_FILENO, descriptor) >= 0;
   const int file = open(path.c_str(), flags, 0600);
   return file == descriptor || (file >= 0 && dup2(file, descriptor) >= 0 && close(file) == 0);
 }
@@ -82,9 +84,10 @@ int become(void* argument) {
   constexpr int appending = O_WRONLY | O_CREAT | O_APPEND;
   const auto& [input, output, errors] = birth.process.streams;
   const fs::path& folder = birth.process.working_folder;
+  // Not through the C library, whose execve runner/follower replaces.
   if (redirect(STDIN_FILENO, input, O_RDONLY) && redirect(STDOUT_FILENO, output, appending) &&
       redirect(STDERR_FILENO, errors, appending) && (folder.empty() || chdir(folder.c_str()) == 0))
-    execve(birth.arguments[0], birth.arguments.data(), birth.environment.data());
+    syscall(SYS_execve, birth.arguments[0], birth.arguments.data(), birth.environment.data());
   birth.failure = errno;
   return EXIT_FAILURE;
 }
@@ -140,11 +143,11 @@ std::optional<std::string> environment_variable(const char* name) {
   return value;
 }
 
-Exit run_to_end(const Process& process) {
+Exit run_to_end(const Process& process, Orphans orphans) {
   const Waiting waiting(Waiting::For::program);
   std::fflush(nullptr);
   const Exit exit = start_and_wait(process);
-  wait_for_orphans(waiting);
+  if (orphans == Orphans::awaited || waiting.stop_request() != 0) wait_for_orphans(waiting);
   return exit;
 }
 

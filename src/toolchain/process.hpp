@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <map>
 #include <optional>
@@ -22,6 +23,8 @@ struct Streams {
   std::string errors{};
 };
 
+inline constexpr const char* own_errors = "/dev/stderr";  // as a stream, shares our stderr
+
 // A program and its arguments, which no shell ever sees.
 struct Process {
   std::vector<std::string> command{};                // the first word is a path
@@ -36,9 +39,12 @@ struct Exit {
   int signal = 0;
 };
 
-// Waits for the process and for those that it leaves behind. Ctrl-C and other requests to stop go to them, and Bankshot
-// lives on to report. Throws Error if it cannot be started.
-Exit run_to_end(const Process& process);
+// What becomes of the processes that a process leaves behind.
+enum class Orphans : std::uint8_t { awaited, left_alone };
+
+// Ctrl-C and other requests to stop go to the process and its descendants, and Bankshot lives on to report. Throws
+// Error if it cannot be started.
+Exit run_to_end(const Process& process, Orphans orphans = Orphans::awaited);
 
 // The user stopped Bankshot while it had nothing to report. main() dies of the signal once everything is tidied away.
 struct Interrupted : std::exception {

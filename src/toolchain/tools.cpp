@@ -16,9 +16,14 @@ namespace {
 constexpr int oldest_cuda = 12;
 
 // The folder above bin/bankshot: a build folder, an installation, or site-packages/bankshot.
-fs::path prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+fs::path prefix() { return find_bankshot().parent_path().parent_path(); }
 fs::path own_data() { return prefix() / "share/bankshot"; }
 fs::path site_packages() { return prefix().parent_path(); }
+
+fs::path own_library(const std::string& name) {
+  const fs::path library = prefix() / "lib" / name;
+  return fs::exists(library) ? library : fs::path();
+}
 
 bool is_program(const fs::path& path) { return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path); }
 
@@ -133,10 +138,11 @@ fs::path find_on_path(const std::string& name) {
   return found == places.end() ? fs::path() : *found;
 }
 
-fs::path find_stand_in() {
-  const fs::path library = prefix() / "lib/libbankshot_cudart.so";
-  return fs::exists(library) ? library : fs::path();
-}
+fs::path find_bankshot() { return fs::read_symlink("/proc/self/exe"); }
+
+fs::path find_stand_in() { return own_library("libbankshot_cudart.so"); }
+
+fs::path find_follower() { return own_library("libbankshot_follower.so"); }
 
 fs::path find_bankshot_headers() { return first_that_holds("bankshot", {prefix() / "include"}); }
 

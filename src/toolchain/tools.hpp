@@ -25,7 +25,9 @@ Nvcc find_nvcc(const Cache& cache);
 fs::path find_nvdisasm();
 fs::path find_ptxas();
 fs::path find_on_path(const std::string& name);
+fs::path find_bankshot();
 fs::path find_stand_in();
+fs::path find_follower();
 fs::path find_bankshot_headers();
 fs::path find_cute_headers();
 

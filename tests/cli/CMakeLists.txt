@@ -1,1 +1,1 @@
-bankshot_tests(cli end_to_end)
+bankshot_tests(cli end_to_end bankshot_runner bankshot_project)

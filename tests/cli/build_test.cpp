@@ -57,6 +57,64 @@ TEST_F(Compiling, AChangedHeaderOrANewOneInFrontOfItCompilesAgain) {
   EXPECT_EQ(status(), 2);
 }
 
+TEST_F(Compiling, AnEditedOptionsFileCompilesAgain) {
+  source = scratch.write("main.c", "int main(void) { return VALUE; }\n");
+  const std::string file = scratch / "flags";
+  for (int value = 20;
+       const Words& flags : {Words{"--options-file", file}, Words{"@" + file}, Words{"-Xcompiler=@" + file}}) {
+    for (int edit = 0; edit < 2; ++edit) {
+      scratch.write("flags", format("-DVALUE={}\r\n", ++value));
+      EXPECT_EQ(status(flags), value) << flags.front();
+    }
+  }
+}
+
+TEST_F(Compiling, AHeaderThatComesToExistCompilesAgain) {
+  source = scratch.write("main.c", R"(#if __has_include("near.h")
+#define VALUE 1
+#elif __has_include(<sub/far.h>)
+#define VALUE 2
+#else
+#define VALUE 3
+#endif
+int main(void) { return VALUE; })");
+  EXPECT_EQ(status(), 3);
+  scratch.write("late/sub/far.h", "");
+  EXPECT_EQ(status(), 2);
+  scratch.write("near.h", "");
+  EXPECT_EQ(status(), 1);
+}
+
+TEST_F(Compiling, AChangedLibraryIsLinkedAgainHoweverItIsFound) {
+  source = scratch.write("main.c", "int value(void); int main(void) { return value(); }\n");
+  const auto make_library = [&](int value) {
+    scratch.write("value.c", format("int value(void) {{ return {}; }}\n", value));
+    ASSERT_EQ(execute({"/bin/sh", "-c", "cd \"$0\" && gcc -c value.c && ar rc libcudautils.a value.o", scratch.path()})
+                  .status,
+              0);
+  };
+  setting.environment["LIBRARY_PATH"] = scratch.path();
+  for (const int value : {31, 32}) {
+    make_library(value);
+    EXPECT_EQ(status({"-L", scratch.path(), "-l:libcudautils.a"}), value);
+    EXPECT_EQ(status({"-lcudautils"}), value);
+  }
+}
+
+TEST_F(Compiling, WarningsAreShownOnCachedRunsToo) {
+  source = scratch.write("main.c", "#warning mind the gap\nint main(void) { return 0; }\n");
+  EXPECT_THAT(run({source}, setting).errors, HasSubstr("mind the gap"));
+  const std::string first = log();
+  EXPECT_THAT(run({source}, setting).errors, HasSubstr("mind the gap"));
+  EXPECT_EQ(log(), first);
+}
+
+TEST_F(Compiling, OnlyItsUserCanReadTheCache) {
+  EXPECT_EQ(status(), 10);
+  for (const auto& entry : fs::recursive_directory_iterator(scratch / "cache"))
+    EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << entry.path();
+}
+
 TEST_F(Compiling, RunsAtOnceShareACache) {
   constexpr const char* script = R"(for i in 1 2 3; do ("$0" run -I "$1" "$2"; echo $?) & done; wait)";
   EXPECT_EQ(execute({"/bin/sh", "-c", script, bankshot_program(), scratch / "late", source}, setting).output,
@@ -94,7 +152,7 @@ TEST(NvccFlags, AreUnderstoodInEverySpelling) {
                                    "-lcublas", "-lineinfo", "-o", "out", "-Xcompiler", "-Wall", "-O3", "-DPAIR=1,2"});
   EXPECT_THAT(flags.include_folders, ElementsAre("/a", "/c", "/b"));
   EXPECT_THAT(flags.libraries, ElementsAre("m"));
-  EXPECT_EQ(flags.architecture, "sm_80");
+  EXPECT_EQ(flags.code.architecture, "sm_80");
   EXPECT_TRUE(flags.sets_standard);
   EXPECT_THAT(flags.others, ElementsAre("-std=c++20", "-Xcompiler=-Wall", "-O3", "-DPAIR=1\\,2"));
 }
@@ -134,6 +192,9 @@ TEST(Failure, EachMistakeInTheCommandGetsOneMessage) {
   expect_failure({"run", "--sample", "-1", file}, "negative");
   expect_failure({"run", "--kernel", "gemm(", file}, "error: `gemm(` is not a valid regular expression");
   expect_failure({"run", "--fail-on", "races", file}, "`races` is not a kind");
+  expect_failure({"run", "--checks", "races", file}, "`races` is not a check");
+  expect_failure({"run", "@absent.txt", file}, "cannot read the options file absent.txt");
+  expect_failure({"run", "-arch=sm_110a", file}, "no known device runs code for sm_110");
   expect_failure({"run", "--device", "Z9", file}, "H100");
   expect_failure({"run", "--arch", "hopper", file}, "not an architecture");
   expect_failure({"run", "--device", "T4", "--arch", "sm_90", file}, "cannot run code for sm_90");
@@ -147,7 +208,7 @@ TEST(Failure, EachMistakeInTheCommandGetsOneMessage) {
 
 TEST(Failure, ACompileErrorHasItsPlaceAndReplacesAnOlderReport) {
   const Scratch scratch;
-  const std::string json = scratch.write("report.json", "older");
+  const std::string json = scratch.write("report.json", R"({"schema": 1, "version": "0.1.0", "exit_code": 0})");
   expect_failure({"run", "--json", json, scratch.write("broken.cu", "\n__global__ void k() { typo; }\n")},
                  "broken.cu(2)");
   EXPECT_THAT(scratch.read("report.json"), AllOf(HasSubstr("\"exit_code\": 2"), HasSubstr("could not compile")));
@@ -164,7 +225,7 @@ TEST(Failure, APathNeverReachesAShell) {
 
 TEST(Help, EveryCommandHasExamples) {
   EXPECT_EQ(invoke({"--version"}).output, "bankshot " BANKSHOT_VERSION "\n");
-  for (const char* command : {"run", "fix", "explain", "layout", "occupancy", "diff", "doctor"}) {
+  for (const char* command : {"run", "build", "fix", "explain", "layout", "occupancy", "diff", "doctor"}) {
     const Outcome outcome = invoke({command, "--help"});
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.output, HasSubstr(format("Examples:\n  bankshot {}", command)));

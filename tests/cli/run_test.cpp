@@ -84,6 +84,60 @@ TEST(Run, ChildProcessesAreAnalysedToo) {
   EXPECT_THAT(play({"spawn"}).launches, SizeIs(2));
 }
 
+TEST(Run, AChildWithAnEnvironmentOfItsOwnIsAnalysedToo) {
+  for (const char* way : {"execve", "system"}) EXPECT_THAT(play({"bare-child", way}).launches, SizeIs(2)) << way;
+}
+
+TEST(Run, ATemporaryFolderMayHaveAnyName) {
+  const Scratch scratch;
+  fs::create_directory(scratch / "a:b c");
+  EXPECT_THAT(play({"spawn"}, {}, {.environment = {{"TMPDIR", scratch / "a:b c"}}}).launches, SizeIs(2));
+  EXPECT_TRUE(fs::is_empty(scratch / "a:b c"));
+}
+
+TEST(Run, ACommandOnPathKeepsAllThatFollowsIt) {
+  const Outcome outcome = invoke({"run", "--all", "printf", "[%s]", "--json", "-I", "--", "@x"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.output, "[--json][-I][--][@x]");
+  EXPECT_EQ(invoke({"run", "/usr/bin/printf", "--all", "[%s]", "--all"}).output, "[--all]");
+}
+
+TEST(Run, AGateThatAnalysedNothingFails) {
+  EXPECT_EQ(play({}, {"--kernel", "typo"}).status, 0);
+  EXPECT_EQ(play({}, {"--kernel", "typo", "--fail-on", "all"}).status, 2);
+  const Scratch scratch;
+  const std::string empty = scratch.write("empty.json", play({}, {"--kernel", "typo"}).json_text);
+  EXPECT_EQ(play({}, {"--baseline", empty}).status, 2);
+  EXPECT_EQ(invoke({"diff", empty, empty}).status, 2);
+}
+
+TEST(Run, ABaselineSuppliesTheDeviceAndRefusesAnother) {
+  const Scratch scratch;
+  const std::string baseline = scratch.write("h200.json", play({}, {"--device", "H200"}).json_text);
+  EXPECT_EQ(play({}, {"--baseline", baseline}).json()["device"]["name"], "H200");
+  const Outcome other = play({}, {"--baseline", baseline, "--device", "H100"});
+  EXPECT_EQ(other.status, 2);
+  EXPECT_THAT(other.errors, HasSubstr("was made as the H200"));
+}
+
+TEST(Run, ADeviceMayBeDescribedInAFile) {
+  const Scratch scratch;
+  const std::string card =
+      scratch.write("card.json", R"({"name": "H100 PCIe", "like": "H100", "multiprocessors": 114})");
+  const Outcome outcome = play({"repeat", "1"}, {"--device", card});
+  EXPECT_EQ(outcome.json()["device"], nlohmann::json({{"name", "H100 PCIe"}, {"validated", false}}));
+  EXPECT_EQ(outcome.launches.at(0).balance.idle_multiprocessors, 113);
+  EXPECT_THAT(play({}, {"--device", scratch.write("typo.json", R"({"name": "x", "like": "T4", "sms": 1})")}).errors,
+              HasSubstr("a profile has no `sms`"));
+}
+
+TEST(Run, ChecksThatAreLeftOutAreNamed) {
+  const Outcome outcome = play({}, {"--checks", "race,numeric"});
+  EXPECT_THAT(outcome.errors, HasSubstr("incomplete: --checks left out uninitialised, sync-misuse, api-misuse\n"));
+  EXPECT_EQ(outcome.json()["complete"], false);
+  EXPECT_EQ(play({}, {"--checks", "all"}).json()["complete"], true);
+}
+
 TEST(Run, AnalysesOnlyWhatWasAskedFor) {
   const Outcome outcome = play({"repeat", "3"}, {"--kernel", "^f.ll$", "--launches", "2"});
   std::string analysed;
@@ -120,6 +174,13 @@ constexpr std::string_view column_program = R"(__global__ void column(int* out) 
 }
 int main() { int* out; cudaMalloc(&out, 128); column<<<1, 32>>>(out); return cudaDeviceSynchronize(); }
 )";
+
+TEST(Run, TheArchitectureSetsTheDeviceAndTheReportSaysSo) {
+  const Scratch scratch;
+  const Outcome outcome = run({"-gencode", "arch=compute_86,code=sm_86", scratch.write("k.cu", column_program)});
+  EXPECT_EQ(outcome.launches.at(0).shared.conflicts, 31);
+  EXPECT_THAT(outcome.errors, HasSubstr("The device is the RTX 3090, because the code is for sm_86"));
+}
 
 TEST(Run, AnotherDeviceSetsTheArchitectureAndIsNotValidated) {
   const Scratch scratch;
@@ -166,6 +227,18 @@ TEST(Prebuilt, RunsWithoutLineInformationAndSaysHowToGetIt) {
   const Outcome outcome = run_prebuilt({"-arch=sm_90", "-cudart=shared"});
   EXPECT_EQ(outcome.launches.at(0).shared.conflicts, 31);
   EXPECT_THAT(outcome.errors, HasSubstr("-lineinfo"));
+}
+
+TEST(Prebuilt, ACallOfALaterReleaseIsRefusedByName) {
+  const Scratch scratch;
+  scratch.write("runtime.c", "int cudaFromTheFuture(void) { return 0; }\n");
+  scratch.write("main.c", "int cudaFromTheFuture(void); int main(void) { return cudaFromTheFuture(); }\n");
+  constexpr const char* build = R"(cd "$0" && gcc -shared -fPIC -Wl,-soname,libcudart.so.13,--default-symver runtime.c \
+      -o runtime.so && gcc -g main.c runtime.so -Wl,-z,now -o main)";
+  ASSERT_EQ(execute({"/bin/sh", "-c", build, scratch.path()}).status, 0);
+  const Outcome outcome = run({scratch / "main"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.errors, HasSubstr("`cudaFromTheFuture` is not supported"));
 }
 
 TEST(Prebuilt, AStaticRuntimeIsRefusedWithTheFlagToAdd) {

@@ -8,6 +8,8 @@
 
 #include "model/error.hpp"
 #include "report/gate.hpp"
+#include "report/html.hpp"
+#include "report/json.hpp"
 #include "report/made_up.hpp"
 #include "report/sarif.hpp"
 #include "report/terminal.hpp"
@@ -28,7 +30,7 @@ std::string text_of(const MadeUpRun& run, bool everything = false) {
 
 std::string json_of(const MadeUpRun& run) {
   std::ostringstream out;
-  write_json(out, run.report);
+  write_json(out, run.report, run.summary());
   return out.str();
 }
 
@@ -136,6 +138,96 @@ TEST(Terminal, MarksSampledCountsAsEstimates) {
   EXPECT_THAT(text_of(run), AllOf(HasSubstr("~2,048"), HasSubstr("results are incomplete")));
 }
 
+std::string last_line_of(const MadeUpRun& run) {
+  const std::string text = text_of(run);
+  return text.substr(text.rfind('\n', text.size() - 2) + 1);
+}
+
+TEST(Verdict, EveryFormatSaysWhatWasNotChecked) {
+  MadeUpRun run;
+  LaunchRecord record = run.launch("k", 1);
+  record.gaps.push_back({GapKind::cap_reached, "races", 16});
+  run.journal().add_launch(record);
+  run.report.ending.exit_code = 3;
+  constexpr const char* cap = "the search for races stopped at its limit of 16 in launch 0";
+  EXPECT_THAT(last_line_of(run),
+              AllOf(HasSubstr(cap), HasSubstr("exited with status 3"), Not(HasSubstr("no findings"))));
+
+  const auto json = nlohmann::json::parse(json_of(run));
+  EXPECT_EQ(json["complete"], false);
+  EXPECT_EQ(json["unchecked"][0]["message"], cap);
+  EXPECT_EQ(json["unchecked"][1]["kind"], "program-failed");
+  std::ostringstream page;
+  write_html(page, run.report, run.summary());
+  EXPECT_THAT(page.str(), AllOf(HasSubstr(cap), Not(HasSubstr("no findings"))));
+}
+
+TEST(Verdict, AnAcceptedFaultCannotHideTheLaunchesAfterIt) {
+  const MadeUpRun run;
+  LaunchRecord record = run.launch("first", 1);
+  record.completed = false;
+  record.findings.push_back({.kind = FindingKind::out_of_bounds, .accepted = "dropped"});
+  run.journal().add_launch(record);
+  EXPECT_THAT(last_line_of(run), HasSubstr("1 launch of `first` did not run to the end"));
+  EXPECT_EQ(judge({}, run.summary(), {}).status, 0);
+  run.journal().add_gap({GapKind::not_run, "second"});
+  EXPECT_THAT(last_line_of(run), HasSubstr("1 launch of `second` never ran"));
+  EXPECT_EQ(judge({}, run.summary(), {}).status, 2);
+}
+
+TEST(Verdict, OnlyAnErrorFailsUnasked) {
+  const MadeUpRun run;
+  run.journal().add_launch(run.launch("k", 1));
+  run.journal().add_finding({.kind = FindingKind::race, .severity = Severity::warning});
+  EXPECT_THAT(last_line_of(run), StartsWith("bankshot: 1 warning ("));
+  EXPECT_EQ(judge({}, run.summary(), {}).status, 0);
+  EXPECT_EQ(judge({{FindingKind::race}}, run.summary(), {}).status, 1);
+}
+
+TEST(Labels, NoTwoKernelsShareOne) {
+  const std::string stem = "a_namespace_with_a_long_name::gemm<a_tile_with_a_long_name<";
+  const auto labels = labels_for({{stem + "64>, float>"},
+                                  {stem + "128>, float>"},
+                                  {"fill", "(int*)"},
+                                  {"fill", "(float*)"},
+                                  {"init", "()", "a.cu"},
+                                  {"init", "()", "b.cu"},
+                                  {"alone", "(int*)", "a.cu"}});
+  std::vector<std::string> texts;
+  for (const auto& [kernel, label] : labels) texts.push_back(label);
+  EXPECT_THAT(texts, ::testing::UnorderedElementsAre("gemm<..., 64, ...>", "gemm<..., 128, ...>", "fill(int*)",
+                                                     "fill(float*)", "init of a.cu", "init of b.cu", "alone"));
+}
+
+TEST(Page, HoldsOnlyTheDeviceCodeThatItAnnotates) {
+  MadeUpRun run;
+  run.source = run.scratch.write("k.cu",
+                                 "// SECRET-ABOVE\n__global__ void k() {\n  load();\n  counted();\n}\n"
+                                 "const char* key = \"SECRET-BELOW\";\n");
+  run.journal().add_launch(run.launch("k", 32, 4));
+  std::ostringstream page;
+  write_html(page, run.report, run.summary());
+  EXPECT_THAT(page.str(), AllOf(HasSubstr("  counted();"), HasSubstr("  load();"), Not(HasSubstr("SECRET"))));
+}
+
+TEST(Printable, NothingSteersTheTerminal) {
+  EXPECT_EQ(printable("a\33[2J\xc2\x9b"
+                      "1m\xe2\x80\xae\xe2\x81\xa6\r\x7f\tµ瓦\n"),
+            "a[2J1m\tµ瓦\n");
+}
+
+TEST(Sources, ACommentOnACallerAcceptsOnlyThatCall) {
+  const end_to_end::Scratch scratch;
+  const std::string file = scratch.write("k.cu", "helper\rcall();  // bankshot: accept race: alike\rcall();\r");
+  Sources sources;
+  const auto reason = [&](int caller) {
+    return sources.reason_to_accept(
+        {.kind = FindingKind::race, .source = {file, 1}, .stack = {{{file, 1}}, {{file, caller}}}});
+  };
+  EXPECT_EQ(reason(2), "alike");
+  EXPECT_EQ(reason(3), "");
+}
+
 TEST(Sources, GiveCleanLinesWhateverTheFileWasSavedAs) {
   const end_to_end::Scratch scratch;
   const std::string file = scratch.write("k.cu", "\xef\xbb\xbfint a;\r\nint b;  // \xd6\xd0\33[2J\r\n");
@@ -185,7 +277,15 @@ TEST(Json, EveryVersionReadsTheFirstSchema) {
   ASSERT_EQ(summary.kernels.size(), 2);
   EXPECT_EQ(summary.kernel_named("tiled")->totals.conflicts, 63488);
   ASSERT_EQ(summary.findings.size(), 2);
-  EXPECT_EQ(summary.findings[1].kernel, "tiled");
+  EXPECT_EQ(summary.findings[1].label, "tiled");
+}
+
+TEST(Json, IsReadInAnyOrderAndLayout) {
+  const MadeUpRun run;
+  run.journal().add_launch(run.launch("k", 32));
+  const Summary summary = summarise_json(run.scratch.write("sorted.json", nlohmann::json::parse(json_of(run)).dump(2)));
+  EXPECT_EQ(summary.findings.at(0).label, "k");
+  EXPECT_THAT(regressions(summary, run.summary()), IsEmpty());
 }
 
 TEST(Json, WhatIsNotAReportIsRefusedByName) {
@@ -204,6 +304,7 @@ TEST(Sarif, HasAResultForEachProblemAtItsPlace) {
   record.findings[0].source.file = fs::current_path() / "my dir/k.cu";
   run.journal().add_launch(record);
   run.journal().add_launch(record);
+  run.journal().add_finding({.kind = FindingKind::race, .source = {"k.cu", 1}, .accepted = "benign"});
   std::ostringstream out;
   write_sarif(out, run.report, run.summary());
   const auto results = nlohmann::json::parse(out.str())["runs"][0]["results"];
@@ -239,6 +340,19 @@ TEST(Gate, ABaselineCatchesWhatGrewAndWhatIsNew) {
   EXPECT_EQ(judge({{FindingKind::uncoalesced}, &baseline}, grown, {}).status, 0);
   EXPECT_THAT(judge({{}, &baseline}, summary_of({{"clean", 2, 9}}), {}).reasons, HasSubstr(":9: `clean` is worse"));
   EXPECT_EQ(judge({{}, &baseline}, summary_of({{"added", 2, 2}}), {}).status, 1);
+}
+
+TEST(Gate, AnOlderReleasesBaselineFailsOnlyOnWhatItCouldHaveFound) {
+  const Summary old = summarise_json(end_to_end::source_path("tests/report/fixtures/schema1.json"));
+  const MadeUpRun run;
+  LaunchRecord record = run.launch("tiled", 32);
+  record.findings.push_back({.kind = FindingKind::bank_conflict, .message = "the same conflict, from another caller"});
+  record.findings.push_back({.kind = FindingKind::latency});
+  record.findings.push_back({.kind = FindingKind::race, .severity = Severity::warning});
+  run.journal().add_launch(record);
+  EXPECT_THAT(regressions(old, run.summary()), IsEmpty());
+  run.journal().add_launch(run.launch("tiled", 64));
+  EXPECT_THAT(judge({{}, &old}, run.summary(), {}).reasons, HasSubstr("conflicts went from 63,488"));
 }
 
 TEST(Gate, AComparisonListsOnlyChanges) {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "report/serial.hpp"
+#include "report/json.hpp"
 #include "toolchain/process.hpp"
 
 namespace bankshot::end_to_end {

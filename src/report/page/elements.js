@@ -1,6 +1,6 @@
 // The report's data, and small builders. Text only ever becomes text nodes, never markup.
 const report = JSON.parse(document.getElementById("report").textContent);
-const files = new Map(report.files.map((file) => [file.path, { name: file.name, lines: file.text.split("\n") }]));
+const files = new Map(report.files.map((file) => [file.path, file]));
 
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -30,6 +30,10 @@ const prose = (text) => text.split("`").map((part, index) => (index % 2 ? html("
 const place = ({ file, line }) => (file ? `${files.get(file)?.name ?? file}:${line}` : "");
 
 function excerpt({ file, line }) {
-  const text = files.get(file)?.lines[line - 1];
+  const text = files.get(file)?.lines[line];
   return text && html("pre", { class: "excerpt" }, html("span", { class: "faint" }, `${line}  `), text.trim());
 }
+
+// The user's own frames of a finding, and the one of them to look at.
+const frames = (finding) => finding.stack.filter((frame) => !frame.library && frame.file);
+const lead = (finding) => frames(finding).find((frame) => frame.leads) ?? finding;

@@ -1,6 +1,5 @@
 // The table of launches, a page at a time, and the details of the chosen one.
 const PAGE_ROWS = 15;
-const CONTEXT_LINES = 3;
 
 const sectorsOf = (record) => record.global.load_sectors + record.global.store_sectors;
 const isSampled = (record) => record.completed && record.blocks_run > 0 && record.blocks_run < record.grid.reduce((a, b) => a * b);
@@ -18,6 +17,8 @@ function countsPanel(record, seconds) {
     ["Loads", traffic("load")],
     ["Stores", traffic("store")],
     ["Instructions", `${number(record.warp_instructions)} (${number(record.lanes_per_instruction)} lanes each)`],
+    ...(record.time.microseconds > 0 ? [["Predicted", `~${number(record.time.microseconds)} µs, bound by ${record.time.bound}` +
+      (record.time.caveat && `; ${record.time.caveat}`)]] : []),
     ["On the CPU", `${seconds} s${record.completed ? "" : ", cut short"}`],
   ]));
 }
@@ -46,13 +47,14 @@ function workPanel({ balance }) {
     html("p", { class: "faint" }, caption));
 }
 
-// The lines that have counts or findings, with a little around them; a button unfolds each gap.
+// The lines that have counts or findings, with what the page holds of those around them.
 function sourcePanel(record, path) {
   const counts = new Map(record.lines.filter((line) => line.file === path).map((line) => [line.line, line]));
-  const findings = record.findings.filter((finding) => finding.file === path);
-  const text = files.get(path)?.lines ?? [];
+  const calls = new Map(record.calls.filter((line) => line.file === path).map((line) => [line.line, line]));
+  const findings = record.findings.filter((finding) => lead(finding).file === path);
+  const text = files.get(path)?.lines ?? {};
   const columns = ["shared_wavefronts", "shared_conflicts", "global_sectors"];
-  const most = columns.map((key) => Math.max(1, ...record.lines.map((line) => line[key])));
+  const most = columns.map((key) => Math.max(1, ...[...record.lines, ...record.calls].map((line) => line[key])));
 
   const countCell = (line, key, index) => {
     if (!line?.[key]) return html("td");
@@ -64,42 +66,30 @@ function sourcePanel(record, path) {
     html("tr", {}, html("td", { colspan: 4 }), html("td", { class: `text remark ${style}` }, parts));
   const rowsOf = (line) => [
     html("tr", {}, columns.map((key, index) => countCell(counts.get(line), key, index)),
-      html("td", { class: "faint" }, line), html("td", { class: "text" }, text[line - 1])),
+      html("td", { class: "faint" }, line), html("td", { class: "text" }, text[line])),
+    calls.has(line) && html("tr", {}, columns.map((key, index) => countCell(calls.get(line), key, index)),
+      html("td"), html("td", { class: "text remark faint" }, "↳ inside the functions that this line calls")),
     counts.get(line)?.accuracy === "not-counted" && remark("faint", "↳ some of this line's traffic is not counted"),
-    findings.filter((finding) => finding.line === line)
+    findings.filter((finding) => lead(finding).line === line)
       .map((finding) => remark("slow", `↳ ${finding.kind}: `, prose(finding.message))),
   ].flat().filter(Boolean);
-  const linesFrom = (first, end) => range(end - first).flatMap((step) => rowsOf(first + step));
-  const gap = (first, end) => {
-    if (end - first <= 1) return linesFrom(first, Math.max(first, end));
-    const unfold = () => {
-      const rows = linesFrom(first, end);
-      row.replaceWith(...rows);
-      build(rows[0], { tabindex: -1 }, []).focus({ preventScroll: true });
-    };
-    const row = remark("", html("button", { class: "link", onclick: unfold }, `⋯ ${counted(end - first, "line")}`));
-    return row;
-  };
 
-  const rows = [];
-  let next = 1;
-  for (const line of [...counts.keys(), ...findings.map((finding) => finding.line)].sort((a, b) => a - b)) {
-    const context = text.length > 1 ? CONTEXT_LINES : 0;
-    const first = Math.max(next, line - context);
-    const end = Math.max(first, line + 1, Math.min(line + context + 1, text.length));
-    rows.push(context && gap(next, first) || null, linesFrom(first, end));
-    next = end;
+  const shown = new Set([...counts.keys(), ...calls.keys(), ...findings.map((finding) => lead(finding).line)]);
+  for (const annotated of [...shown]) {
+    for (const step of [-1, 1]) for (let line = annotated + step; line in text && !shown.has(line); line += step) shown.add(line);
   }
+  const rows = [...shown].sort((a, b) => a - b)
+    .map((line, index) => [index > 0 && !shown.has(line - 1) && remark("faint", "⋯"), rowsOf(line)]);
   return html("div", { class: "scroll", tabindex: 0 }, html("table", { class: "source" },
-    headings(["wavefronts", "conflicts", "sectors", "", files.get(path)?.name ?? path], [4]), rows, gap(next, text.length)));
+    headings(["wavefronts", "conflicts", "sectors", "", files.get(path)?.name ?? path], [4]), rows));
 }
 
 function launchDetails(index) {
   const [recordIndex, seconds] = report.launches[index];
   const record = report.records[recordIndex];
   const heading = html("h3", {}, `Launch ${index}: `, html("code", {}, record.kernel));
-  if (!record.analysed) return [heading, html("p", {}, "It ran without analysis, because of --kernel or --launches.")];
-  const paths = new Set([...record.lines, ...record.findings].map((item) => item.file).filter(Boolean));
+  if (!record.analysed) return [heading, html("p", {}, "It was not counted, because of --kernel or --launches.")];
+  const paths = new Set([...record.lines, ...record.calls, ...record.findings.map(lead)].map((item) => item.file).filter(Boolean));
   return [
     heading,
     html("div", { class: "columns" }, countsPanel(record, seconds), occupancyPanel(record), workPanel(record)),

@@ -8,6 +8,7 @@ function findingBody(finding) {
   };
   return [
     excerpt(finding),
+    frames(finding).slice(1).map((frame) => [html("p", { class: "faint" }, "called from ", html("code", {}, place(frame))), excerpt(frame)]),
     html("p", {}, prose(finding.cause)),
     finding.related.map((related) => [html("p", {}, html("code", {}, place(related)), " ", prose(related.message)), excerpt(related)]),
     finding.advice && html("p", {}, html("strong", { class: "good" }, "Fix: "), prose(finding.advice)),
@@ -23,22 +24,17 @@ function findingCard(finding, open) {
   const body = html("div");
   const fill = () => body.hasChildNodes() || refill(body, findingBody(finding));
   if (open) fill();
-  const style = finding.accepted ? "faint" : finding.severe ? "bad" : "slow";
+  const style = finding.accepted ? "faint" : finding.severity === "error" ? "bad" : "slow";
   return html("details", { class: "card", open: open && "", ontoggle: fill },
-    html("summary", {}, html("code", {}, place(finding)), html("span", { class: `kind ${style}` }, finding.kind.replaceAll("-", " ")),
+    html("summary", {}, html("code", {}, place(lead(finding))), html("span", { class: `kind ${style}` }, finding.kind.replaceAll("-", " ")),
       prose(finding.message), finding.kernel && html("span", { class: "faint" }, " in ", html("code", {}, finding.kernel))),
     body);
 }
 
 function verdict() {
   if (report.error) return html("strong", { class: "bad" }, prose(report.error));
-  const open = report.findings.filter((finding) => !finding.accepted);
-  if (open.some((finding) => finding.kind === "unsupported")) return html("strong", { class: "bad" }, "Could not finish");
-  const bugs = open.filter((finding) => finding.severe).length;
-  const parts = [bugs && counted(bugs, "bug"), open.length - bugs && counted(open.length - bugs, "performance finding")];
-  if (open.length) return html("strong", { class: bugs ? "bad" : "slow" }, parts.filter(Boolean).join(", "));
-  const analysed = report.records.some((record) => record.analysed);
-  return html("strong", { class: analysed ? "good" : "slow" }, analysed ? "No findings" : "No kernel was analysed");
+  const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+  return report.tallies.map(({ style, text }, index) => [index > 0 && ", ", html("strong", { class: style }, index ? text : capitalised(text))]);
 }
 
 function switchTheme() {
@@ -55,6 +51,8 @@ build(document.body, {}, [
       ` · ${counted(report.launches.length, "launch", "launches")} as ${report.device} ${report.architecture} · Bankshot ${report.version}`))),
     html("button", { onclick: switchTheme }, "Light / dark")),
   html("main", {},
+    report.unchecked.length > 0 && html("section", { class: "card", id: "unchecked" },
+      html("strong", { class: "slow" }, "Incomplete"), html("ul", {}, report.unchecked.map((clause) => html("li", {}, prose(clause))))),
     report.findings.length > 0 && html("section", { id: "findings" }, html("h2", {}, "Findings"),
       report.findings.map((finding, rank) => findingCard(finding, rank === 0 || finding === pictured))),
     report.remarks.length > 0 && html("section", { class: "card" }, report.remarks.map((remark) => html("p", {}, prose(remark)))),

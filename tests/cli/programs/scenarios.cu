@@ -51,6 +51,11 @@ int main(int argc, char** argv) {
   } else if (scenario == "spawn") {
     if (fork() == 0) execl(argv[0], argv[0], nullptr);
     wait(nullptr);
+  } else if (scenario == "bare-child") {
+    clearenv();
+    if (std::string(argv[2]) == "system") return std::system(argv[0]);
+    if (fork() == 0) execle(argv[0], argv[0], nullptr, nullptr);
+    wait(nullptr);
   } else if (scenario == "repeat") {
     for (int i = 0; i < std::atoi(argv[2]); ++i) fill<<<1024, 256>>>(out);
   } else if (scenario == "endless") {
