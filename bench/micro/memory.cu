@@ -32,6 +32,50 @@ __global__ void fence_after_store(uint32_t* data, int steps) {
   }
 }
 
+// Each warp keeps `Depth` lines in flight, from places that it alone reads. The cycles of a turn are their latency.
+template <int Depth>
+__global__ void __launch_bounds__(1024) keep_in_flight(const uint32_t* data, int turns, uint32_t mask) {
+  const uint32_t threads = gridDim.x * blockDim.x;
+  uint32_t at = blockIdx.x * blockDim.x + threadIdx.x;
+  const Stopwatch stopwatch;
+#pragma unroll 1
+  for (int turn = 0; turn < turns; ++turn) {
+    uint32_t zero = 0;
+    for (int load = 0; load < Depth; ++load) zero |= __ldcg(data + ((at + load * threads) & mask));
+    at += Depth * threads + zero;
+  }
+  if (at == 1) longest_stretch = 0;
+}
+
+template <int Depth>
+void measure_under_load(const uint32_t* data, std::initializer_list<int> warp_counts) {
+  for (const size_t bytes : {8 * mebibyte, 1024 * mebibyte})
+    for (const int warps : warp_counts) {
+      const int turns = 8192 / warps / Depth;
+      const auto launch = [&] { keep_in_flight<Depth><<<multiprocessors(), warps * 32>>>(data, turns, bytes / 4 - 1); };
+      std::printf("latency with %d warps of %d lines in flight, within %zu\t%.0f\n", warps, Depth, bytes,
+                  cycles_of(launch, 2) / turns);
+    }
+}
+
+// Lanes are `stride` words apart. With no arithmetic between them, the requests alone take the time.
+template <bool Local, bool Stores>
+__global__ void __launch_bounds__(1024) request_nearby(uint32_t* data, int stride) {
+  volatile uint32_t own[20];
+  const int first = data[0];
+  const uint32_t* place = data + threadIdx.x % 32 * stride;
+  uint32_t sum = 0;
+  for (int i = 0; i < 20; ++i) own[i] = 0;
+  const Stopwatch stopwatch;
+#pragma unroll 1
+  for (int turn = 0; turn < 64; ++turn, place += first)
+    for (int i = 0; i < 16; ++i) {
+      if (Stores) own[(first + turn) % 4 + i] = turn;
+      if (!Stores) sum ^= Local ? own[(first + turn) % 4 + i] : __ldca(place + i * 32);
+    }
+  if (sum + own[first] == 1) data[0] = 0;
+}
+
 enum class Way { through_l1, past_l1, store, add_float, add_integer };
 constexpr int requests = 512;
 
@@ -84,6 +128,20 @@ int main() {
               cycles_of([&] { chase<false><<<1, 1>>>(data + 16 * mebibyte, 256, 524320, ~0U); }, 1) / 256);
   std::printf("atomic latency\t%.0f\n", cycles_of([&] { chase_atomics<<<1, 1>>>(data, steps); }) / steps);
   std::printf("fence after a store\t%.0f\n", cycles_of([&] { fence_after_store<<<1, 1>>>(data, steps); }) / steps);
+
+  measure_under_load<1>(data, {1, 2, 4, 8, 16, 32});
+  measure_under_load<2>(data, {16, 24, 32});
+  measure_under_load<4>(data, {1, 8, 20, 24, 32});
+  measure_under_load<8>(data, {1, 24, 32});
+  measure_under_load<16>(data, {1, 32});
+  const auto nearby = [&](const char* name, auto kernel, int stride) {
+    std::printf("%s\t%.2f\n", name,
+                cycles_of([&] { kernel<<<multiprocessors(), 1024>>>(data, stride); }) / (64 * 16 * 32));
+  };
+  nearby("L1 load of one word", request_nearby<false, false>, 0);
+  nearby("L1 load of one line", request_nearby<false, false>, 1);
+  nearby("local load", request_nearby<true, false>, 1);
+  nearby("local store", request_nearby<true, true>, 1);
 
   measure<Way::through_l1>("L1 load", data, 128 << 10, {0, 1, 2, 4, 8, 9, 16, 32, 33, 40, 129, 1024, 1025});
   measure<Way::through_l1, uint4>("L1 load", data, 128 << 10, {0, 1, 2, 8, 9, 256, 257});

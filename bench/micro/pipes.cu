@@ -44,7 +44,10 @@ WORD(Redux, "{ .reg .b32 t; mov.b32 t, %%laneid; add.u32 t, t, %0; redux.sync.ad
 WORD(Match, "match.any.sync.b32 %0, %0, -1;");
 WORD(FfmaAndImad, "fma.rn.f32 %0, %0, %1, %1; mad.lo.u32 %0, %0, %0, %1;");
 WORD(ShfAndImad, "shf.l.wrap.b32 %0, %0, %0, %1; mad.lo.u32 %0, %0, %0, %1;");
-WIDE(ImadWide, "{ .reg .b32 t; cvt.u32.u64 t, %0; mad.wide.u32 %0, t, %1, %0; }");
+OPERATION(ImadWide, s.wide[0] = (s.wide[0] >> 32) * uint64_t{static_cast<uint32_t>(s.wide[0])});
+WORD(ImadHigh, "mul.hi.u32 %0, %0, %0;");
+OPERATION(FfmaOfThree, asm volatile("fma.rn.f32 %0, %1, %2, %0;" : "+r"(s.r[0]) : "r"(s.r[1]), "r"(s.r[2])));
+WORD(FfmaAndShf, "fma.rn.f32 %0, %0, %1, %1; shf.l.wrap.b32 %0, %0, %0, %1;");
 WIDE(Dfma, "fma.rn.f64 %0, %0, %0, %0;");
 WIDE(F2fTwice, "{ .reg .f32 t; cvt.rn.f32.f64 t, %0; add.f32 t, t, %1; cvt.f64.f32 %0, t; }");
 MMA(Hmma16816, "m16n8k16.row.col.f32.f16.f16.f32", "{%4,%4,%4,%4}, {%4,%4}");
@@ -72,6 +75,7 @@ OPERATION(AtomsFloat32Way,
 OPERATION(Ldc, s.r[0] = table[s.r[0]]);
 OPERATION(Ldc8Addresses, s.r[0] = table[s.r[0] + lane % 8]);
 OPERATION(Ldc32Addresses, s.r[0] = table[s.r[0] + lane]);
+OPERATION(SpecialRegister, asm volatile("{ .reg .b32 t; mov.u32 t, %%smid; add.u32 %0, %0, t; }" : "+r"(s.r[0])));
 OPERATION(Barrier, __syncthreads());
 
 constexpr int turns = 64, unrolled = 32;
@@ -120,10 +124,11 @@ int main() {
   uint32_t* data = zeroed<uint32_t>(2048);
 #define M(Name) measure<Name>(#Name, data)
   M(Ffma), M(Imad), M(Shf), M(Hfma2), M(Mufu), M(F2i), M(I2fp), M(F2fp), M(Popc), M(Shfl), M(Redux), M(Match);
-  M(FfmaAndImad), M(ShfAndImad), M(ImadWide), M(Dfma), M(F2fTwice);
+  M(FfmaAndImad), M(ShfAndImad), M(FfmaAndShf), M(FfmaOfThree), M(ImadHigh), M(ImadWide), M(Dfma), M(F2fTwice);
   M(Hmma16816), M(Hmma1688), M(Hmma1688Tf32), M(Imma16832), M(Dmma884);
   M(Lds), M(Lds2Way), M(Lds32Way), M(Lds64Broadcast), M(Lds128), M(Lds128Broadcast), M(Ldsm4), M(Sts), M(Sts128);
-  M(Atoms), M(Atoms4Way), M(AtomsFloat), M(AtomsFloat32Way), M(Ldc), M(Ldc8Addresses), M(Ldc32Addresses), M(Barrier);
+  M(Atoms), M(Atoms4Way), M(AtomsFloat), M(AtomsFloat32Way), M(Ldc), M(Ldc8Addresses), M(Ldc32Addresses), M(Barrier),
+      M(SpecialRegister);
   for (const int threads : {32, 1024})
     std::printf("turn of a bare loop, %d threads\t%.1f\n", threads,
                 cycles_of([&] { bare_loop<<<1, threads>>>(data, 4096); }) / 4096);

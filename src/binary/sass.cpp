@@ -89,6 +89,7 @@ void read_function(std::string_view text, std::string_view bytes, std::vector<Sa
     if (row.starts_with("//## File")) {
       line = number_in<int>(row.substr(row.rfind(' ') + 1), 10);
     } else if (row.ends_with(':')) {
+      if (row.starts_with('$')) line = 0;  // another function, which has no lines if it is ptxas's own
       labels.emplace(take_until(row, ':'), code.size());
       ++block;
     } else if (const std::string_view position = take_word(row); position.starts_with("/*")) {

@@ -13,11 +13,12 @@
 #include "analysis/traffic.hpp"
 #include "checks/footprint.hpp"
 #include "checks/races.hpp"
+#include "timing/predictor.hpp"
 
 namespace bankshot::engine {
 
-std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Launch& launch, machine::Grid& grid,
-                                                             bool counted, Footprint& footprint) {
+std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Launch& launch, Kernel& kernel,
+                                                             machine::Grid& grid, bool counted, Footprint& footprint) {
   using namespace analysis;
   std::vector<std::unique_ptr<Analysis>> list;
   list.push_back(checks::find_races(launch, grid.device.memory));
@@ -32,6 +33,7 @@ std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Lau
   list.push_back(per_thread<Divergence>(launch));
   list.push_back(per_thread<LaunchShape>(launch));
   list.push_back(afterwards(report_occupancy));
+  list.push_back(std::make_unique<timing::Predictor>(launch, kernel.code, kernel.timing));
   list.push_back(per_thread<CacheModel>(launch));
   list.push_back(per_thread<AccessPatterns>(launch));
   return list;

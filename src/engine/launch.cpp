@@ -55,7 +55,7 @@ struct Launch::State {
     parameters.resize(kernel.parameters.size());
     ++device.device.launches;
     if (config.cooperative) grid.cooperative_workspace = allocate_barrier(device.device.memory);
-    analyses.emplace(launch_facts, analyses_of(launch_facts, grid, analysed, footprint));
+    analyses.emplace(launch_facts, analyses_of(launch_facts, kernel, grid, analysed, footprint));
     run.emplace(
         grid,
         machine::Schedule{

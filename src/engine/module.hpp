@@ -14,6 +14,7 @@
 #include "model/device_code.hpp"
 #include "model/run_options.hpp"
 #include "ptx/linkage.hpp"
+#include "timing/kernel_model.hpp"
 
 namespace bankshot::engine {
 
@@ -22,6 +23,7 @@ class Kernel {
   std::unique_ptr<machine::Program> program;
   std::span<std::byte> parameters;  // in device memory, at an address that is decoded into the program
   lowering::KernelCode code;
+  timing::KernelModel timing{};
 };
 
 // Linked PTX, with its variables in device memory.

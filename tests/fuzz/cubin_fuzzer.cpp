@@ -6,6 +6,7 @@
 #include "fuzz/fuzzer.hpp"
 #include "lowering/sass_map.hpp"
 #include "lowering/sites.hpp"
+#include "lowering/walk.hpp"
 #include "ptx/parser.hpp"
 
 // The input is a cubin followed by its listing. Each reader ignores the part that is the other's.
@@ -24,6 +25,11 @@ void bankshot::read_input(std::string_view cubin) {
   lowering::SassMap map(unit, cubin, std::string(cubin));
   for (const ptx::Function& function : unit.functions) {
     KernelInfo kernel = lowering::kernel_with_sites({&function, ptx::parse_body(function)});
-    map.annotate(kernel, 0);
+    const lowering::KernelCode code = map.annotate(kernel, 0);
+    if (code.instructions.empty()) continue;
+    lowering::FlowGraph graph(code);
+    std::vector<lowering::PathStep> path(graph.anchors().parts().size());
+    for (int part = 0; part < std::ssize(path); ++part) path[part] = {part, lane_bit(part % 2)};
+    lowering::walk(graph, path);
   }
 }

@@ -1,0 +1,1 @@
+bankshot_layer(timing USES model ptx binary lowering analysis)

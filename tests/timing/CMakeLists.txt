@@ -1,0 +1,1 @@
+bankshot_tests(timing bankshot_timing bankshot_lowering bankshot_binary bankshot_ptx bankshot_model end_to_end)
