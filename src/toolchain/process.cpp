@@ -20,6 +20,7 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "toolchain/stopping.hpp"
+#include "toolchain/tools.hpp"
 
 namespace bankshot::toolchain {
 namespace {
@@ -60,6 +61,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 // The child shares our memory until it executes the program, so all that it needs is made beforehand.
 struct Birth {
   const Process& process;
+  fs::path program;
   std::vector<char*> arguments;
   std::vector<char*> environment;
   int failure = 0;
@@ -87,7 +89,7 @@ int become(void* argument) {
   // Not through the C library, whose execve runner/follower replaces.
   if (redirect(STDIN_FILENO, input, O_RDONLY) && redirect(STDOUT_FILENO, output, appending) &&
       redirect(STDERR_FILENO, errors, appending) && (folder.empty() || chdir(folder.c_str()) == 0))
-    syscall(SYS_execve, birth.arguments[0], birth.arguments.data(), birth.environment.data());
+    syscall(SYS_execve, birth.program.c_str(), birth.arguments.data(), birth.environment.data());
   birth.failure = errno;
   return EXIT_FAILURE;
 }
@@ -95,7 +97,9 @@ int become(void* argument) {
 // As posix_spawn would, which has no way to make a child die with its parent.
 Exit start_and_wait(const Process& process) {
   const std::vector<std::string> environment = environment_of(process);
-  Birth birth{process, pointers_to(process.command), pointers_to(environment)};
+  const std::string& name = process.command.front();
+  Birth birth{process, name.find('/') == std::string::npos ? find_on_path(name) : fs::path(name),
+              pointers_to(process.command), pointers_to(environment)};
   std::vector<char> stack(std::size_t{64} << 10);
   sigset_t all, before;
   sigfillset(&all);
@@ -107,8 +111,7 @@ Exit start_and_wait(const Process& process) {
   // A program that reaps its own children leaves no status to see, but the wait still lasts until this one has ended.
   int status = 0;
   if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  if (birth.failure != 0)
-    throw Error(format("cannot start {}: {}", process.command.front(), std::strerror(birth.failure)));
+  if (birth.failure != 0) throw Error(format("cannot start {}: {}", name, std::strerror(birth.failure)));
   constexpr int signal_base = 128;
   return WIFSIGNALED(status) ? Exit{signal_base + WTERMSIG(status), WTERMSIG(status)} : Exit{WEXITSTATUS(status)};
 }
