@@ -2,19 +2,21 @@
 
 from ._analyze import Analysis, analyze
 from ._arrays import add, matmul, transpose
-from ._report import Finding, GlobalCounts, Launch, Line, Occupancy, Report, SharedCounts
+from ._report import Finding, Frame, GlobalCounts, Launch, Line, Occupancy, Report, SharedCounts, Time
 from ._run import BankshotError, run
 
 __all__ = [
     "Analysis",
     "BankshotError",
     "Finding",
+    "Frame",
     "GlobalCounts",
     "Launch",
     "Line",
     "Occupancy",
     "Report",
     "SharedCounts",
+    "Time",
     "add",
     "analyze",
     "matmul",

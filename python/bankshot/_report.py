@@ -45,6 +45,15 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Time:
+    """The predicted duration on the device; 0 when there is no prediction."""
+
+    microseconds: float = 0.0
+    bound: str = "unknown"
+    caveat: str = ""
+
+
+@dataclass(frozen=True)
 class Launch:
     kernel: str
     grid: tuple[int, int, int]
@@ -58,6 +67,14 @@ class Launch:
     lines: list[Line]
     analysed: bool = True
     completed: bool = True
+    time: Time = Time()
+
+
+@dataclass(frozen=True)
+class Frame:
+    file: str
+    line: int
+    function: str
 
 
 @dataclass(frozen=True)
@@ -70,6 +87,9 @@ class Finding:
     advice: str
     cause: str = ""
     accepted: str = ""
+    severity: Literal["error", "warning", "note"] | None = None  # a report of version 0.1 has none
+    stack: tuple[Frame, ...] = ()  # innermost first
+    saves_microseconds: float | None = None
 
 
 def _launch(data: dict[str, Any]) -> Launch:
@@ -82,7 +102,12 @@ def _launch(data: dict[str, Any]) -> Launch:
         global_=_load(GlobalCounts, data["global"]),
         occupancy=_load(Occupancy, data["occupancy"]),
         lines=[_load(Line, line) for line in data["lines"]],
+        time=_load(Time, data.get("time", {})),
     )
+
+
+def _finding(data: dict[str, Any]) -> Finding:
+    return _load(Finding, data, stack=tuple(_load(Frame, frame) for frame in data.get("stack", [])))
 
 
 @dataclass(frozen=True)
@@ -99,8 +124,13 @@ class Report:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Report":
-        findings = [_load(Finding, finding) for finding in data["findings"]]
+        findings = [_finding(finding) for finding in data["findings"]]
         return cls(data["exit_code"], [_launch(launch) for launch in data["launches"]], findings, data)
+
+    @property
+    def unchecked(self) -> list[str]:
+        """What did not run, or ran unchecked. Only if this is empty does no finding mean that there is none."""
+        return [gap["message"] for gap in self.json.get("unchecked", [])]
 
     def __str__(self) -> str:
         return self.stderr.strip("\n") or repr(self)

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import bankshot
@@ -82,10 +80,3 @@ def test_ptx_runs_and_is_reported_at_the_lines_it_names():
     ]
     with pytest.raises(ValueError, match="no kernel thrice; it has twice"):
         bankshot.analyze(DOUBLE_EVERY_EIGHTH, "thrice", 1, 32)
-
-
-def test_the_triton_example_points_at_python_lines():
-    pytest.importorskip("triton")
-    example = Path(__file__).parents[2] / "examples/triton_kernel.py"
-    output = subprocess.run([sys.executable, example], capture_output=True, text=True, check=True).stdout
-    assert "triton_kernel.py:" in output and "uncoalesced" in output

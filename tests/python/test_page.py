@@ -58,6 +58,11 @@ def test_the_users_text_stays_text(page):
     expect(page.locator("img, b")).to_have_count(0)
 
 
+def test_only_annotated_device_code_is_shown(page):
+    expect(page.locator("#details .source")).to_contain_text("__shared__ int tile[32][32];")
+    assert "cudaDeviceSynchronize" not in page.content()
+
+
 def test_the_keyboard_walks_the_lanes(page):
     page.get_by_label("Lane", exact=True).first.press("End")
     expect(page.locator(".banks").first).to_contain_text("Lane 31 touches")

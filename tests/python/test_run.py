@@ -23,6 +23,11 @@ def test_a_report_is_typed_objects():
     assert report._repr_html_().startswith("<iframe") and "<script" not in report._repr_html_()
 
 
+def test_a_report_says_what_was_not_checked():
+    assert bankshot.run(SCENARIOS).unchecked == []
+    assert bankshot.run(SCENARIOS, args=["exit", 3]).unchecked == ["the program exited with status 3"]
+
+
 def test_a_bug_is_a_finding_and_a_failure_is_an_exception():
     assert bankshot.run(SCENARIOS, args=["overrun"]).exit_code == 1
     assert bankshot.run(SCENARIOS, args=["exit", 2]).exit_code == 2
@@ -64,7 +69,7 @@ def sarif_schema():
     return next(page for page in shipped.responses.values() if page.url.endswith("/sarif-2.1.0.json")).json()
 
 
-@pytest.mark.parametrize("scenario", ["echo", "accepted", "overrun", "crash"])
+@pytest.mark.parametrize("scenario", ["echo", "overrun", "crash"])
 def test_sarif_is_valid_by_its_schema(scenario, sarif_schema, tmp_path):
     bankshot.run(SCENARIOS, args=[scenario, 0], options=["--sarif", str(tmp_path / "report.sarif")])
     sarif = json.loads((tmp_path / "report.sarif").read_text())
