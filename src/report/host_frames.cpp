@@ -12,6 +12,7 @@
 #include "model/names.hpp"
 #include "model/text.hpp"
 #include "toolchain/process.hpp"
+#include "toolchain/tools.hpp"
 
 namespace bankshot::report {
 namespace {
@@ -78,7 +79,8 @@ Stack HostFrames::resolve(std::span<const CodeAddress> calls) {
 
 // Reading a file's debug information is the slow part, so all the calls in one file are looked up together.
 void HostFrames::look_up(const std::string& file, std::span<const CodeAddress> calls) try {
-  std::vector<std::string> command{"addr2line", "--addresses", "--functions", "--inlines", "--exe", file};
+  std::vector<std::string> command{
+      toolchain::find_on_path("addr2line"), "--addresses", "--functions", "--inlines", "--exe", file};
   for (const CodeAddress& call : calls)
     if (call.file == file && known_.try_emplace(call).second) command.push_back(format("{:#x}", call.offset));
 
