@@ -23,6 +23,7 @@ constexpr std::uint8_t sized_format = 4;
 constexpr std::uint8_t min_stack_size = 0x12;  // EIATTR_MIN_STACK_SIZE: the frame, with those of the callees
 constexpr std::uint8_t frame_size = 0x11;      // EIATTR_FRAME_SIZE
 constexpr std::uint8_t register_count = 0x2f;  // EIATTR_REGCOUNT
+constexpr std::uint8_t barrier_count = 0x4c;   // EIATTR_NUM_BARRIERS, in the function's own section
 
 struct FunctionValue {
   std::uint32_t symbol;
@@ -41,6 +42,15 @@ std::optional<std::uint32_t> function_attribute(std::string_view info, std::uint
     offset += header.value;
   }
   return std::nullopt;
+}
+
+int named_barriers(std::string_view own_info) {
+  for (std::uint64_t offset = 0; offset < own_info.size();) {
+    const auto header = read_at<AttributeHeader>(own_info, offset, what);
+    if (header.attribute == barrier_count) return std::max(1, header.value & 0xff);
+    offset += sizeof header + (header.format == sized_format ? header.value : 0);
+  }
+  return 1;
 }
 
 // From sm_90 on, a linked cubin counts the system's KiB into each kernel's shared section.
@@ -74,6 +84,8 @@ std::optional<KernelResources> kernel_resources(std::string_view cubin, std::str
   resources.local_bytes = stack != UINT32_MAX ? stack : attribute(frame_size).value_or(0);
   if (const ElfSection* shared = elf.section(".nv.shared." + std::string(kernel_symbol)))
     resources.static_shared_bytes = shared->size - std::min(shared->size, reserved_shared_bytes(cubin));
+  if (const ElfSection* own = elf.section(".nv.info." + std::string(kernel_symbol)))
+    resources.barriers = named_barriers(own->bytes);
   if (const ElfSection* constants = elf.section(".nv.constant3")) resources.constant_bytes = constants->size;
   return resources;
 }

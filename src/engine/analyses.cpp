@@ -11,18 +11,24 @@
 #include "analysis/low_occupancy.hpp"
 #include "analysis/per_thread.hpp"
 #include "analysis/traffic.hpp"
+#include "checks/barrier_places.hpp"
 #include "checks/footprint.hpp"
 #include "checks/races.hpp"
 #include "timing/predictor.hpp"
+#include "values/value_checks.hpp"
 
 namespace bankshot::engine {
 
 std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Launch& launch, Kernel& kernel,
-                                                             machine::Grid& grid, bool counted, Footprint& footprint) {
+                                                             machine::Grid& grid, std::span<const std::byte> parameters,
+                                                             values::WrittenMemory& written, bool counted,
+                                                             Footprint& footprint) {
   using namespace analysis;
   std::vector<std::unique_ptr<Analysis>> list;
   list.push_back(checks::find_races(launch, grid.device.memory));
   list.push_back(checks::record_footprint(launch, footprint));
+  list.push_back(checks::check_barrier_places(launch));
+  list.push_back(values::check_values(launch, grid, parameters, written));
   if (!counted) return list;
 
   // The totals come first, since the findings are weighed against them.

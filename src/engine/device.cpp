@@ -15,7 +15,9 @@ int usable_cores() {
 }  // namespace
 
 Device::State::State(RunOptions run_options)
-    : options(std::move(run_options)), threads(options.threads > 0 ? options.threads : usable_cores()) {}
+    : options(std::move(run_options)), threads(options.threads > 0 ? options.threads : usable_cores()) {
+  if (options.looks_for(FindingKind::uninitialised)) device.memory.add_observer(written);
+}
 
 Device::Device(RunOptions options) : state_(std::make_unique<State>(std::move(options))) {}
 Device::~Device() = default;

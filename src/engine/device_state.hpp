@@ -8,6 +8,7 @@
 #include "engine/module.hpp"
 #include "machine/grid.hpp"
 #include "model/launch_filter.hpp"
+#include "values/written_memory.hpp"
 
 namespace bankshot::engine {
 
@@ -17,6 +18,7 @@ struct Device::State {
 
   const RunOptions options;
   const int threads;
+  values::WrittenMemory written;
   machine::DeviceState device{device_named(options.device)};
   LaunchFilter filter{options};
   std::deque<Module> modules;

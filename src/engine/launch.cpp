@@ -54,8 +54,10 @@ struct Launch::State {
     const Stopwatch stopwatch(seconds);
     parameters.resize(kernel.parameters.size());
     ++device.device.launches;
+    device.device.clock.launch_start = device.device.clock.latest + 1;
     if (config.cooperative) grid.cooperative_workspace = allocate_barrier(device.device.memory);
-    analyses.emplace(launch_facts, analyses_of(launch_facts, kernel, grid, analysed, footprint));
+    analyses.emplace(launch_facts,
+                     analyses_of(launch_facts, kernel, grid, parameters, device.written, analysed, footprint));
     run.emplace(
         grid,
         machine::Schedule{
@@ -88,6 +90,7 @@ struct Launch::State {
     record.completed = !ending.fault;
     record.blocks_run = blocks;
     analyses->finish(record);
+    if (ending.fault) device.written.assume_all_written();
     if (ending.fault && ending.fault->finding) record.findings.insert(record.findings.begin(), *ending.fault->finding);
     result.footprint = std::move(footprint);
     return result;
@@ -125,6 +128,7 @@ Standing Launch::advance() {
   const Stopwatch stopwatch(state_->seconds);
   // Another launch of the same kernel may have run since.
   std::ranges::copy(state_->parameters, state_->kernel.parameters.begin());
+  state_->device.written.refresh();
   return state_->run->advance();
 }
 

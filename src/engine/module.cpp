@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "binary/cubin.hpp"
+#include "engine/code_hints.hpp"
 #include "isa/decode.hpp"
 #include "machine/addresses.hpp"
 #include "model/error.hpp"
@@ -102,8 +104,15 @@ Kernel Module::decode(const ptx::LinkedFunction& function) {
   const std::vector<Parameter> layout = isa::lay_out_parameters(function.syntax->parameters);
   const std::size_t bytes = layout.empty() ? 0 : layout.back().offset + layout.back().bytes;
   std::byte* parameters = allocate(device_, bytes, machine::MemoryKind::internal, "the kernel's parameters");
-  auto program = isa::decode_kernel(
-      {linkage_, addresses_, reinterpret_cast<std::uint64_t>(parameters), options_.library_roots}, function);
+  CodeHints hints(machine_code_, function);
+  auto program = isa::decode_kernel({.linkage = linkage_,
+                                     .addresses = addresses_,
+                                     .parameters = reinterpret_cast<std::uint64_t>(parameters),
+                                     .library_roots = options_.library_roots,
+                                     .watches_numbers = options_.looks_for(FindingKind::numeric),
+                                     .became = std::bind_front(&CodeHints::became, &hints),
+                                     .least_frame_bytes = std::bind_front(&CodeHints::least_frame_bytes, &hints)},
+                                    function);
 
   KernelInfo& info = program->info;
   if (const auto resources = binary::kernel_resources(units_[function.unit].cubin, info.symbol))

@@ -1,11 +1,13 @@
 #include "isa/contraction.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <array>
+#include <limits>
 #include <optional>
 #include <string>
 
 #include "isa/modifiers.hpp"
+#include "model/text.hpp"
 
 namespace bankshot::isa {
 namespace {
@@ -13,7 +15,9 @@ namespace {
 using ptx::Operand;
 using ptx::RegisterName;
 using ptx::Statement;
-using Mentions = std::map<RegisterName, int>;
+
+constexpr std::array<std::pair<std::string_view, ptx::Type>, 3> spare_registers{
+    {{"%spare16_", ptx::Type::b16}, {"%spare32_", ptx::Type::b32}, {"%spare64_", ptx::Type::b64}}};
 
 // An add, sub or mul of floats that names no rounding.
 struct Unrounded {
@@ -37,13 +41,6 @@ bool is_product(const Statement& statement) {
   return form && !form->saturates;
 }
 
-template <typename Visit>
-void for_each_register(const ptx::Scopes& scopes, const Operand& operand, int scope, Visit visit) {
-  for (const Operand& element : operand.elements) for_each_register(scopes, element, scope, visit);
-  if (operand.kind != Operand::Kind::name) return;
-  if (const auto name = scopes.find_register(operand.name, scope)) visit(*name);
-}
-
 struct Product;
 
 // An operand of a sum that holds a product.
@@ -57,20 +54,25 @@ struct Term {
 struct Product {
   std::vector<const Statement*> makers;  // the mul, then every neg and mov of it
   Unrounded form;
-  int other_uses;
+  std::ptrdiff_t other_uses;
+  bool factors_change = false;  // before the last of its sums
   std::vector<Term> terms{};
 };
 
-class BlockContraction {
+class Contraction {
  public:
-  BlockContraction(const ptx::Scopes& scopes, const Mentions& mentions, Replacements& replacements)
-      : scopes_(scopes), mentions_(mentions), replacements_(replacements) {}
+  Contraction(const ptx::RegisterUses& uses, const WereFused& were_fused) : uses_(uses), were_fused_(were_fused) {}
 
-  void run(std::span<const Statement> statements) {
-    for (const Statement& statement : statements) follow(statement);
+  Replacements run() {
+    for (const ptx::BasicBlock& block : uses_.blocks()) {
+      for (const Statement& statement : uses_.statements_of(block)) follow(statement);
+      // Another path may bring another value in a register that has several writers.
+      for (const RegisterName name : std::exchange(reassigned_, {})) holders_.erase(name);
+    }
     for (const bool shared : {false, true})
       for (const Term& term : terms_)
         if (shared == (term.product->terms.size() > 1)) try_to_fuse(*term.product);
+    return std::move(replacements_);
   }
 
  private:
@@ -79,117 +81,135 @@ class BlockContraction {
     bool negated;
   };
 
-  std::optional<RegisterName> register_of(const Operand& operand, int scope) const {
-    return operand.kind == Operand::Kind::name ? scopes_.find_register(operand.name, scope) : std::nullopt;
-  }
-
   const Holder* holder_of(const Statement& statement, int operand) const {
-    const auto name = register_of(statement.operands[operand], statement.scope);
+    const auto name = uses_.register_of(statement.operands[operand], statement);
     const auto found = name ? holders_.find(*name) : holders_.end();
     return found == holders_.end() ? nullptr : &found->second;
   }
 
   void follow(const Statement& statement) {
-    if (statement.operands.empty()) return;
     const std::string_view name = statement.mnemonic();
-    const auto result = register_of(statement.operands[0], statement.scope);
-    if (result && is_product(statement)) {
-      Product& product =
-          products_.emplace_back(Product{{&statement}, *as_unrounded(statement), mentions_.at(*result) - 1});
-      holders_[*result] = {&product, false};
-    } else if (result && (name == "neg" || name == "mov") && !statement.guard && statement.operands.size() == 2) {
-      follow_copy(statement, *result);
+    const std::vector<RegisterName> results = uses_.written_by(statement);
+    std::optional<Holder> holder;
+    if (results.size() == 1 && is_product(statement)) {
+      holder = {&products_.emplace_back(Product{{}, *as_unrounded(statement), 0}), false};
+    } else if (results.size() == 1 && (name == "neg" || name == "mov") && statement.operands.size() == 2) {
+      holder = follow_copy(statement);
     } else if (const auto form = as_unrounded(statement); form && name != "mul") {
       for (const int operand : {1, 2}) follow_term(statement, *form, operand);
     }
-    for_each_register(scopes_, statement.operands[0], statement.scope,
-                      [&](RegisterName written) { last_writes_[written] = &statement; });
+
+    for (const RegisterName result : results) {
+      holders_.erase(result);
+      last_writes_[result] = &statement;
+    }
+    if (!holder) return;
+    holder->product->makers.push_back(&statement);
+    holder->product->other_uses += std::ssize(uses_.reached_readers(results[0], statement));
+    holders_[results[0]] = *holder;
+    if (uses_.writers(results[0]).size() > 1) reassigned_.push_back(results[0]);
   }
 
-  void follow_copy(const Statement& copy, RegisterName result) {
+  std::optional<Holder> follow_copy(const Statement& copy) {
     const Holder* source = holder_of(copy, 1);
     const bool negates = copy.mnemonic() == "neg";
-    if (source == nullptr) return;
+    if (source == nullptr || copy.guard) return std::nullopt;
     // ptxas does not see through the negation of a bf16x2.
     const ptx::Type type = source->product->form.type;
-    if (negates && (type == ptx::Type::bf16x2 || !copy.opcode.ends_with(suffix_of(type)))) return;
-    source->product->makers.push_back(&copy);
-    source->product->other_uses += mentions_.at(result) - 2;
-    holders_[result] = {source->product, source->negated != negates};
+    if (negates && (type == ptx::Type::bf16x2 || !copy.opcode.ends_with(suffix_of(type)))) return std::nullopt;
+    --source->product->other_uses;
+    return Holder{source->product, source->negated != negates};
   }
 
   void follow_term(const Statement& sum, Unrounded form, int operand) {
     const Holder* holder = holder_of(sum, operand);
     if (holder == nullptr) return;
     Product& product = *holder->product;
-    const bool subtracts = sum.mnemonic() == "sub";
+    const Statement& mul = *product.makers.front();
     const bool repeats = !product.terms.empty() && product.terms.back().sum == &sum;
-    // -(a * b) - c would need two registers to negate into.
-    const bool negates_both = holder->negated && subtracts && operand == 1;
-    if (form.type != product.form.type || form.flushes != product.form.flushes || repeats || negates_both ||
-        !factors_reach(*product.makers.front(), sum))
+    const bool apart = uses_.block_of(mul) != uses_.block_of(sum);
+    if (form.type != product.form.type || form.flushes != product.form.flushes || repeats ||
+        (apart && !were_fused_(mul, sum)))
       return;
     --product.other_uses;
-    product.terms.push_back(
-        terms_.emplace_back(Term{&sum, operand, &product, holder->negated != (subtracts && operand == 2)}));
+    product.factors_change |= apart || !factors_reach(mul, sum);
+    const bool subtracted = sum.mnemonic() == "sub" && operand == 2;
+    product.terms.push_back(terms_.emplace_back(Term{&sum, operand, &product, holder->negated != subtracted}));
   }
 
   // Whether the names of the factors still stand for the same values.
   bool factors_reach(const Statement& mul, const Statement& sum) const {
     return std::ranges::all_of(std::span(mul.operands).subspan(1), [&](const Operand& factor) {
-      const auto name = register_of(factor, mul.scope);
+      const auto name = uses_.register_of(factor, mul);
       const auto write = name ? last_writes_.find(*name) : last_writes_.end();
-      return name == register_of(factor, sum.scope) && (write == last_writes_.end() || write->second < &mul);
+      const bool changed = write != last_writes_.end() && write->second >= &mul && write->second < &sum;
+      return name == uses_.register_of(factor, sum) && !changed;
     });
   }
 
   void try_to_fuse(const Product& product) {
-    const auto is_taken = [&](const Term& term) { return replacements_.contains(term.sum); };
+    auto& replaced = replacements_.statements;
+    const auto is_taken = [&](const Term& term) { return replaced.contains(term.sum); };
     if (product.other_uses != 0 || std::ranges::any_of(product.terms, is_taken)) return;
-    for (const Statement* maker : product.makers) replacements_[maker] = {};
-    for (const Term& term : product.terms) replacements_[term.sum] = fuse(term);
+    for (const Statement* maker : product.makers) replaced[maker] = {};
+
+    const Statement& mul = *product.makers.front();
+    std::array factors{mul.operands[1], mul.operands[2]};
+    if (product.factors_change)
+      for (Operand& factor : factors) set_aside("mov", factor, product.form.type, mul, replaced[&mul]);
+    for (const Term& term : product.terms) replaced[term.sum] = fuse(term, factors);
   }
 
-  // The register that held the product is free now, and takes whichever operand has to be negated.
-  static std::vector<Statement> fuse(const Term& term) {
-    const Statement &sum = *term.sum, &mul = *term.product->makers.front();
+  std::vector<Statement> fuse(const Term& term, const std::array<Operand, 2>& factors) {
+    const Statement& sum = *term.sum;
     Statement fma = sum;
     fma.opcode.replace(0, sum.mnemonic().size(), "fma.rn");
-    fma.operands = {sum.operands[0], mul.operands[1], mul.operands[2], sum.operands[3 - term.operand]};
-    if (!term.negated && (sum.mnemonic() == "add" || term.operand == 2)) return {fma};
+    fma.operands = {sum.operands[0], factors[0], factors[1], sum.operands[3 - term.operand]};
+    std::vector<Statement> steps;
+    const ptx::Type type = term.product->form.type;
+    if (term.negated) set_aside("neg", fma.operands[1], type, sum, steps);
+    if (sum.mnemonic() == "sub" && term.operand == 1) set_aside("neg", fma.operands[3], type, sum, steps);
+    steps.push_back(std::move(fma));
+    return steps;
+  }
 
-    Statement neg = sum;
-    const Operand& spare = sum.operands[term.operand];
-    neg.opcode = "neg" + suffix_of(term.product->form.type);
-    neg.operands = {spare, std::exchange(fma.operands[term.negated ? 1 : 3], spare)};
-    return {neg, fma};
+  // Adds a mov or neg of `operand` into a new register, and makes `operand` name that.
+  void set_aside(const std::string& mnemonic, Operand& operand, ptx::Type type, const Statement& place,
+                 std::vector<Statement>& steps) {
+    if (mnemonic == "mov" && operand.kind == Operand::Kind::literal) return;
+    const auto& [prefix, bits] = spare_registers[ptx::bits_of(type) / 32];
+    auto& names = replacements_.register_names;
+    const Operand spare{.kind = Operand::Kind::name, .name = names.emplace_back(format("{}{}", prefix, names.size()))};
+    Statement& step = steps.emplace_back(place);
+    step.opcode = mnemonic + suffix_of(mnemonic == "mov" ? bits : type);
+    step.operands = {spare, std::exchange(operand, spare)};
   }
 
   static std::string suffix_of(ptx::Type type) { return "." + std::string(ptx::name_of(type)); }
 
-  const ptx::Scopes& scopes_;
-  const Mentions& mentions_;
-  Replacements& replacements_;
+  const ptx::RegisterUses& uses_;
+  const WereFused& were_fused_;
+  Replacements replacements_;
   std::deque<Product> products_;
   std::vector<Term> terms_;
   std::map<RegisterName, Holder> holders_;
+  std::vector<RegisterName> reassigned_;
   std::map<RegisterName, const Statement*> last_writes_;
 };
 
 }  // namespace
 
-Replacements contract_products(const ptx::Body& body, const ptx::Scopes& scopes,
-                               std::span<const ptx::BasicBlock> blocks) {
-  Replacements replacements;
-  if (std::ranges::none_of(body.statements, is_product)) return replacements;
-  Mentions mentions;
-  for (const Statement& statement : body.statements)
-    for (const Operand& operand : statement.operands)
-      for_each_register(scopes, operand, statement.scope, [&](RegisterName name) { ++mentions[name]; });
-  for (const ptx::BasicBlock& block : blocks)
-    BlockContraction(scopes, mentions, replacements)
-        .run(std::span(body.statements).subspan(block.begin, block.end - block.begin));
-  return replacements;
+ptx::Body with_spare_registers(ptx::Body body) {
+  for (const auto& [name, type] : spare_registers)
+    body.registers.push_back({.name = name, .type = type, .count = std::numeric_limits<std::uint32_t>::max()});
+  return body;
+}
+
+Replacements contract_products(const ptx::RegisterUses& uses, const WereFused& were_fused) {
+  const auto has_product = [&](const ptx::BasicBlock& block) {
+    return std::ranges::any_of(uses.statements_of(block), is_product);
+  };
+  return std::ranges::any_of(uses.blocks(), has_product) ? Contraction(uses, were_fused).run() : Replacements{};
 }
 
 }  // namespace bankshot::isa

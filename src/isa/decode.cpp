@@ -1,7 +1,9 @@
 #include "isa/decode.hpp"
 
+#include "isa/clock.hpp"
 #include "isa/contraction.hpp"
 #include "isa/decoder.hpp"
+#include "isa/flow_builder.hpp"
 #include "isa/function_builder.hpp"
 #include "machine/fault.hpp"
 #include "machine/warp.hpp"
@@ -21,7 +23,9 @@ void decode_statement(FunctionBuilder& function, const ptx::Statement& statement
   std::vector<Instruction>& code = function.source().decoded.code;
   const std::size_t first = code.size();
   std::string refusal;
-  if (const Entry* entry = find_instruction(statement.opcode)) {
+  if (statement.opcode.starts_with(unparsed_function)) {
+    refusal = statement.opcode.substr(unparsed_function.size());
+  } else if (const Entry* entry = find_instruction(statement.opcode)) {
     try {
       Decoder decoder(function, statement, entry->name);
       entry->decode(decoder);
@@ -42,6 +46,7 @@ void decode_statement(FunctionBuilder& function, const ptx::Statement& statement
     instruction.run = refuse;
     instruction.site = &site;
     instruction.detail = &message;
+    instruction.flow = 0;
   }
 }
 
@@ -49,18 +54,24 @@ void go_to_block(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   warp.jump(lanes, static_cast<const Instruction* const*>(instruction.detail)[instruction.immediate]);
 }
 
-void decode_block(FunctionBuilder& function, int index, const Replacements& replacements) {
+void decode_block(FunctionBuilder& function, FlowBuilder& flows, const ptx::RegisterUses& uses, int index,
+                  const Replacements& replacements) {
   const ptx::BasicBlock& block = function.blocks()[index];
   std::vector<Instruction>& code = function.source().decoded.code;
   const std::size_t first = code.size();
   function.start_block();
+  if (index == 0) flows.add_entry();
   const auto statements = std::span(function.source().body.statements).subspan(block.begin, block.end - block.begin);
   for (const ptx::Statement& statement : statements) {
     const std::size_t decoded = code.size();
-    const auto replaced = replacements.find(&statement);
-    for (const auto& own : replaced == replacements.end() ? std::span(&statement, 1) : std::span(replaced->second))
+    prepare_clock(function, uses, statement);
+    for (const ptx::Statement& own : replacements.in_place_of(statement)) {
+      const std::size_t instructions = code.size(), sites = function.program().program().info.sites.size();
       decode_statement(function, own);
-    for (Instruction& instruction : std::span(code).subspan(decoded)) instruction.ptx_line = statement.line;
+      flows.describe(own, statement, instructions, sites);
+    }
+    for (Instruction& instruction : std::span(code).subspan(&statement == statements.data() ? first : decoded))
+      instruction.ptx_line = statement.line;
   }
 
   if (block.next == ptx::BasicBlock::none) {
@@ -94,9 +105,20 @@ std::unique_ptr<machine::Program> decode_kernel(const Environment& environment, 
     FunctionBuilder function(program, source);
     source.decoded.unit = source.function.unit;
     const bool optimised = !environment.linkage.units()[source.function.unit].debug;
-    const auto fused = optimised ? contract_products(source.body, source.scopes, function.blocks()) : Replacements{};
-    for (int block = 0; block < std::ssize(function.blocks()); ++block) decode_block(function, block, fused);
+    const auto were_fused = [&](const ptx::Statement& mul, const ptx::Statement& sum) {
+      const auto became = [&](const ptx::Statement& statement, std::string_view name) {
+        return environment.became(source.function, statement,
+                                  format("{}{}", sum.opcode.ends_with("f64") ? 'D' : 'F', name));
+      };
+      return became(sum, "FMA") && !became(sum, "ADD") && !became(mul, "MUL");
+    };
+    const ptx::RegisterUses uses(source.body, source.scopes, function.blocks());
+    const auto fused = optimised ? contract_products(uses, were_fused) : Replacements{};
+    FlowBuilder flows(function, uses, environment.watches_numbers);
+    for (int block = 0; block < std::ssize(function.blocks()); ++block)
+      decode_block(function, flows, uses, block, fused);
     function.finish();
+    flows.finish();
   }
   return program.finish();
 }

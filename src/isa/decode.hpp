@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 
 #include "machine/program.hpp"
@@ -17,6 +19,13 @@ struct Environment {
   const std::unordered_map<const ptx::Variable*, std::uint64_t>& addresses;  // of global and constant variables
   std::uint64_t parameters = 0;                                              // where launches put the kernel's
   std::span<const std::string> library_roots{};
+  bool watches_numbers = false;  // arithmetic tells the follower of the NaNs and infinities that it makes
+
+  // What the machine code shows, where there is any: whether a statement became an instruction such as "FFMA", and the
+  // least that a call which makes another takes of a thread's stack.
+  std::function<bool(const ptx::LinkedFunction&, const ptx::Statement&, std::string_view mnemonic)> became =
+      [](const auto&...) { return false; };
+  std::function<std::uint32_t()> least_frame_bytes = [] { return 0; };
 };
 
 // Where each parameter of a function goes, given that they start at 0.

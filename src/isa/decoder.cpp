@@ -6,6 +6,8 @@
 #include "isa/function_builder.hpp"
 #include "isa/lanewise.hpp"
 #include "isa/special_registers.hpp"
+#include "machine/flows.hpp"
+#include "machine/follower.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -46,6 +48,13 @@ void run_gathered(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   if (lanes != warp.live())
     for (const int lane : each_lane(lanes)) members |= warp.row<LaneMask>(instruction.all_operands().back())[lane];
   warp.gather(instruction, lanes, members);
+}
+
+void check_and_run_gathered(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const auto& masks = warp.row<LaneMask>(instruction.all_operands().back());
+  const LaneMask outside = lanes & lanes_where([&](int lane) { return (masks[lane] & machine::lane_bits[lane]) == 0; });
+  if (outside != 0 && warp.follower != nullptr) warp.follower->on_outside_mask(warp, instruction, outside);
+  run_gathered(warp, instruction, lanes);
 }
 
 Operand with_use(Operand operand, bool is_read, bool is_written) {
@@ -230,6 +239,8 @@ Instruction& Decoder::emit_bound(Handler run, std::int64_t immediate, bool ends_
   Instruction& instruction = append(run, std::exchange(bound_, {}));
   instruction.immediate = immediate;
   instruction.site = site_;
+  instruction.flow = program().flows->by_instruction.size();
+  program().flows->by_instruction.emplace_back();
   if (ends_run) function_.end_run();
 
   for (const Widening& widening : std::exchange(widenings_, {}))
@@ -248,7 +259,10 @@ Instruction& Decoder::emit_collective(Handler action, const ptx::Operand* member
     read(*members, Type::b32);
   else
     read_constant(all_lanes, Type::b32);
-  Instruction& instruction = emit_control(run_gathered, immediate);
+  const bool all_members = members == nullptr || (members->kind == Kind::literal &&
+                                                  static_cast<LaneMask>(members->literal.bits) == all_lanes);
+  Instruction& instruction =
+      emit_control(all_members ? run_gathered : machine::vectorised<check_and_run_gathered>(), immediate);
   instruction.action = action;
   return instruction;
 }

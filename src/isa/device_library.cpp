@@ -8,6 +8,7 @@
 #include "machine/access.hpp"
 #include "machine/cluster.hpp"
 #include "machine/fault.hpp"
+#include "machine/follower.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -53,7 +54,9 @@ class Printer {
   T take() {
     ++taken_;
     next_argument_ = machine::round_up(next_argument_, sizeof(T)) + sizeof(T);
-    return read_generic<T>(call_, next_argument_ - sizeof(T));
+    const Region argument{next_argument_ - sizeof(T), sizeof(T)};
+    if (call_.warp.follower != nullptr) call_.warp.follower->on_print(call_.warp, call_.site, call_.lane, argument);
+    return read_generic<T>(call_, argument.begin);
   }
 
   template <typename T>

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
+#include "isa/contraction.hpp"
 #include "machine/addresses.hpp"
+#include "machine/flows.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "model/text.hpp"
@@ -23,11 +26,26 @@ std::uint32_t gap_between(std::size_t arrays) {
   return 1024 * std::clamp<std::uint32_t>(24 / std::max<std::size_t>(arrays, 1), 1, 8);
 }
 
+// A function that cannot be parsed refuses to run, and the kernel runs as long as no thread calls it.
+ptx::Body body_of(const ptx::Function& function) {
+  const auto refusal = [&](std::string_view reason) {
+    const std::string message = format("`{}` is not supported: {}", function_name(function.name), reason);
+    return ptx::Body{.statements = {{.opcode = std::string(unparsed_function) + message, .line = function.body_line}}};
+  };
+  if (!function.refusal.empty()) return refusal(function.refusal);
+  try {
+    return with_spare_registers(ptx::parse_body(function));
+  } catch (const Error& error) {
+    if (function.kernel) throw;
+    return refusal(error.what());
+  }
+}
+
 }  // namespace
 
 FunctionSource::FunctionSource(const ptx::LinkedFunction& linked, machine::Function& output, SourceMap& places)
     : function(linked),
-      body(ptx::parse_body(*linked.syntax)),
+      body(body_of(*linked.syntax)),
       scopes(*linked.syntax, body),
       decoded(output),
       inlined(body, plain_function_name(linked.syntax->name), places) {}
@@ -46,6 +64,7 @@ Stack FunctionSource::stack_at(const ptx::Statement& statement) const {
 
 ProgramBuilder::ProgramBuilder(const Environment& environment, const ptx::LinkedFunction& kernel)
     : environment_(environment), callable_(&keep(std::vector<const machine::Function*>(linkage().functions().size()))) {
+  program_->flows = std::make_shared<machine::Flows>();
   reach(kernel, nullptr, nullptr);
   for (std::size_t scanned = 0; scanned < sources_.size(); ++scanned)  // NOLINT(modernize-loop-convert): it grows
     for (const ptx::Statement& statement : sources_[scanned].body.statements)
@@ -62,6 +81,8 @@ ProgramBuilder::ProgramBuilder(const Environment& environment, const ptx::Linked
   info.max_block = syntax.max_block;
   info.required_block = syntax.required_block;
   info.required_cluster = syntax.required_cluster;
+  info.max_cluster_blocks = syntax.max_cluster_blocks;
+  info.explicit_cluster = syntax.explicit_cluster;
   for (std::size_t index = 0; index < syntax.parameters.size(); ++index)
     own_addresses_[&syntax.parameters[index]] = environment.parameters + info.parameters[index].offset;
 }

@@ -14,6 +14,9 @@
 
 namespace bankshot::isa {
 
+// The start of the one opcode of a function that could not be parsed. The rest says why.
+inline constexpr std::string_view unparsed_function = "!";
+
 // A function that the kernel can reach.
 struct FunctionSource {
   FunctionSource(const ptx::LinkedFunction& linked, machine::Function& output, SourceMap& places);
@@ -37,6 +40,7 @@ class ProgramBuilder {
 
   machine::Program& program() { return *program_; }
   std::unique_ptr<machine::Program> finish() { return std::move(program_); }
+  const Environment& environment() const { return environment_; }
   const ptx::Linkage& linkage() const { return environment_.linkage; }
   const std::deque<FunctionSource>& sources() const { return sources_; }
 

@@ -1,8 +1,8 @@
 #include "isa/special_registers.hpp"
 
 #include <algorithm>
-#include <chrono>
 
+#include "isa/clock.hpp"
 #include "isa/lanewise.hpp"
 #include "machine/cluster.hpp"
 
@@ -16,13 +16,6 @@ using std::uint64_t;
 constexpr uint32_t reserved_scratch_offset = 64;
 
 const LaunchConfig& config(const Warp& warp) { return warp.grid().config; }
-
-uint64_t nanoseconds() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
-
-// Real time, so that a loop that waits for the clock takes as long as on a GPU.
-uint64_t cycles(const Warp& warp) {
-  return static_cast<uint64_t>(static_cast<double>(nanoseconds()) * 1e-6 * warp.grid().device.profile.clock_khz);
-}
 
 uint64_t total_shared_bytes(const Warp& warp) {
   return machine::round_up(warp.grid().program.info.resources.static_shared_bytes + config(warp).dynamic_shared_bytes,
@@ -65,9 +58,9 @@ constexpr auto uniforms = std::to_array<Uniform>({
     {"%clock", [](const Warp& warp, int) { return cycles(warp); }},
     {"%clock_hi", [](const Warp& warp, int) { return cycles(warp) >> 32; }},
     {"%clock64", [](const Warp& warp, int) { return cycles(warp); }, 8},
-    {"%globaltimer", [](const Warp&, int) { return nanoseconds(); }, 8},
-    {"%globaltimer_lo", [](const Warp&, int) { return nanoseconds(); }},
-    {"%globaltimer_hi", [](const Warp&, int) { return nanoseconds() >> 32; }},
+    {"%globaltimer", [](const Warp& warp, int) { return nanoseconds(warp); }, 8},
+    {"%globaltimer_lo", [](const Warp& warp, int) { return nanoseconds(warp); }},
+    {"%globaltimer_hi", [](const Warp& warp, int) { return nanoseconds(warp) >> 32; }},
     {"%dynamic_smem_size", [](const Warp& warp, int) -> uint64_t { return config(warp).dynamic_shared_bytes; }},
     {"%total_smem_size", [](const Warp& warp, int) { return total_shared_bytes(warp); }},
     {"%aggr_smem_size",

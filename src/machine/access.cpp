@@ -4,6 +4,7 @@
 
 #include "machine/cluster.hpp"
 #include "machine/fault.hpp"
+#include "machine/follower.hpp"
 
 namespace bankshot::machine {
 namespace {
@@ -160,6 +161,9 @@ Located locate(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addre
   const Located located =
       pattern != nullptr ? locate_together(warp, *pattern, base) : locate_each(warp, site, addresses, lanes);
   warp.block().work().touched_global |= located.global_lanes != 0;
+  const LaneMask elsewhere = lanes & ~located.global_lanes & ~located.shared_lanes;
+  if (elsewhere != 0 && (site.space == Space::local || site.space == Space::generic) && warp.follower != nullptr)
+    warp.follower->on_local_access(warp, site, elsewhere, addresses);
   return located;
 }
 

@@ -1,4 +1,5 @@
 #include "machine/cluster.hpp"
+#include "machine/follower.hpp"
 
 #include <utility>
 
@@ -18,6 +19,11 @@ Cluster::Cluster(const Grid& grid, Worker& worker, std::vector<SyncObserver*> ob
       audience_(std::move(observers)),
       shared_memory_(std::size_t{grid.shape.block_bytes} * grid.shape.blocks + window_slack) {
   for (int rank = 0; rank < shape().blocks; ++rank) blocks_.emplace_back(*this, rank);
+  if (!grid.add_follower) return;
+  Follower* follower = grid.add_follower(*this);
+  audience_.add(follower);
+  for (Block& block : blocks_)
+    for (Warp& warp : block.warps()) warp.follower = follower;
 }
 
 void Cluster::start(std::uint64_t position) {

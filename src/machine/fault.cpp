@@ -1,44 +1,14 @@
 #include "machine/fault.hpp"
 
-#include <algorithm>
-
 #include "machine/addresses.hpp"
+#include "machine/buffers.hpp"
 #include "machine/cluster.hpp"
+#include "machine/flows.hpp"
 #include "model/facts/faults.hpp"
+#include "model/facts/misuse.hpp"
 
 namespace bankshot::machine {
 namespace {
-
-struct Neighbour {
-  facts::Buffer buffer;
-  std::uint64_t begin;
-};
-
-std::uint64_t distance(const Region& region, std::int64_t address) {
-  const std::int64_t from_begin = address - static_cast<std::int64_t>(region.begin);
-  return from_begin < 0 ? -from_begin : std::max<std::int64_t>(0, from_begin - static_cast<std::int64_t>(region.bytes));
-}
-
-// What a stray access was most likely meant for.
-std::optional<Neighbour> nearest(const Warp& warp, Space space, std::uint64_t address) {
-  const Grid& grid = warp.grid();
-  if (space == Space::local) return Neighbour{{.space = space, .bytes = warp.stack().bytes}, warp.stack().begin};
-  if (space == Space::shared) {
-    const auto array = std::ranges::min_element(grid.shared_arrays, {}, [&](const SharedArray& candidate) {
-      return distance({candidate.address, candidate.bytes}, static_cast<std::int64_t>(address));
-    });
-    if (array == grid.shared_arrays.end()) return std::nullopt;
-    return Neighbour{{.space = space, .name = array->name, .bytes = array->bytes, .dynamic = array->dynamic},
-                     array->address};
-  }
-  const auto allocation = grid.device.memory.nearest(address);
-  if (!allocation) return std::nullopt;
-  return Neighbour{{.name = allocation->name,
-                    .bytes = allocation->region.bytes,
-                    .freed = allocation->freed,
-                    .made_by = allocation->made_by},
-                   allocation->region.begin};
-}
 
 // A shared or local address as an offset into its own memory, negative if the index was.
 std::uint64_t own_offset(const Warp& warp, Space space, std::uint64_t address) {
@@ -51,11 +21,32 @@ std::uint64_t own_offset(const Warp& warp, Space space, std::uint64_t address) {
 
 facts::FaultyAccess faulty_access(const Warp& warp, const Site& site, int lane, Space space, std::uint64_t address) {
   facts::FaultyAccess access{thread_of(warp, lane), site.kind, space, own_offset(warp, space, address)};
-  if (const auto neighbour = nearest(warp, space, access.address)) {
+  if (const auto neighbour = nearest_buffer(warp, space, access.address)) {
     access.buffer = neighbour->buffer;
     access.offset = static_cast<std::int64_t>(access.address - neighbour->begin);
   }
   return access;
+}
+
+// An index that wraps around in 32 bits is 2^32 elements from the right one. One that goes below zero as an unsigned
+// number ends up that far from just before the start.
+std::optional<facts::OverflowedIndex> as_overflow(const Warp& warp, const Site& site, int lane, std::uint64_t address) {
+  for (std::int64_t element_bytes = 1; element_bytes <= 16; element_bytes *= 2)
+    for (const std::int64_t shift : {element_bytes << 32, -(element_bytes << 32)}) {
+      const auto meant = nearest_buffer(warp, Space::global, address + shift);
+      if (!meant || meant->buffer.freed) continue;
+      const auto offset = static_cast<std::int64_t>(address + shift - meant->begin);
+      const auto bytes = static_cast<std::int64_t>(meant->buffer.bytes);
+      const bool needs_33_bits = offset / element_bytes >= std::int64_t{1} << 31;
+      if (offset < bytes && (shift > 0 ? needs_33_bits : offset >= -bytes))
+        return facts::OverflowedIndex{thread_of(warp, lane),
+                                      site.kind,
+                                      meant->buffer,
+                                      offset,
+                                      -shift,
+                                      warp.grid().program.flows->by_site[site.id].narrow_product};
+    }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -64,6 +55,8 @@ facts::Thread thread_of(const Warp& warp, int lane) { return {warp.thread_index(
 
 void fail_out_of_bounds(const Warp& warp, const Site& site, int lane, Space space, std::uint64_t address,
                         std::uint64_t bytes) {
+  if (const auto overflow = space == Space::global ? as_overflow(warp, site, lane, address) : std::nullopt)
+    throw Fault{Outcome::illegal_address, finding_at(site, FindingKind::out_of_bounds, *overflow)};
   const facts::StrayAccess stray{faulty_access(warp, site, lane, space, address), bytes};
   throw Fault{Outcome::illegal_address, finding_at(site, FindingKind::out_of_bounds, stray)};
 }

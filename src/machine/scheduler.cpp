@@ -11,8 +11,10 @@
 #include <thread>
 #include <utility>
 
+#include "machine/flows.hpp"
 #include "machine/stall_vote.hpp"
 #include "machine/whereabouts.hpp"
+#include "model/facts/faults.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::machine {
@@ -42,13 +44,13 @@ class Dealer {
 
   std::uint64_t position_of(std::uint64_t dealt) const { return schedule_.sample.position_of(dealt); }
 
-  // Each thread may always hold one cluster; these count the rest.
+  // Each thread has room for one cluster until it ends, and reserves it for any more.
   bool reserve_room() {
-    if (extra_resident_.fetch_add(1) + 1 < schedule_.max_resident_clusters) return true;
+    if (rooms_taken_.fetch_add(1) < schedule_.max_resident_clusters) return true;
     free_room();
     return false;
   }
-  void free_room() { --extra_resident_; }
+  void free_room() { --rooms_taken_; }
 
   // After a fault, earlier clusters still run on: the one reported is then the earliest, whatever the timing.
   bool is_abandoned(std::uint64_t position) const {
@@ -107,7 +109,7 @@ class Dealer {
   const Clock::time_point start_ = Clock::now();
   std::atomic<std::uint64_t> abandoned_from_ = no_cluster;
   alignas(64) std::atomic<std::uint64_t> dealt_ = 0;
-  std::atomic<std::uint64_t> extra_resident_ = 0;
+  std::atomic<std::uint64_t> rooms_taken_ = schedule_.observers.size();
   std::atomic<std::uint64_t> blocks_done_ = 0;
   std::mutex mutex_;
   std::map<std::uint64_t, Output> outputs_;
@@ -134,6 +136,7 @@ class Runner {
     Seconds polling_since = Seconds::max();
     while (!ended_ && !dealer_.suspended) {
       ended_ = resident_ == 0 && !admit();
+      if (ended_) dealer_.free_room();
       bool progressed = false;
       bool all_wait = !ended_;
       for (std::size_t slot = 0; slot < resident_;) {
@@ -163,12 +166,18 @@ class Runner {
   bool ended() const { return ended_; }
   bool progressed() const { return progressed_; }
 
-  void finish() {
+  // Its blocks poll global memory, and others cannot start until they end.
+  bool waits_for_room() const { return resident_ > 0 && awaited_other_blocks_ && hand_.first != hand_.second; }
+
+  void finish(bool lacks_room) {
     if (resident_ > 0) {
       const Cluster& oldest = *clusters_[0];
       const bool may_be_left_out = awaited_other_blocks_ && !schedule_.sample.is_whole();
-      dealer_.fail(oldest.position(), may_be_left_out ? Fault{Outcome::unsupported, describe_vain_wait(oldest)}
-                                                      : Fault{Outcome::deadlock, describe_deadlock(oldest)});
+      dealer_.fail(
+          oldest.position(),
+          may_be_left_out
+              ? Fault{Outcome::unsupported, describe_vain_wait(oldest)}
+              : Fault{Outcome::deadlock, describe_deadlock(oldest, lacks_room ? schedule_.max_resident_clusters : 0)});
     }
     while (resident_ > 0) retire(resident_ - 1);
     worker_.flush();
@@ -206,6 +215,7 @@ class Runner {
         if (--turns_until_check_ <= 0) check_clock(cluster);
         const Turn turn = cluster.run();
         progressed |= turn.progressed;
+        if (turn.progressed && grid_.program.flows->has_deadlines) ++grid_.device.clock.waiting_time;
         dealer_.collect(cluster);
         if (cluster.finished()) break;
         if (!turn.progressed && !turn.spun) throw Fault{Outcome::deadlock, describe_deadlock(cluster)};
@@ -256,11 +266,12 @@ class Runner {
 }  // namespace
 
 struct GridRun::State {
-  State(const Grid& grid, Schedule plan) : schedule(std::move(plan)), dealer(grid, schedule) {
+  State(const Grid& launched, Schedule plan) : grid(launched), schedule(std::move(plan)), dealer(grid, schedule) {
     for (std::size_t index = 0; index < schedule.observers.size(); ++index)
       runners.emplace_back(grid, schedule, dealer, index);
   }
 
+  const Grid& grid;
   const Schedule schedule;
   Dealer dealer;
   std::deque<Runner> runners;
@@ -297,8 +308,31 @@ Standing GridRun::advance() {
   return std::ranges::any_of(runners, &Runner::progressed) ? Standing::waiting : Standing::stuck;
 }
 
+// Nothing else can go on, so the waits that have a deadline now get their time.
+void GridRun::let_time_pass() {
+  constexpr std::uint64_t shortest_leap = 1 << 10, longest_leap = 1 << 29, longest_wait = std::uint64_t{1} << 40;
+  for (std::uint64_t waited = 0; waited < longest_wait;) {
+    const std::uint64_t leap = std::clamp(waited / 8, shortest_leap, longest_leap);
+    state_->grid.device.clock.waiting_time += leap;
+    const Standing standing = advance();
+    if (standing == Standing::ended) return;
+    waited = standing == Standing::stuck ? waited + leap : 0;
+  }
+}
+
 GridResult GridRun::finish() {
-  for (Runner& runner : state_->runners) runner.finish();
+  std::deque<Runner>& runners = state_->runners;
+  const Program& program = state_->grid.program;
+  const auto lacks_room = [&] { return std::ranges::any_of(runners, &Runner::waits_for_room); };
+  // Blocks that count arrivals and wait for those that do not fit are at fault even if they would give up.
+  const auto may_count = [](const Site& site) {
+    return site.kind == AccessKind::atomic && site.space != Space::shared;
+  };
+  if (program.flows->has_deadlines && !std::ranges::all_of(runners, &Runner::ended) &&
+      !(lacks_room() && std::ranges::any_of(program.info.sites, may_count)))
+    let_time_pass();
+  const bool crowded_out = lacks_room();
+  for (Runner& runner : runners) runner.finish(crowded_out);
   return state_->dealer.finish();
 }
 

@@ -40,10 +40,12 @@ class GridRun {
 
   // Runs until the grid ends or waits. One that waits can be advanced again, from any thread.
   Standing advance();
-  // A grid that has not ended is deadlocked.
+  // A grid that has not ended is deadlocked, unless its waits time out.
   GridResult finish();
 
  private:
+  void let_time_pass();
+
   struct State;
   std::unique_ptr<State> state_;
 };

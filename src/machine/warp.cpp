@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "machine/cluster.hpp"
+#include "machine/follower.hpp"
 
 namespace bankshot::machine {
 namespace {
@@ -33,7 +34,8 @@ Dim3 Warp::thread_index(int lane) const { return grid_->config.block.index_of(in
 void Warp::start() {
   live_ = lanes_below(static_cast<int>(grid_->config.block.volume()) - index_ * warp_size);
   traced_ = block_->traced();
-  carry = cluster_arrivals = 0;
+  carry = cluster_arrivals = register_limit = 0;
+  clock = {};
   loops_until_yield_ = loops_per_turn;
   divergence_.clear();
   for (const auto& frame : frames_) frame->lanes = 0;
@@ -90,6 +92,8 @@ void Warp::run_path(Turn& turn) {
       audience_->tell<&SyncObserver::on_run>(Event::path, index_in_cluster_, lanes, running_.frame->function->unit,
                                              instruction->ptx_line);
     const auto execute = [&] {
+      if (marked) [[unlikely]]
+        follower->before(*this, *instruction, lanes);
       const LaneMask guard = *reinterpret_cast<const LaneMask*>(registers + instruction->guard);
       const LaneMask active = lanes & (instruction->guard_negated ? ~guard : guard);
       if (active != 0) instruction->run(*this, *instruction, active);

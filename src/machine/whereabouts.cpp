@@ -30,7 +30,9 @@ Crowd::Doing activity_of(const Block& block, const Warp& warp, const Path& path,
   using enum Crowd::Activity;
   switch (path.state) {
     case Path::State::ready: return {running};
-    case Path::State::yielded: return {site != nullptr && site->kind == AccessKind::mbarrier ? at_mbarrier : spinning};
+    case Path::State::yielded:
+      if (site != nullptr && site->opcode.starts_with("setmaxnreg")) return {at_setmaxnreg};
+      return {site != nullptr && site->kind == AccessKind::mbarrier ? at_mbarrier : spinning};
     case Path::State::at_collective: return {at_collective, site->opcode, path.awaited & warp.live() & ~path.lanes};
     case Path::State::at_cluster_barrier: return {at_cluster_barrier};
     default: break;
@@ -65,6 +67,9 @@ std::vector<Crowd> find_crowds(const Cluster& cluster) {
           ++crowd->threads;
         }
       }
+  // Whoever else waits, waits for these.
+  std::ranges::stable_partition(
+      crowds, [](const Crowd& crowd) { return crowd.doing.activity == Crowd::Activity::at_setmaxnreg; });
   crowds.resize(std::min(crowds.size(), most_places_shown));
   return crowds;
 }
@@ -78,8 +83,13 @@ Finding standstill(const Cluster& cluster, FindingKind kind, Cause cause, double
 
 }  // namespace
 
-Finding describe_deadlock(const Cluster& cluster) {
-  return standstill(cluster, FindingKind::deadlock, Cause::deadlock);
+Finding describe_deadlock(const Cluster& cluster, std::uint64_t resident_clusters) {
+  Finding finding = standstill(cluster, FindingKind::deadlock, Cause::deadlock);
+  if (resident_clusters == 0) return finding;
+  auto& facts = std::any_cast<facts::Standstill&>(finding.facts);
+  facts.blocks = cluster.grid().config.grid.volume();
+  facts.resident_blocks = resident_clusters * cluster.shape().blocks;
+  return finding;
 }
 
 Finding describe_vain_wait(const Cluster& cluster) {

@@ -8,7 +8,8 @@
 namespace bankshot::machine {
 
 // Who waits where in a cluster that cannot go on.
-Finding describe_deadlock(const Cluster& cluster);
+// `resident_clusters` is given if the rest of the grid cannot start.
+Finding describe_deadlock(const Cluster& cluster, std::uint64_t resident_clusters = 0);
 // For a cluster that may be waiting for one that --sample left out.
 Finding describe_vain_wait(const Cluster& cluster);
 // Where the threads of a cluster were when its time ran out.

@@ -46,11 +46,12 @@ BlockDemand demand_of(const KernelInfo& kernel, const LaunchConfig& config) {
   return {.threads = static_cast<int>(config.block.volume()),
           .registers = kernel.resources.registers,
           .shared_bytes = kernel.resources.static_shared_bytes + config.dynamic_shared_bytes,
-          .shared_carveout = config.shared_carveout};
+          .shared_carveout = config.shared_carveout,
+          .barriers = kernel.resources.barriers};
 }
 
 std::string_view name_of(Limiter limiter) {
-  constexpr std::array<std::string_view, 4> names{"warps", "blocks", "registers", "shared-memory"};
+  constexpr std::array<std::string_view, 5> names{"warps", "blocks", "registers", "shared-memory", "barriers"};
   return names[static_cast<int>(limiter)];
 }
 
@@ -61,7 +62,7 @@ Occupancy occupancy_of(const DeviceProfile& device, const BlockDemand& demand) {
   function.numRegs = demand.registers;
   function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
   function.maxDynamicSharedSizeBytes = device.max_shared_bytes_per_block;
-  function.numBlockBarriers = 1;
+  function.numBlockBarriers = demand.barriers;
   cudaOccDeviceState state;
   state.carveoutConfig = demand.shared_carveout;
 
@@ -73,7 +74,7 @@ Occupancy occupancy_of(const DeviceProfile& device, const BlockDemand& demand) {
   }
 
   const std::array limits{result.blockLimitWarps, result.blockLimitBlocks, result.blockLimitRegs,
-                          result.blockLimitSharedMem};
+                          result.blockLimitSharedMem, result.blockLimitBarriers};
   const auto* const lowest = std::ranges::min_element(limits);
   const int warps = *lowest * ((demand.threads - 1) / warp_size + 1);
   return {.blocks = *lowest,
@@ -91,7 +92,7 @@ std::optional<BlockDemand> next_occupancy_step(const DeviceProfile& device, cons
   const Occupancy now = occupancy_of(device, demand);
   BlockDemand next = demand;
   if (now.limiter == Limiter::warps) return std::nullopt;
-  if (now.limiter == Limiter::blocks) {
+  if (now.limiter == Limiter::blocks || now.limiter == Limiter::barriers) {
     next.threads = ((demand.threads - 1) / warp_size + 2) * warp_size;
   } else {
     next.registers = static_cast<int>(largest(demand.registers, [&](int registers) {

@@ -16,14 +16,15 @@ struct BlockDemand {
   int registers = 0;               // per thread; 0 when unknown
   std::uint32_t shared_bytes = 0;  // static and dynamic, without what the driver reserves
   int shared_carveout = -1;        // cudaFuncAttributePreferredSharedMemoryCarveout
+  int barriers = 1;
 };
 
 BlockDemand demand_of(const KernelInfo& kernel, const LaunchConfig& config);
 
 // When several allow the same number of blocks, the first is named.
-enum class Limiter : std::uint8_t { warps, blocks, registers, shared_memory };
+enum class Limiter : std::uint8_t { warps, blocks, registers, shared_memory, barriers };
 
-// The name in JSON: "warps", "blocks", "registers", "shared-memory".
+// The name in JSON: "warps", "blocks", "registers", "shared-memory", "barriers".
 std::string_view name_of(Limiter limiter);
 
 struct Occupancy {

@@ -95,6 +95,7 @@ Variable parse_declarator(Lexer& lexer, Space space, const Specifiers& specifier
                     .alignment = std::max(specifiers.alignment, specifiers.element_bytes()),
                     .bytes = specifiers.element_bytes(),
                     .managed = specifiers.managed};
+  if (specifiers.vector_size == 1 && !lexer.at("[")) variable.type = specifiers.type;
   while (lexer.accept("[")) {
     variable.bytes *=
         lexer.at("]") ? 0 : parse_count(lexer, max_variable_bytes / std::max<std::uint64_t>(variable.bytes, 1));

@@ -61,6 +61,7 @@ struct Variable {
   std::vector<std::uint8_t> initial{};  // may be shorter than the variable; the rest is zero
   std::vector<Relocation> relocations{};
   int scope = 0;
+  std::optional<Type> type{};  // of a scalar; none for an array or a vector
 };
 
 // `.reg .b32 name;` has count 0, and `.reg .b32 %r<9>;` count 9.
@@ -117,6 +118,8 @@ struct Function {
   std::optional<Dim3> max_block{};
   std::optional<Dim3> required_block{};
   std::optional<Dim3> required_cluster{};
+  std::optional<int> max_cluster_blocks{};
+  bool explicit_cluster = false;
 
   // Programs hold many kernels that they never launch, so a body is parsed only when it is needed.
   std::string_view body_text{};

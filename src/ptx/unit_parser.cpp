@@ -37,26 +37,60 @@ void parse_function_directives(Lexer& lexer, Function& function) {
       function.required_block = parse_extent(lexer);
     else if (directive == ".reqnctapercluster")
       function.required_cluster = parse_extent(lexer);
+    else if (directive == ".maxclusterrank")
+      function.max_cluster_blocks = parse_int(lexer);
+    else if (directive == ".explicitcluster")
+      function.explicit_cluster = true;
     else if (directive == ".pragma")
       lexer.skip_past(";");
     else if (directive == ".minnctapersm" || directive == ".maxnctapersm" || directive == ".maxnreg" ||
-             directive == ".maxclusterrank" || directive == ".abi_preserve" || directive == ".abi_preserve_control")
+             directive == ".abi_preserve" || directive == ".abi_preserve_control")
       parse_int(lexer);  // these only steer ptxas
-    else if (directive != ".explicitcluster" && directive != ".noreturn")
+    else if (directive != ".noreturn")
       lexer.fail(format("the directive `{}` is not supported", directive));
   }
 }
 
-void parse_function(Lexer& lexer, bool visible, Unit& unit) {
-  Function function{.kernel = lexer.next().text == ".entry", .visible = visible};
+void parse_heading(Lexer& lexer, Function& function) {
   function.results = parse_parameter_list(lexer);
   function.name = lexer.expect(Token::Kind::word, "a function's name");
   function.parameters = parse_parameter_list(lexer);
   parse_function_directives(lexer, function);
+}
+
+// Moves to the body or the semicolon, and returns the function's name: the first word outside parentheses.
+std::string_view skip_heading(Lexer& lexer) {
+  std::string_view name;
+  while (!lexer.at("{") && !lexer.at(";") && !lexer.at(Token::Kind::end)) {
+    const Token token = lexer.next();
+    if (token.text == "(") lexer.skip_past(")");
+    if (token.kind == Token::Kind::word && name.empty()) name = token.text;
+  }
+  return name;
+}
+
+// A heading that is not understood refuses its own function, and not the rest of the file.
+void parse_function(Lexer& lexer, bool visible, Unit& unit) {
+  Function function{.kernel = lexer.next().text == ".entry", .visible = visible};
+  const Lexer heading = lexer;
+  try {
+    parse_heading(lexer, function);
+  } catch (const Error& error) {
+    lexer = heading;
+    function.name = skip_heading(lexer);
+    if (function.name.empty() || lexer.at(Token::Kind::end)) throw;
+    function.refusal = error.what();
+  }
   if (lexer.accept(";")) return;
   function.body_line = lexer.peek().line;
   function.body_text = lexer.skip_braces();
   unit.functions.push_back(std::move(function));
+}
+
+// Texture and surface references. An instruction that names one is refused when a thread comes to it.
+bool declares_opaque_variable(Lexer lexer) {
+  lexer.next();
+  return lexer.at(".texref") || lexer.at(".samplerref") || lexer.at(".surfref");
 }
 
 void parse_definition(Lexer& lexer, Unit& unit) {
@@ -64,6 +98,7 @@ void parse_definition(Lexer& lexer, Unit& unit) {
   const bool visible = lexer.accept(".visible") || lexer.accept(".weak") || lexer.accept(".common");
   if (lexer.at(".entry") || lexer.at(".func")) return parse_function(lexer, visible, unit);
   if (!space_of_directive(lexer.peek().text)) lexer.fail_expecting("a function, a variable or a directive");
+  if (declares_opaque_variable(lexer)) return lexer.skip_past(";");
   for (Variable& variable : parse_variables(lexer)) {
     variable.external = external;
     variable.visible = visible;

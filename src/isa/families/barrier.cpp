@@ -144,7 +144,6 @@ constexpr auto entries = std::to_array<Entry>({
     {"membar", decode_fence},
     {"nanosleep", decode_nanosleep},
     {"griddepcontrol", decode_dependency},
-    {"setmaxnreg", decode_hint},
     {"prefetch", decode_hint},
     {"prefetchu", decode_hint},
     {"applypriority", decode_hint},

@@ -7,6 +7,7 @@
 #include "isa/lanewise.hpp"
 #include "isa/memory_order.hpp"
 #include "machine/fault.hpp"
+#include "machine/follower.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -36,6 +37,12 @@ struct Transfer {
     return unchanged;
   }
 
+  void follow(Warp& warp, int lane, const std::byte* target, std::span<const std::byte> data) const {
+    if (warp.follower != nullptr && source_site != nullptr &&
+        warp.follower->holds_marks(*source_site, data.data(), data.size()))
+      warp.follower->on_copy(warp, *source_site, lane, target, data.data(), data.size());
+  }
+
   void deliver(Warp& warp, const Instruction& instruction, int lane, std::span<const std::byte> data,
                uint32_t alignment) const {
     const Site& site = *instruction.site;
@@ -45,6 +52,7 @@ struct Transfer {
       if (site.space == Space::generic && machine::space_of(address) != Space::shared)
         machine::fail_illegal(warp, site, lane, "stores asynchronously to what is not shared memory");
       std::byte* target = machine::locate_range(warp, site, lane, site.space, address, bytes, alignment);
+      follow(warp, lane, target, data);
       const bool unchanged = put(target, data.data(), bytes, false);
       complete_write(warp, site, lane, range_at(warp, Space::shared, target, bytes), mbarrier, unchanged);
     }
@@ -78,6 +86,7 @@ void copy(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     }
     std::byte* target = machine::locate_range(
         warp, site, lane, Space::global, transfer.delivery.target.in(warp, instruction, lane), bytes, bulk_granule);
+    transfer.follow(warp, lane, target, {source, bytes});
     const bool unchanged = transfer.put(target, source, bytes, true);
     note_shared_source(warp, source_site, lane, read);
     note_global_side(warp, site, lane, range_at(warp, Space::global, target, bytes), std::nullopt, unchanged);

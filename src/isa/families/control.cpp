@@ -1,12 +1,16 @@
 // Branches, calls, and the ends of threads.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "isa/device_library.hpp"
 #include "isa/function_builder.hpp"
 #include "isa/lanewise.hpp"
+#include "isa/register_pool.hpp"
 #include "machine/cluster.hpp"
 #include "machine/fault.hpp"
+#include "machine/follower.hpp"
+#include "model/facts/misuse.hpp"
 #include "model/names.hpp"
 #include "model/text.hpp"
 
@@ -97,15 +101,36 @@ struct Call {
   std::vector<Parameter> results;
   const std::vector<const machine::Function*>* callable = nullptr;
   LibraryFunction library = nullptr;
+  uint32_t least_frame_bytes = 0;  // of the caller, on a GPU
 };
 
 void pass(Warp& warp, LaneMask lanes, const machine::Frame& from_frame, std::span<const Parameter> from,
           const machine::Frame& to_frame, std::span<const Parameter> to) {
-  for (std::size_t index = 0; index < std::min(from.size(), to.size()); ++index)
+  for (std::size_t index = 0; index < std::min(from.size(), to.size()); ++index) {
+    const uint32_t target = to_frame.stack_begin + to[index].offset;
+    const Region source{from_frame.stack_begin + from[index].offset, std::min(from[index].bytes, to[index].bytes)};
     for (const int lane : each_lane(lanes))
-      std::memcpy(warp.local_memory(lane, to_frame.stack_begin + to[index].offset),
-                  warp.local_memory(lane, from_frame.stack_begin + from[index].offset),
-                  std::min(from[index].bytes, to[index].bytes));
+      std::memcpy(warp.local_memory(lane, target), warp.local_memory(lane, source.begin), source.bytes);
+    if (warp.follower != nullptr) warp.follower->on_stack_copy(warp, lanes, target, source);
+  }
+}
+
+// The driver makes the stack large enough for any chain of calls that ptxas can see the end of. A recursion gets no
+// more than cudaLimitStackSize.
+void check_stack(const Warp& warp, const Instruction& instruction, int lane, const machine::Function& callee) {
+  uint64_t bytes = 0;
+  bool recurses = false;
+  const Instruction* call = &instruction;
+  for (const machine::Frame* frame = &warp.frame(); frame->caller != nullptr; frame = frame->caller) {
+    const uint64_t own = std::exchange(call, frame->call)->detail_as<Call>().least_frame_bytes;
+    // The callee will take as much as it did before.
+    bytes += frame->function == &callee && !std::exchange(recurses, true) ? 2 * own : own;
+  }
+  const machine::Grid& grid = warp.grid();
+  const uint64_t limit = grid.device.limits.stack_bytes;
+  if (!recurses || bytes <= std::max<uint64_t>(limit, grid.program.info.resources.local_bytes)) return;
+  const facts::StackOverflow overflow{thread_of(warp, lane), warp.frame().depth + 1, bytes, limit};
+  throw machine::Fault{Outcome::illegal_address, finding_at(*instruction.site, FindingKind::out_of_bounds, overflow)};
 }
 
 void call(Warp& warp, const Instruction& instruction, LaneMask lanes) {
@@ -117,6 +142,7 @@ void call(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     if (callee == nullptr)
       machine::fail_illegal(warp, *instruction.site, first_lane(alike),
                             format("calls 0x{:x}, which is not a device function", address));
+    check_stack(warp, instruction, first_lane(alike), *callee);
     pass(warp, alike, caller, site.arguments, warp.call(alike, instruction, *callee), callee->parameters);
   });
 }
@@ -136,6 +162,9 @@ void call_library(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     const uint64_t result = site.library(request);
     if (!site.results.empty()) std::memcpy(bytes_at(lane, site.results[0]), &result, size_of(site.results[0]));
   }
+  if (warp.follower != nullptr && !site.results.empty())
+    warp.follower->on_stack_bytes(warp, lanes,
+                                  {warp.frame().stack_begin + site.results[0].offset, site.results[0].bytes}, true);
 }
 
 std::vector<Parameter> take_list(Decoder& decoder, std::size_t& next) {
@@ -148,6 +177,13 @@ std::vector<Parameter> take_list(Decoder& decoder, std::size_t& next) {
     places.push_back({*offset, static_cast<uint32_t>(variable->bytes)});
   }
   return places;
+}
+
+// A function that calls another keeps at least its return address on the stack.
+uint32_t least_frame_bytes(const FunctionBuilder& function) {
+  constexpr uint32_t return_address_bytes = 8;
+  if (function.source().function.syntax->kernel) return 0;
+  return std::max(return_address_bytes, function.program().environment().least_frame_bytes());
 }
 
 void decode_call(Decoder& decoder) {
@@ -163,6 +199,7 @@ void decode_call(Decoder& decoder) {
   if (function.source().scopes.find_register(target.name, decoder.statement().scope) ||
       function.program().linkage().find_function(target.name, function.source().function.unit) != nullptr) {
     site.callable = &function.program().callable();
+    site.least_frame_bytes = least_frame_bytes(function);
     decoder.read(target, Type::u64);
     decoder.emit_control(call).detail = decoder.keep(std::move(site));
     return;
@@ -237,6 +274,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"exit", [](Decoder& decoder) { decoder.emit_control(exit_thread); }},
     {"trap", [](Decoder& decoder) { decoder.emit_control(trap); }},
     {"brkpt", [](Decoder& decoder) { decoder.emit_control(trap); }},
+    {"setmaxnreg", decode_setmaxnreg},
     {"alloca", decode_alloca},
     {"stacksave", decode_stacksave},
     {"stackrestore", decode_stackrestore},

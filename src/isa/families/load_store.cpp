@@ -7,6 +7,7 @@
 #include "isa/transfer.hpp"
 #include "machine/access.hpp"
 #include "machine/block.hpp"
+#include "machine/follower.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -168,6 +169,7 @@ void pass_argument(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto pointer_of = [&, address = warp.frame().stack_begin + instruction.immediate](int lane) {
     return warp.local_memory(lane, address);
   };
+  if (warp.follower != nullptr) warp.follower->on_argument(warp, instruction, lanes);
   if (Stores)
     write_lanes<T>(warp, instruction.all_operands(), lanes, pointer_of);
   else

@@ -10,6 +10,7 @@
 #include "isa/small_floats.hpp"
 #include "isa/tensor_map.hpp"
 #include "machine/fault.hpp"
+#include "machine/follower.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -93,6 +94,11 @@ class Box {
       if (global != nullptr) read_elements(&row[inside_.begin], global);
       for (uint32_t chunk = 0; chunk < row_bytes(); chunk += bulk_granule)
         put(memory + swizzled(start + chunk), &row[chunk], bulk_granule);
+      if (global != nullptr && follower_ != nullptr &&
+          follower_->holds_marks(*copy_.global_site, global, inside_.bytes))
+        for (uint32_t chunk = 0; chunk < inside_.bytes; chunk += bulk_granule)
+          follower_->on_copy(warp_, *copy_.global_site, lane_, memory + swizzled(start + inside_.begin + chunk),
+                             global + chunk, std::min(bulk_granule, inside_.bytes - chunk));
     });
     if (source_done) note_global_side(warp_, *copy_.global_site, lane_, global_rows_, source_done);
     complete_write(warp_, site_, lane_, shared_ranges(memory), recipient.mbarrier, unchanged_);
@@ -109,6 +115,9 @@ class Box {
       alignas(16) std::array<std::byte, max_row_bytes> row;
       for (uint32_t chunk = 0; chunk < row_bytes(); chunk += bulk_granule)
         std::memcpy(&row[chunk], memory + swizzled(start + chunk), bulk_granule);
+      if (follower_ != nullptr && follower_->holds_marks(site_, memory + start, pitch()))
+        for (uint32_t chunk = 0; chunk < inside_.bytes; chunk += bulk_granule)
+          follower_->on_copy(warp_, site_, lane_, global + chunk, memory + swizzled(start + chunk), bulk_granule);
       if (reduction)
         reduction->apply_to_each(global, true, std::span(row).first(inside_.bytes));
       else
@@ -218,6 +227,7 @@ class Box {
   }
 
   Warp& warp_;
+  machine::Follower* follower_ = warp_.follower;
   const Site& site_;
   const BoxCopy& copy_;
   int lane_;

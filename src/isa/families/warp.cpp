@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/lanewise.hpp"
+#include "machine/follower.hpp"
 
 namespace bankshot::isa {
 namespace {
@@ -38,6 +39,10 @@ void shuffle(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     sources[lane] = valid ? source : lane;
     return valid;
   });
+  const auto& masks = warp.row<LaneMask>(instruction.all_operands().back());
+  const LaneMask absent = lanes & lanes_where([&](int lane) { return !has_lane(masks[lane] & lanes, sources[lane]); });
+  if (absent != 0 && warp.follower != nullptr) [[unlikely]]
+    warp.follower->on_absent_sources(warp, instruction, absent, sources);
   // A lane that does not take part gives zero.
   warp.write<uint32_t>(instruction.operands[0], lanes,
                        [&](int lane) { return values[sources[lane]] & (0 - (lanes >> sources[lane] & 1)); });

@@ -8,6 +8,7 @@
 #include "isa/matrix_operands.hpp"
 #include "machine/access.hpp"
 #include "machine/block.hpp"
+#include "machine/follower.hpp"
 #include "machine/simd.hpp"
 
 namespace bankshot::isa {
@@ -61,7 +62,7 @@ class SharedOperands {
   SharedOperands(Warp& warp, const Site& site, LaneMask lanes) : warp_(warp), site_(site), lanes_(lanes) {}
 
   // The race checker need only hear of each fragment of B from one of the four warps.
-  const Fragment* load(const SharedMatrix& matrix, int line, int step, bool answers_for) {
+  const Fragment* load(const SharedMatrix& matrix, bool is_b, int line, int step, bool answers_for) {
     const auto rows = matrix.rows_of(line, step);
     const auto [low, high] = std::ranges::minmax(rows);
     if (!array_.holds(low, high - low + fragment_row_bytes)) {
@@ -76,6 +77,8 @@ class SharedOperands {
     for (int row = 0; answers_for && row < fragment_rows; ++row)
       ranges_[range_count_++] = {warp_.shared_origin() + rows[row], fragment_row_bytes};
     if (matrix.transposed()) transpose(fragment);
+    if (warp_.follower != nullptr)
+      warp_.follower->on_factor(warp_, site_, {rows, matrix.transposed(), is_b, is_b ? line : line % 2});
     ++count_;
     return &fragment;
   }
@@ -129,13 +132,15 @@ void multiply_rows(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     for (const Fragment*& fragment : a) fragment = &warp.row<uint32_t>(*next++);
   } else {
     const SharedMatrix matrix = next_matrix(wgmma.a_transposed);
-    for (int index = 0; index < 4; ++index) a[index] = shared.load(matrix, 2 * place + index % 2, index / 2, true);
+    for (int index = 0; index < 4; ++index)
+      a[index] = shared.load(matrix, false, 2 * place + index % 2, index / 2, true);
   }
   std::array<const Fragment*, 4 * max_tiles> b, zeros;
   const SharedMatrix matrix = next_matrix(wgmma.b_transposed);
   for (int tile = 0; tile < wgmma.tiles(); ++tile)
     for (int step = 0; step < wgmma.b_depth(); ++step)
-      b[tile * wgmma.b_depth() + step] = shared.load(matrix, tile, step, tile % machine::warps_per_warpgroup == place);
+      b[tile * wgmma.b_depth() + step] =
+          shared.load(matrix, true, tile, step, tile % machine::warps_per_warpgroup == place);
   shared.note_read();
 
   Tiles tiles{a.data(), b.data(), d.data(), d.data(), wgmma.tiles()};

@@ -6,6 +6,7 @@
 #include "isa/lanewise.hpp"
 #include "isa/matrix_operands.hpp"
 #include "machine/access.hpp"
+#include "machine/follower.hpp"
 
 namespace bankshot::isa {
 namespace {
@@ -59,20 +60,23 @@ class Locator {
   Locator(Warp& warp, const Instruction& instruction, LaneMask lanes)
       : warp_(warp),
         site_(*instruction.site),
+        layout_(instruction.detail_as<Transfer>().layout),
         start_(machine::addresses_of(warp, instruction.operands[0], instruction.immediate)),
-        stride_bytes_(uint64_t{warp.row<uint32_t>(instruction.operands[1])[first_lane(lanes)]} *
-                      instruction.detail_as<Transfer>().layout.bits / 8) {}
+        stride_bytes_(uint64_t{warp.row<uint32_t>(instruction.operands[1])[first_lane(lanes)]} * layout_.bits / 8) {}
 
   machine::Located locate(const Access& access, LaneMask lanes) const {
     PerLane<uint64_t> addresses;
     for (int lane = 0; lane < warp_size; ++lane)
       addresses[lane] = start_[lane] + stride_bytes_ * access.major[lane] + access.minor[lane];
+    if (warp_.follower != nullptr)
+      warp_.follower->on_piece(access.fragment * layout_.lane_bytes() + access.first_byte, layout_.transposes());
     return machine::locate(warp_, site_, addresses, lanes);
   }
 
  private:
   Warp& warp_;
   const Site& site_;
+  const Layout& layout_;
   PerLane<uint64_t> start_;
   uint64_t stride_bytes_;
 };

@@ -57,6 +57,7 @@ struct Crowd {
     at_block_barrier,
     at_counted_barrier,
     at_cluster_barrier,
+    at_setmaxnreg,
   };
 
   struct Doing {
@@ -84,6 +85,9 @@ struct Standstill {
   Cause cause = Cause::deadlock;
   std::vector<Crowd> crowds{};
   double seconds = 0;  // of a timeout
+  // If they wait for other blocks, and some have not started: the launch's blocks, and how many the device holds.
+  std::uint64_t blocks = 0;
+  std::uint64_t resident_blocks = 0;
 };
 
 }  // namespace bankshot::facts

@@ -6,8 +6,10 @@
 #include "model/facts/api.hpp"
 #include "model/facts/faults.hpp"
 #include "model/facts/memory_traffic.hpp"
+#include "model/facts/misuse.hpp"
 #include "model/facts/streams.hpp"
 #include "model/facts/utilisation.hpp"
+#include "model/facts/values.hpp"
 
 namespace bankshot::report {
 
@@ -37,6 +39,18 @@ using AllFacts = std::tuple<
     facts::UnorderedWork,
     facts::EarlyAccess,
     facts::HostRace,
+
+    facts::UnwrittenRead,
+    facts::AbsentLane,
+    facts::NonFinite,
+    facts::NeighbourAccess,
+    facts::OverflowedIndex,
+    facts::AliasedDynamicArrays,
+    facts::StackOverflow,
+    facts::OutsideOwnMask,
+    facts::SplitBarrier,
+    facts::SkippedBarrier,
+    facts::UnsetMbarrier,
 
     facts::StrayAccess,
     facts::MisalignedAccess,

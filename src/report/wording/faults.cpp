@@ -1,5 +1,6 @@
 #include "model/facts/faults.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "model/text.hpp"
@@ -28,6 +29,7 @@ std::string describe(const facts::Crowd::Doing& doing) {
       return format("waiting at barrier {}, where {} of {} threads have arrived", doing.barrier, doing.arrived,
                     doing.expected);
     case at_cluster_barrier: return "waiting for the whole cluster";
+    case at_setmaxnreg: return "waiting in `setmaxnreg` for more registers than the block has left";
   }
   return {};
 }
@@ -111,6 +113,16 @@ void word(const facts::Standstill& facts, Finding& finding) {
       finding.advice = "check the loop's exit condition; if the kernel is only long, raise --timeout or use --sample";
       break;
   }
+  if (facts.blocks > facts.resident_blocks) {
+    finding.cause = format("the launch has {}, and only {} fit on the device at once; the rest start when these end",
+                           counted(facts.blocks, "block"), with_commas(facts.resident_blocks));
+    finding.advice =
+        "if they wait for those, launch no more than cudaOccupancyMaxActiveBlocksPerMultiprocessor allows on each SM";
+  }
+  if (std::ranges::any_of(facts.crowds, [](const facts::Crowd& crowd) {
+        return crowd.doing.activity == facts::Crowd::Activity::at_setmaxnreg;
+      }))
+    finding.advice = "keep the sum of the warps' registers within what the block was launched with";
   for (const facts::Crowd& crowd : facts.crowds) {
     if (&crowd == facts.crowds.data())
       finding.message += ": " + describe(crowd);

@@ -18,6 +18,8 @@ std::string why_few_blocks_fit(const facts::LowOccupancy& facts) {
     case Limiter::shared_memory:
       return format("{} bytes of shared memory per block leave room for {} on an SM",
                     with_commas(facts.demand.shared_bytes), blocks);
+    case Limiter::barriers:
+      return format("{} per block leave room for {} on an SM", counted(facts.demand.barriers, "named barrier"), blocks);
     default: return format("an SM holds at most {}, and these have one or two warps each", blocks);
   }
 }

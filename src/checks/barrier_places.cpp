@@ -1,0 +1,130 @@
+#include "checks/barrier_places.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "analysis/sheet.hpp"
+#include "checks/early_return.hpp"
+#include "model/facts/misuse.hpp"
+
+namespace bankshot::checks {
+namespace {
+
+struct Sighting {
+  std::uint64_t block;
+  const Site* site;
+  Finding finding;
+};
+
+bool are_one_place(const Site& one, const Site& other) {
+  return &one == &other || std::ranges::equal(one.stack, other.stack, {}, &Frame::source, &Frame::source);
+}
+
+class BarrierWatcher final : public SyncObserver {
+ public:
+  explicit BarrierWatcher(const analysis::Launch& launch) : launch_(launch) {}
+
+  std::vector<Sighting> sightings;
+
+  Events on_start(const std::byte* /*shared_memory*/, std::span<const std::uint64_t> blocks) override {
+    positions_.assign(blocks.begin(), blocks.end());
+    meetings_.assign(blocks.size(), {});
+    return {Event::synchronisation};
+  }
+
+  void on_barrier(const Actor& actor, std::uint32_t number, std::uint32_t threads, bool waits) override {
+    const int block = actor.warp / launch_.shape.warps_per_block, warp = actor.warp % launch_.shape.warps_per_block;
+    Meeting& meeting = meetings_[block];
+    const Site& site = *actor.site;
+    if (number != 0 || threads != 0 || !waits || !site.opcode.starts_with("bar.")) {
+      meeting.is_plain &= number != 0;
+      return;
+    }
+    const int thread = warp * warp_size + first_lane(actor.lanes);
+    meeting.arrived[warp] |= actor.lanes;
+    meeting.count += std::popcount(actor.lanes);
+    if (meeting.site == nullptr) {
+      meeting.site = &site;
+      meeting.first_thread = thread;
+    } else if (!are_one_place(site, *meeting.site) && split_.insert(meeting.site).second) {
+      add(block, *meeting.site,
+          facts::SplitBarrier{thread_at(block, meeting.first_thread), thread_at(block, thread), site.stack});
+    }
+  }
+
+  void on_block_sync(int block) override {
+    const Meeting meeting = std::exchange(meetings_[block], {});
+    const auto threads = static_cast<int>(launch_.config.block.volume());
+    if (meeting.site == nullptr || !meeting.is_plain || meeting.count == threads ||
+        !skipped_.insert(meeting.site).second)
+      return;
+    int missing = 0;
+    while (missing < threads && has_lane(meeting.arrived[missing / warp_size], missing % warp_size)) ++missing;
+    if (missing < threads)
+      add(block, *meeting.site, facts::SkippedBarrier{thread_at(block, missing), meeting.count, threads});
+  }
+
+ private:
+  // The threads that have come to barrier 0 since it last opened.
+  struct Meeting {
+    const Site* site = nullptr;
+    int first_thread = 0;
+    int count = 0;
+    bool is_plain = true;         // all came by __syncthreads()
+    PerLane<LaneMask> arrived{};  // by warp
+  };
+
+  facts::Thread thread_at(int block, int thread) const {
+    return {launch_.config.block.index_of(thread), launch_.config.grid.index_of(positions_[block])};
+  }
+
+  void add(int block, const Site& site, std::any facts) {
+    sightings.push_back({positions_[block], &site, finding_at(site, FindingKind::sync_misuse, std::move(facts))});
+  }
+
+  const analysis::Launch& launch_;
+  std::vector<std::uint64_t> positions_;
+  std::vector<Meeting> meetings_;
+  std::set<const Site*> split_;
+  std::set<const Site*> skipped_;
+};
+
+class BarrierPlaces final : public analysis::Analysis {
+ public:
+  explicit BarrierPlaces(const analysis::Launch& launch) : launch_(launch) {}
+
+  SyncObserver* add_sync_observer(std::size_t /*cpu_thread*/) override {
+    return launch_.options.looks_for(FindingKind::sync_misuse) ? &watchers_.emplace_back(launch_) : nullptr;
+  }
+
+  void report(analysis::Sheet& sheet) override {
+    std::vector<Sighting> all;
+    for (const BarrierWatcher& watcher : watchers_)
+      all.insert(all.end(), watcher.sightings.begin(), watcher.sightings.end());
+    std::ranges::stable_sort(all, {}, &Sighting::block);
+    std::set<std::pair<std::uint32_t, bool>> seen;
+    bool has_skip = false;
+    for (Sighting& sighting : all) {
+      const bool skipped = sighting.finding.facts_as<facts::SkippedBarrier>() != nullptr;
+      // Threads that have left miss every later barrier too.
+      if (!seen.emplace(sighting.site->route, skipped).second || (skipped && std::exchange(has_skip, true))) continue;
+      if (!skipped || !may_return_early(launch_.kernel, *sighting.site)) sheet.add(std::move(sighting.finding));
+    }
+  }
+
+ private:
+  const analysis::Launch launch_;
+  std::deque<BarrierWatcher> watchers_;
+};
+
+}  // namespace
+
+std::unique_ptr<analysis::Analysis> check_barrier_places(const analysis::Launch& launch) {
+  return std::make_unique<BarrierPlaces>(launch);
+}
+
+}  // namespace bankshot::checks

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "machine/instruction.hpp"
+#include "model/facts/values.hpp"
+
+// What the decoder knows about the ways that values take through a kernel.
+namespace bankshot::machine {
+
+// How a register holds floating-point numbers. One with no elements holds none.
+struct NumberFormat {
+  std::uint8_t exponent_bits = 0;
+  std::uint8_t fraction_bits = 0;
+  std::uint8_t elements = 0;
+
+  constexpr int bits() const { return 1 + exponent_bits + fraction_bits; }
+  constexpr std::uint64_t exponent_mask() const { return ((std::uint64_t{1} << exponent_bits) - 1) << fraction_bits; }
+  bool operator==(const NumberFormat&) const = default;
+};
+
+// What one instruction does with its operands.
+struct Flow {
+  enum class Role : std::uint8_t {
+    // These do nothing but write registers, so they can be tried on other values.
+    moves,      // or masks and shifts, as a copy of a struct does
+    computes,   //
+    entangles,  // counts as using its operands even where the result hides it, as in 0 * x or x == 12345
+
+    loads,
+    stores,
+    updates,    // an atomic
+    exchanges,  // an atomic that does not look at what was there
+    multiplies_shared,
+    returns,
+    steers,  // every operand decides where or whether something happens
+    ignores,
+  };
+
+  Role role = Role::moves;
+
+  // Of an access: the operands that it loads or stores. The others make its address.
+  std::uint16_t first_data = 0;
+  std::uint16_t data_count = 0;
+  std::uint8_t element_bytes = 4;
+  bool transposes = false;
+  bool in_pieces = false;  // it makes several accesses, and says which is which
+
+  // Of floating-point arithmetic.
+  facts::Operation operation = facts::Operation::none;
+  NumberFormat result{};
+  NumberFormat inputs{};
+  const Site* place = nullptr;  // if it can make a NaN or an infinity
+  Handler unwatched = nullptr;  // the action of a product of matrices
+
+  bool is_pure() const { return role <= Role::entangles; }
+};
+
+// The array that an address was made from, where the code shows it.
+struct Provenance {
+  enum class Kind : std::uint8_t { unknown, parameter, global, shared, local };
+
+  Kind kind = Kind::unknown;
+  std::uint64_t start = 0;     // an offset into the parameters or the frame, or an address
+  std::uint32_t bytes = 0;     // of a local array
+  std::string dynamic_name{};  // of an `extern __shared__` array
+
+  bool operator==(const Provenance&) const = default;
+};
+
+// Of a struct in shared memory.
+struct Member {
+  std::string name{};
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+  bool is_named = false;  // on the line of a site, with an index
+};
+
+struct SiteFlow {
+  const Instruction* instruction = nullptr;
+  Provenance provenance{};
+  SourceLocation narrow_product{};  // the 32-bit multiplication that a 64-bit address comes from
+  std::vector<Member> members{};
+};
+
+struct Flows {
+  std::deque<Flow> by_instruction{1};  // the first is that of the decoder's helpers, which widen and negate
+  std::vector<SiteFlow> by_site;
+  std::deque<Site> places;
+  bool has_deadlines = false;  // a loop polls memory until a time has come
+
+  const Flow& of(const Instruction& instruction) const { return by_instruction[instruction.flow]; }
+};
+
+}  // namespace bankshot::machine

@@ -1,0 +1,1 @@
+bankshot_layer(values USES model machine analysis)

@@ -1,0 +1,93 @@
+#include "values/sightings.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "machine/buffers.hpp"
+#include "machine/fault.hpp"
+#include "model/text.hpp"
+#include "values/numbers.hpp"
+
+namespace bankshot::values {
+
+facts::Thread Sightings::thread_at(std::uint16_t number) const {
+  const int warp = number / warp_size, warps = cluster_.shape().warps_per_block;
+  return machine::thread_of(cluster_.blocks()[warp / warps].warps()[warp % warps], number % warp_size);
+}
+
+facts::UnwrittenRead Sightings::describe_read(const Mark& mark, const machine::Warp& warp) const {
+  facts::UnwrittenRead read{thread_at(mark.thread), mark.site->kind, {.space = Space::local}};
+  if (mark.cause == Cause::unwritten_local) return read;
+  const bool shared = mark.cause == Cause::unwritten_shared;
+  const std::uint64_t address = shared ? mark.address % cluster_.shape().block_bytes : mark.address;
+  const auto nearest = machine::nearest_buffer(warp, shared ? Space::shared : Space::global, address);
+  read.buffer = nearest ? nearest->buffer : facts::Buffer{.name = "global memory"};
+  read.offset = nearest ? address - nearest->begin : 0;
+  return read;
+}
+
+facts::NonFinite Sightings::describe_number(const Mark& mark) const {
+  const machine::Flow& flow = cluster_.grid().program.flows->by_instruction[mark.detail];
+  facts::NonFinite number{.thread = thread_at(mark.thread),
+                          .operation = flow.operation,
+                          .type = name_of(flow.result),
+                          .is_nan = mark.cause == Cause::not_a_number,
+                          .divided_away = mark.cause == Cause::divided_away};
+  for (const double operand : std::span(mark.operands).first(mark.address))
+    number.operands.push_back(format("{:g}", operand));
+  return number;
+}
+
+void Sightings::add_use(const Mark& mark, facts::Use::Effect effect, const machine::Warp& warp, const Site& site,
+                        int lane) {
+  const auto add_with_use = [&](FindingKind kind, auto describe) {
+    add(*mark.site, kind, [&] {
+      auto facts = describe();
+      facts.use = {effect, machine::thread_of(warp, lane), site.stack};
+      return facts;
+    });
+  };
+  if (!mark.is_undefined()) return add_with_use(FindingKind::numeric, [&] { return describe_number(mark); });
+  if (mark.cause <= Cause::unwritten_local)
+    return add_with_use(FindingKind::uninitialised, [&] { return describe_read(mark, warp); });
+
+  using enum facts::AbsentLane::Reason;
+  const auto reason = mark.cause == Cause::exited_lane    ? exited
+                      : mark.cause == Cause::missing_lane ? beyond_block
+                                                          : outside_mask;
+  add_with_use(reason == outside_mask ? FindingKind::sync_misuse : FindingKind::uninitialised, [&] {
+    return facts::AbsentLane{reason, thread_at(mark.thread), static_cast<int>(mark.address), mark.detail};
+  });
+}
+
+bool Sightings::is_exhausted(const Site& origin) const {
+  constexpr std::uint64_t enough = 1 << 12;
+  for (const std::type_index type :
+       {std::type_index(typeid(facts::UnwrittenRead)), std::type_index(typeid(facts::AbsentLane)),
+        std::type_index(typeid(facts::NonFinite))})
+    if (const auto found = sightings_.find({&origin, type}); found != sightings_.end() && found->second.times > enough)
+      return true;
+  return false;
+}
+
+std::vector<Sightings::Sighting> Sightings::all() const {
+  std::vector<Sighting> found;
+  found.reserve(sightings_.size());
+  for (const auto& [key, sighting] : sightings_) found.push_back(sighting);
+  return found;
+}
+
+std::vector<Finding> earliest_findings(std::vector<Sightings::Sighting> sightings) {
+  std::ranges::sort(sightings, {}, [](const auto& sighting) { return std::pair(sighting.cluster, sighting.order); });
+  std::set<std::tuple<std::type_index, std::vector<SourceLocation>, int>> seen;
+  std::vector<Finding> findings;
+  for (Sightings::Sighting& sighting : sightings) {
+    Finding& finding = sighting.finding;
+    if (seen.emplace(finding.facts.type(), user_lines(finding.stack), finding.source.line).second)
+      findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+}  // namespace bankshot::values

@@ -1,0 +1,67 @@
+#include "values/value_checks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "analysis/sheet.hpp"
+#include "model/facts/misuse.hpp"
+#include "values/tracker.hpp"
+
+namespace bankshot::values {
+namespace {
+
+class ValueChecks final : public analysis::Analysis {
+ public:
+  ValueChecks(const analysis::Launch& launch, machine::Grid& grid, std::span<const std::byte> parameters,
+              WrittenMemory& written)
+      : options_(launch.options), flows_(*grid.program.flows), intents_(find_intents(grid, parameters)) {
+    using enum FindingKind;
+    if (!launch.sample.is_whole()) written.assume_all_written();
+    if (std::ranges::none_of(std::array{uninitialised, out_of_bounds, sync_misuse, numeric},
+                             [this](FindingKind kind) { return options_.looks_for(kind); }))
+      return;
+    WrittenMemory* memory = options_.looks_for(uninitialised) ? &written : nullptr;
+    grid.add_follower = [this, memory](machine::Cluster& cluster) -> machine::Follower* {
+      auto tracker = std::make_unique<Tracker>(cluster, memory, intents_);
+      const std::scoped_lock lock(mutex_);
+      return trackers_.emplace_back(std::move(tracker)).get();
+    };
+  }
+
+  void report(analysis::Sheet& sheet) override {
+    std::vector<Sightings::Sighting> sightings;
+    for (const auto& tracker : trackers_)
+      for (Sightings::Sighting& sighting : tracker->sightings().all())
+        if (options_.looks_for(sighting.finding.kind) && !is_doubtful(sighting))
+          sightings.push_back(std::move(sighting));
+    for (Finding& finding : earliest_findings(std::move(sightings))) sheet.add(std::move(finding));
+  }
+
+ private:
+  // A pointer that the kernel never used within the allocation that it points to may not have come from there.
+  bool is_doubtful(const Sightings::Sighting& sighting) const {
+    if (sighting.finding.facts_as<facts::NeighbourAccess>() == nullptr || !intents_[sighting.site->id].doubtful)
+      return false;
+    for (std::size_t site = 0; site < intents_.size(); ++site)
+      if (flows_.by_site[site].provenance == flows_.by_site[sighting.site->id].provenance &&
+          std::ranges::any_of(trackers_, [site](const auto& tracker) { return tracker->bounds().stayed_inside(site); }))
+        return false;
+    return true;
+  }
+
+  const RunOptions& options_;
+  const machine::Flows& flows_;
+  const std::vector<Intent> intents_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Tracker>> trackers_;
+};
+
+}  // namespace
+
+std::unique_ptr<analysis::Analysis> check_values(const analysis::Launch& launch, machine::Grid& grid,
+                                                 std::span<const std::byte> parameters, WrittenMemory& written) {
+  return std::make_unique<ValueChecks>(launch, grid, parameters, written);
+}
+
+}  // namespace bankshot::values

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "analysis/analysis.hpp"
+#include "machine/grid.hpp"
+#include "values/written_memory.hpp"
+
+namespace bankshot::values {
+
+// The checks that follow values: an undefined one or a NaN to where it matters, and a pointer from its array to where
+// it is used. Sets Grid::add_follower.
+std::unique_ptr<analysis::Analysis> check_values(const analysis::Launch& launch, machine::Grid& grid,
+                                                 std::span<const std::byte> parameters, WrittenMemory& written);
+
+}  // namespace bankshot::values

@@ -1,0 +1,1 @@
+bankshot_tests(values end_to_end bankshot_values)

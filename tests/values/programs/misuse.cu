@@ -1,0 +1,147 @@
+// Stray indices and misused synchronisation. A comment names the case whose finding is on its line; the other cases are
+// correct.
+#include <cstdint>
+
+#include "cases.cuh"
+
+#define T threadIdx.x
+
+__global__ void store_at(float* data, int index) { data[index + T] = 1; }  // next_allocation
+__global__ void nothing(Buffers /*b*/) {}
+
+__global__ void next_shared_array(Buffers b) {
+  __shared__ float first[64], second[64];
+  first[T] = second[T] = T;
+  __syncthreads();
+  if (T == 0) b.zeros[0] = second - first;
+  __syncthreads();
+  b.out[T] = first[static_cast<int>(*static_cast<volatile float*>(b.zeros)) + T] + second[63 - T];  // next_shared_array
+}
+
+__global__ void next_local_array(Buffers b) {
+  float first[8], second[8];
+  for (int index = 0; index < 8; ++index) first[index] = second[index] = b.zeros[index];
+  first[7 + b.one] = 5;  // next_local_array
+  b.out[T] = first[T % 8] + second[T % 8];
+}
+
+__global__ void either_array(Buffers b) {
+  __shared__ float first[64], second[64];
+  float *from = first, *to = second;
+  from[T] = T;
+  for (int turn = 0; turn < 3 * b.one; ++turn) {
+    __syncthreads();
+    to[T] = from[63 - T];
+    float* const written = to;
+    to = from, from = written;
+  }
+  (T % 2 == 0 ? b.out : b.zeros)[T] = from[T];
+}
+
+__global__ void overflowed_index(Buffers b) {
+  const unsigned row = T - b.one;
+  b.out[T] = b.zeros[row * b.one];  // overflowed_index
+}
+
+extern __shared__ float lows[];
+extern __shared__ float highs[];
+
+template <bool InTurn>
+__global__ void two_names(Buffers b) {
+  lows[T] = 1;
+  __syncthreads();
+  if (InTurn) b.out[T] = lows[63 - T];
+  __syncthreads();
+  highs[T] = 2;  // aliased
+  __syncthreads();
+  b.out[T] += highs[63 - T] + (InTurn ? 0 : lows[T ^ 1]);
+}
+
+__device__ __noinline__ int descend(int depth, volatile float* out) {
+  if (depth == 0) return 0;
+  const int below = descend(depth - 1, out);  // deep_recursion
+  *out = below;
+  return below + 1;
+}
+
+template <int Depth>
+__global__ void recurse(Buffers b) {
+  b.out[1] = descend(Depth * b.one, b.out);
+}
+
+__global__ void outside_own_mask(Buffers b) { b.out[T] = __shfl_sync(0xffff, T, 0); }  // outside_own_mask
+
+__global__ void source_outside_mask(Buffers b) {
+  if (T < 16) b.out[T] = T + __shfl_down_sync(0xffff, T, 8);  // source_outside_mask
+}
+
+__global__ void tiles(Buffers b) { b.out[T] = __shfl_down_sync(0xffffU << (T & 16), T, 8, 16); }
+
+__global__ void split_barrier(Buffers b) {
+  if (T % 2 == 0) {
+    b.out[T] = 1;
+    __syncthreads();  // split_barrier
+    b.zeros[T] = b.out[T + 1];
+  } else {
+    atomicExch(&b.out[T], 2);
+    __syncthreads();  // split_barrier
+    atomicAdd(&b.zeros[T], b.out[T - 1]);
+  }
+}
+
+__global__ void uneven_turns(Buffers b) {
+  for (unsigned index = T; index < 100U * b.one; index += 64) {
+    b.out[index] = 1;
+    __syncthreads();  // uneven_turns
+  }
+}
+
+__device__ void reverse(Buffers b, unsigned count) {
+  if (T >= count) return;
+  b.out[T] = T;
+  __syncthreads();
+  b.zeros[T] = b.out[count - 1 - T];
+}
+
+__global__ void early_exit(Buffers b) { reverse(b, 50 * b.one); }
+
+__global__ void unset_mbarrier(Buffers b) {
+  __shared__ std::uint64_t barrier;
+  const unsigned address = __cvta_generic_to_shared(&barrier);
+  asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%0], 1; }" ::"r"(address));  // unset_mbarrier
+  b.out[T] = 1;
+}
+
+// The block starts with 168 registers a thread.
+template <int Wanted>
+__global__ void __launch_bounds__(384, 1) trade_registers(Buffers b) {
+  if (T >= 256)
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+  else
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Wanted));  // too_many_registers
+  __syncthreads();
+  b.out[T] = 1;
+}
+
+int main(int /*argc*/, char** argv) {
+  return run_case(
+      argv[1], {{"next_allocation", nothing, 1, [](Buffers& b) { store_at<<<1, 32>>>(b.out, b.zeros - b.out); }},
+                CASE(next_shared_array),
+                CASE(next_local_array),
+                CASE(either_array),
+                CASE(overflowed_index),
+                {"aliased", two_names<false>},
+                {"overlaid", two_names<true>},
+                {"deep_recursion", recurse<1000>, 1},
+                {"shallow_recursion", recurse<20>, 1},
+                {"raised_limit", recurse<1000>, 1, [](Buffers&) { cudaDeviceSetLimit(cudaLimitStackSize, 1 << 16); }},
+                CASE(outside_own_mask, 32),
+                CASE(source_outside_mask, 32),
+                CASE(tiles, 32),
+                CASE(split_barrier),
+                CASE(uneven_turns),
+                CASE(early_exit),
+                CASE(unset_mbarrier, 1),
+                {"too_many_registers", trade_registers<240>, 384},
+                {"enough_registers", trade_registers<232>, 384}});
+}
