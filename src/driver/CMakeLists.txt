@@ -1,2 +1,2 @@
-bankshot_layer(driver USES model binary machine engine report)
+bankshot_layer(driver USES model toolchain binary machine engine report)
 target_include_directories(bankshot_driver SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

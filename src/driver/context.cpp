@@ -30,7 +30,7 @@ Context::Context() {
   device.memory().add_observer(*this);
   pthread_atfork(nullptr, nullptr, [] {
     forked = true;
-    new (&mutex()) std::recursive_mutex;  // the thread that held it does not exist here
+    new (&mutex()) CallMutex;  // the thread that held it does not exist here
     instance->checks.on_fork();
   });
 }
@@ -43,8 +43,8 @@ Context& Context::get() {
 
 Context* Context::existing() { return forked ? nullptr : instance; }
 
-std::recursive_mutex& Context::mutex() {
-  static std::recursive_mutex mutex;
+CallMutex& Context::mutex() {
+  static CallMutex mutex;
   return mutex;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "driver/allocations.hpp"
+#include "driver/call_mutex.hpp"
 #include "driver/checks/checks.hpp"
 #include "driver/modules.hpp"
 #include "driver/page_guard.hpp"
@@ -34,7 +35,7 @@ class Context : private MemoryObserver {
   // Null before the first get(), and in a forked child.
   static Context* existing();
   // Held during every call. It exists from the start.
-  static std::recursive_mutex& mutex();
+  static CallMutex& mutex();
 
   // Issues `work`, or adds it to the graph that `stream` is being captured into; it then returns null.
   TaskRef submit(CUstream stream, Work work);

@@ -9,6 +9,7 @@
 #include "binary/bytes.hpp"
 #include "binary/elf.hpp"
 #include "binary/fatbin.hpp"
+#include "driver/jit_code.hpp"
 #include "model/architecture.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -106,8 +107,8 @@ Image read_image(const void* image, const DeviceProfile& device) {
   text.copy(reinterpret_cast<char*>(&magic), sizeof magic);
   if (magic == FatbinWrapper::valid_magic) return read_wrapper(*static_cast<const FatbinWrapper*>(image), device);
   if (magic == binary::fatbin_magic) return read_fatbin(image, device);
-  if (binary::Elf::has_magic(text)) throw Error("a cubin alone cannot be run; load PTX, or a fatbin that holds it");
-  return {{{.ptx = std::string(text)}}};
+  if (binary::Elf::has_magic(text)) return {units_of_cubin(image)};
+  return {units_of_ptx(text, device)};
 }
 
 }  // namespace bankshot::driver

@@ -20,8 +20,8 @@ struct Image {
   std::optional<Mismatch> mismatch{};
 };
 
-// Of a fatbin, nvcc's wrapper of one, or PTX text. Throws Error if there is no PTX that Bankshot could run in place of
-// what the GPU would.
+// Of a fatbin, nvcc's wrapper of one, a cubin or PTX text. Throws Error if there is no PTX that Bankshot could run in
+// place of what the GPU would.
 Image read_image(const void* image, const DeviceProfile& device);
 
 }  // namespace bankshot::driver

@@ -74,7 +74,12 @@ struct Starter {
     return compute([&](Operands& operands) { run_fill(operands, fill); });
   }
   std::unique_ptr<Job> operator()(const HostOperator& host_operator) const {
-    context.journal.add_note(format("`{}` was computed on the host and is not analysed", host_operator.name));
+    // A model has dozens of these, so they share a note.
+    context.journal.add_note(
+        host_operator.name.starts_with("aten::")
+            ? "PyTorch's own operators were computed on the host and are not analysed; events and do_bench count a "
+              "roofline estimate for them, and the predicted time for kernels"
+            : format("`{}` was computed on the host and is not analysed", host_operator.name));
     return compute(host_operator.run);
   }
   std::unique_ptr<Job> operator()(const HostCall& call) const {

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "model/python_interpreter.hpp"
+
 namespace bankshot {
 
 HostStack HostStack::here(const void* first) {
@@ -13,6 +15,7 @@ HostStack HostStack::here(const void* first) {
   HostStack stack;
   if (first != nullptr) stack.return_addresses.push_back(first);
   stack.return_addresses.insert(stack.return_addresses.end(), addresses.begin(), addresses.begin() + depth);
+  python::add_frames(stack);
   return stack;
 }
 

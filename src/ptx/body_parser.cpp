@@ -1,5 +1,6 @@
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "model/text.hpp"
 #include "ptx/declarations.hpp"
@@ -12,7 +13,8 @@ namespace {
 
 class BodyParser {
  public:
-  explicit BodyParser(const Function& function) : lexer_(function.body_text, function.body_line) {}
+  explicit BodyParser(const Function& function)
+      : lexer_(function.body_text, function.body_line), looked_until_(function.body_text.data()) {}
 
   Body parse() {
     parse_scope(0, 0);
@@ -64,9 +66,20 @@ class BodyParser {
     return latest_position_[place] = static_cast<int>(body_.positions.size()) - 1;
   }
 
+  // LLVM says so in comments, which the lexer has skipped.
+  bool is_in_inline_asm() {
+    const char* here = lexer_.peek().text.data();
+    const std::string_view passed(std::exchange(looked_until_, here), here);
+    if (const std::size_t mark = passed.rfind(" inline asm"); mark != std::string_view::npos)
+      in_inline_asm_ = passed.substr(0, mark).ends_with("// begin");
+    return in_inline_asm_;
+  }
+
   // `inlined_at` names only the caller's place. The latest .loc for that place stands for the caller, which is
   // right when the whole chain is written out; isa/inlined_calls.hpp is for when it is not.
   void parse_position() {
+    // Inside inline asm, Triton's .loc counts the lines of the asm as lines of the source.
+    const bool misleads = lexer_.at(Token::Kind::number) && is_in_inline_asm();
     const Place place = parse_place();
     int inlined_at = -1;
     std::string_view function;
@@ -78,7 +91,7 @@ class BodyParser {
       inlined_at = known != latest_position_.end() ? known->second : add_position(caller, -1);
     }
     // Line 0 marks code that the compiler moved or made up; the place before it is the best there is.
-    if (std::get<1>(place) != 0) position_ = add_position(place, inlined_at, function);
+    if (std::get<1>(place) != 0 && !misleads) position_ = add_position(place, inlined_at, function);
   }
 
   void parse_label(std::string_view name, int scope) {
@@ -141,6 +154,8 @@ class BodyParser {
   }
 
   Lexer lexer_;
+  const char* looked_until_;  // for inline asm
+  bool in_inline_asm_ = false;
   Body body_;
   std::map<Place, int> latest_position_;
   int position_ = -1;

@@ -59,7 +59,8 @@ std::vector<CodeAddress> code_addresses(const HostStack& stack) {
     if (object == objects.end()) continue;
     const std::string_view name = object->dlpi_name;
     const bool is_stand_in = !name.empty() && holds(*object, reinterpret_cast<const void*>(&loaded_objects));
-    if (is_stand_in || name.starts_with("/lib") || name.starts_with("/usr/lib")) continue;
+    const bool is_packaged = name.find("-packages/") != std::string_view::npos;  // by pip
+    if (is_stand_in || is_packaged || name.starts_with("/lib") || name.starts_with("/usr/lib")) continue;
     std::error_code gone;
     calls.push_back({name.empty() ? fs::read_symlink("/proc/self/exe", gone) : fs::absolute(name, gone),
                      reinterpret_cast<std::uintptr_t>(address) - 1 - object->dlpi_addr});

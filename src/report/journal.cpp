@@ -10,12 +10,14 @@
 #include <cstring>
 #include <fstream>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "report/callers.hpp"
 #include "report/packing.hpp"
+#include "report/wording/tiles.hpp"
 #include "report/wording/wording.hpp"
 
 namespace bankshot::report {
@@ -24,7 +26,7 @@ namespace {
 // A full disk has no room for an entry that says so, but the file's mode can.
 constexpr mode_t incomplete_mark = S_IXUSR;
 
-enum class Tag : std::uint8_t { options, launch, finding, note, gap };
+enum class Tag : std::uint8_t { options, launch, finding, note, gap, tile_kernel };
 
 // An entry is a tag, a 32-bit length and that many bytes.
 struct Entry {
@@ -54,12 +56,15 @@ std::optional<Entry> next_entry(std::istream& journal) {
   return entry;
 }
 
-LaunchRecord launch_in(const Entry& entry, HostFrames& host) {
+LaunchRecord launch_in(const Entry& entry, HostFrames& host, const std::set<std::string>& tile_kernels) {
   auto launch = unpack<LaunchRecord>(entry.bytes, &host);
   charge_to_caller(launch, host.library_roots);
+  if (is_frameworks_own(launch.kernel))
+    std::erase_if(launch.findings, [](const Finding& finding) { return is_performance(finding.kind); });
   for (Finding& finding : launch.findings) {
     charge_to_caller(finding);
     put_in_words(finding);
+    if (tile_kernels.contains(launch.symbol)) word_for_tiles(finding);
   }
   return launch;
 }
@@ -127,6 +132,10 @@ void JournalWriter::refuse(const std::string& message, const SourceLocation& pla
   end_program();
 }
 
+void declare_tile_kernel(const std::string& symbol) {
+  if (const char* path = std::getenv(journal_variable)) append_or_end(path, {Tag::tile_kernel, symbol});
+}
+
 void start_journal(const std::string& path, const RunOptions& options) {
   append(path, {Tag::options, pack(options)}, O_CREAT | O_TRUNC);
 }
@@ -134,9 +143,11 @@ void start_journal(const std::string& path, const RunOptions& options) {
 void read_journal(const std::string& path, const JournalVisitor& visitor, HostFrames& host) {
   std::ifstream journal(path, std::ios::binary);
   if (!journal) throw Error(format("cannot read {}: {}", path, std::strerror(errno)));
+  std::set<std::string> tile_kernels;
   while (auto entry = next_entry(journal)) {
+    if (entry->tag == Tag::tile_kernel) tile_kernels.insert(entry->bytes);
     if (entry->tag == Tag::options) host.library_roots = unpack<RunOptions>(entry->bytes).library_roots;
-    if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(launch_in(*entry, host));
+    if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(launch_in(*entry, host, tile_kernels));
     if (entry->tag == Tag::finding && visitor.on_finding) visitor.on_finding(finding_in(*entry, host));
     if (entry->tag == Tag::gap && visitor.on_gap) visitor.on_gap(unpack<Gap>(entry->bytes, &host));
     if (entry->tag == Tag::note && visitor.on_note) visitor.on_note(std::move(entry->bytes));

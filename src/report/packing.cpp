@@ -54,7 +54,7 @@ class Packer {
     if (value) put(*value);
   }
 
-  void put(const HostStack& stack) { put(code_addresses(stack)); }
+  void put(const HostStack& stack) { put(code_addresses(stack)), put(stack.frames); }
 
   void put(const std::any& facts) {
     put(facts.has_value());
@@ -114,6 +114,7 @@ class Unpacker {
   void get(HostStack& stack) {
     const auto addresses = take<std::vector<CodeAddress>>();
     if (host_ != nullptr) stack.frames = host_->resolve(addresses);
+    for (Frame& of_script : take<Stack>()) stack.frames.push_back(std::move(of_script));
   }
 
   void get(std::any& facts) {

@@ -49,12 +49,17 @@ void Preloads::substitute(const std::string& soname, const fs::path& library) {
 
 Environment Preloads::environment(Environment variables) const {
   variables["LD_PRELOAD"] = preloads_;
-  if (has_substitutes_) variables["LD_LIBRARY_PATH"] = loaders_name_;
+  if (has_substitutes_) {
+    variables["LD_LIBRARY_PATH"] = loaders_name_;
+    // Any Python imports the start-up hook from there. Only we know where our own ptxas is.
+    variables["PYTHONPATH"] = required_stand_in().parent_path() / "startup";
+    if (const fs::path ptxas = toolchain::find_ptxas(); !ptxas.empty()) variables["BANKSHOT_PTXAS"] = ptxas;
+  }
   std::string inheritance;
   for (auto& [name, value] : variables) {
     inheritance += format("{}={}\n", name, value);
     const auto users = toolchain::environment_variable(name.c_str());
-    if (users && name.starts_with("LD_")) value += ':' + *users;
+    if (users && is_search_list(name)) value += ':' + *users;
   }
   variables[inheritance_variable] = inheritance;
   return variables;

@@ -11,3 +11,4 @@ foreach(module ${modules})
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;BANKSHOT_CACHE=${PROJECT_BINARY_DIR}/test-cache"
     SKIP_REGULAR_EXPRESSION "\n([0-9]+ passed, )?[0-9]+ skipped(, [0-9]+ warnings?)? in ")
 endforeach()
+set_tests_properties(python.test_frameworks_full PROPERTIES LABELS full)

@@ -8,6 +8,7 @@
 #include "driver/context.hpp"
 #include "driver/copies.hpp"
 #include "driver/describe.hpp"
+#include "model/python_interpreter.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::driver {
@@ -146,7 +147,8 @@ void Checks::report_leaks() {
 
 void Checks::on_exit() {
   report_unread_errors();
-  if (misuse_ && !context_.faulted()) report_leaks();
+  // Python does not free what is still in use when it exits.
+  if (misuse_ && !context_.faulted() && !python::is_this_process()) report_leaks();
 }
 
 }  // namespace bankshot::driver

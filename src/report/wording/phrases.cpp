@@ -18,6 +18,8 @@ std::string name_of(const facts::Buffer& buffer) {
   if (buffer.space == Space::local)
     return buffer.name.empty() ? "the thread's local memory" : format("local array `{}`", buffer.name);
   const std::vector<SourceLocation> callers = user_lines(buffer.made_by.frames);
+  if (!callers.empty() && callers.front().file.ends_with(".py"))
+    return format("the array allocated at {}", line_seen_from(callers.front(), {}));
   return callers.empty() ? buffer.name : format("{} ({})", buffer.name, line_seen_from(callers.front(), {}));
 }
 

@@ -88,7 +88,7 @@ auto with_inheritance(Vector environment, auto start) {
   for (const auto& [prefix, value] : std::span(inherited.data(), inherited_count)) {
     char** const entry = std::find_if(entries, end, [&](std::string_view text) { return text.starts_with(prefix); });
     const std::string_view old = entry == end ? "" : *entry + prefix.size();
-    if (entry != end && (!prefix.starts_with("LD_") || old.find(value) != std::string_view::npos)) continue;
+    if (entry != end && (!is_search_list(prefix) || old.find(value) != std::string_view::npos)) continue;
     if (entry == end) ++end;
     char* out = *entry = static_cast<char*>(alloca(prefix.size() + value.size() + old.size() + 2));
     for (const std::string_view part : {prefix, value, std::string_view(old.empty() ? "" : ":"), old})

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "model/python_interpreter.hpp"
 #include "runtime/cudart/call.hpp"
 
 using namespace bankshot;
@@ -89,7 +90,10 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* result, cudaExtent extent) {
 }
 
 cudaError_t cudaFree(void* pointer) {
-  return call([&](Context& context) { context.allocations.free_device(pointer); });
+  const cudaError_t error = call([&](Context& context) { context.allocations.free_device(pointer); });
+  // A framework would have freed to its cache, had that not been turned off, and aborts if its destructors fail.
+  const Context* context = Context::existing();
+  return python::is_this_process() && context != nullptr && context->faulted() ? cudaSuccess : error;
 }
 
 cudaError_t cudaFreeHost(void* pointer) {

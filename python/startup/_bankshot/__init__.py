@@ -1,0 +1,63 @@
+"""Adapts each GPU framework to the stand-in, at the moment that the program imports it. It imports none itself."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+# A framework's module, and the function of this package that is given it once it has run.
+ADAPTERS = {
+    "torch": "for_torch.adapt",
+    "torch.utils.cpp_extension": "for_torch.adapt_extensions",
+    "torch._inductor.runtime.benchmarking": "benchmarks.adapt_inductor",
+    "triton.knobs": "for_triton.adapt_settings",
+    "triton.compiler.compiler": "for_triton.adapt_compiler",
+    "triton.testing": "benchmarks.adapt_triton",
+    "numba.cuda.dispatcher": "for_numba.adapt_kernels",
+    "numba.cuda.cudadrv.driver": "for_numba.adapt_linker",
+    "numba.cuda.cudaimpl": "for_numba.adapt_shared_arrays",
+    "cuda.bindings.nvrtc": "for_nvrtc.adapt_bindings",
+    "cuda.core": "for_nvrtc.adapt_cuda_core",
+    "cupy": "for_cupy.adapt",
+    "_pytest.config": "for_pytest.adapt",
+}
+
+
+def _adapt(module: ModuleType, name: str) -> None:
+    own_module, function = ADAPTERS[name].split(".")
+    try:
+        getattr(importlib.import_module(f"{__name__}.{own_module}"), function)(module)
+    except (AttributeError, ImportError, KeyError) as error:
+        from . import stand_in
+
+        stand_in.note(f"This version of `{name}` is not one that Bankshot knows, so less may be checked: {error}")
+
+
+class _Loader:
+    def __init__(self, loader: Any, name: str) -> None:
+        self._loader, self._name = loader, name
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__spec__.loader = module.__loader__ = self._loader
+        self._loader.exec_module(module)
+        _adapt(module, self._name)
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in ADAPTERS:
+            return None
+        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, specs), None)
+        if spec and spec.loader and not isinstance(spec.loader, _Loader):  # another finder may ask us in turn
+            spec.loader = _Loader(spec.loader, name)  # type: ignore[assignment]
+        return spec
+
+
+def install() -> None:
+    sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,57 @@
+"""Numba links its kernels to a cubin, by default from NVVM's own code and with no PTX on the way."""
+
+import functools
+import os
+import re
+import sys
+from typing import Any
+
+from . import stand_in
+
+
+def adapt_kernels(dispatcher: Any) -> None:
+    compile_kernel = dispatcher._Kernel.__init__
+
+    @functools.wraps(compile_kernel)
+    def compile_with_lines(kernel: Any, *args: Any, **options: Any) -> None:
+        compile_kernel(kernel, *args, **options | {"lineinfo": not options.get("debug")})
+
+    dispatcher._Kernel.__init__ = compile_with_lines
+    # A cubin from an earlier run would come without its PTX.
+    dispatcher.CUDADispatcher.enable_caching = lambda _: None
+
+
+def adapt_shared_arrays(lowering: Any) -> None:
+    made_up_name = lowering._get_unique_smem_id
+
+    def name_as_assigned(prefix: str) -> str:
+        """Mangled as C++ does a function's variable, which keeps it unique."""
+        unique, frame = str(made_up_name(prefix)), sys._getframe()
+        while frame.f_back and frame.f_code.co_name != "lower_assign":
+            frame = frame.f_back
+        assignment = frame.f_locals.get("inst")
+        variable = re.match(r"[A-Za-z_]\w*", assignment.target.name, re.ASCII) if assignment else None
+        return f"_ZZ{len(unique)}{unique}E{len(variable[0])}{variable[0]}" if variable else unique
+
+    lowering._get_unique_smem_id = name_as_assigned
+
+
+def adapt_linker(driver: Any) -> None:
+    complete = driver._Linker.complete
+
+    @functools.wraps(complete)
+    def complete_with_ptx(linker: Any) -> Any:
+        linker.lineinfo = True
+        units = [code.code for code in linker._object_codes if code.code_type == "ptx"]
+        if linker._has_ltoir:
+            whole, linker._object_codes = (
+                linker._object_codes,
+                [code for code in linker._object_codes if code.code_type == "ltoir"],
+            )
+            units.insert(0, linker.get_linked_ptx())
+            linker._object_codes = whole
+        cubin = complete(linker)
+        stand_in.keep_ptx(bytes(cubin.code), *map(os.fsdecode, units))
+        return cubin
+
+    driver._Linker.complete = complete_with_ptx

@@ -1,0 +1,65 @@
+"""PyTorch: its allocator, its own operators, and the compilers that it drives."""
+
+import functools
+import os
+from pathlib import Path
+from typing import Any
+
+from . import stand_in
+from .source_lines import with_line_directives
+
+
+def _cache_only_while_capturing(torch: Any) -> None:
+    """The caching allocator hides overruns, but a graph needs its pool to keep the memory that it was captured with."""
+    graph, enable = torch.cuda.CUDAGraph, torch._C._cuda_cudaCachingAllocator_enable
+    begin, end = graph.capture_begin, graph.capture_end
+
+    @functools.wraps(begin)
+    def capture_begin(*args: Any, **kwargs: Any) -> None:
+        enable(True)
+        begin(*args, **kwargs)
+
+    @functools.wraps(end)
+    def capture_end(*args: Any, **kwargs: Any) -> None:
+        try:
+            end(*args, **kwargs)
+        finally:
+            enable(False)
+
+    graph.capture_begin, graph.capture_end = capture_begin, capture_end
+    enable(False)
+
+
+def adapt(torch: Any) -> None:
+    if not torch.version.cuda:
+        return
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = stand_in.cache_folder("torchinductor")
+    os.environ["TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER"] = "0"  # it loads a cubin past Triton, so without the PTX
+    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # each worker would import PyTorch
+    os.environ["TORCH_EXTENSIONS_DIR"] = stand_in.cache_folder("torch_extensions")
+    torch.backends.cudnn.enabled = False
+
+    def on_first_use() -> None:
+        from . import operators
+
+        _cache_only_while_capturing(torch)
+        operators.register()
+
+    torch.cuda._lazy_call(on_first_use)
+
+
+def adapt_extensions(extension: Any) -> None:
+    architecture_flags, write = extension._get_cuda_arch_flags, extension._maybe_write
+
+    @functools.wraps(architecture_flags)
+    def flags_with_ptx(cflags: list[str] | None = None) -> list[str]:
+        flags = architecture_flags(cflags)
+        cubins = [flag for flag in [*flags, *(cflags or ())] if "arch=compute_" in flag and "code=sm_" in flag]
+        ptx = [flag[flag.index("arch=") :].replace("code=sm_", "code=compute_") for flag in cubins]
+        return [*flags, *(f"-gencode={code}" for code in ptx), "-lineinfo"]
+
+    @functools.wraps(write)
+    def write_with_lines(filename: str, source: str) -> None:
+        write(filename, with_line_directives(source) if Path(filename).name == "cuda.cu" else source)
+
+    extension._get_cuda_arch_flags, extension._maybe_write = flags_with_ptx, write_with_lines

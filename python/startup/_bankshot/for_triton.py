@@ -1,0 +1,33 @@
+"""Triton hands the driver a cubin, and has the PTX beside it."""
+
+import contextlib
+import functools
+import os
+import zlib
+from typing import Any
+
+from . import stand_in
+
+
+def adapt_settings(knobs: Any) -> None:
+    os.environ["TRITON_CACHE_DIR"] = stand_in.cache_folder("triton")
+    # Triton links its launcher to the driver, and builds it again whenever the driver's folder has another name.
+    driver = stand_in.path()
+    folder = stand_in.cache_folder(f"driver-{zlib.crc32(os.fsencode(driver)):08x}")
+    os.makedirs(folder, exist_ok=True)
+    with contextlib.suppress(FileExistsError):
+        os.symlink(driver, os.path.join(folder, "libcuda.so.1"))
+    os.environ["TRITON_LIBCUDA_PATH"] = folder
+    os.environ.pop("TRITON_DISABLE_LINE_INFO", None)
+
+
+def adapt_compiler(compiler: Any) -> None:
+    load = compiler.CompiledKernel._init_handles
+
+    @functools.wraps(load)
+    def load_with_ptx(kernel: Any) -> None:
+        if kernel.module is None:
+            stand_in.keep_ptx(kernel.asm["cubin"], kernel.asm["ptx"])
+        load(kernel)
+
+    compiler.CompiledKernel._init_handles = load_with_ptx

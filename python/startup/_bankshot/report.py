@@ -1,0 +1,1 @@
+../../bankshot/_report.py

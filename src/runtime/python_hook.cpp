@@ -1,0 +1,73 @@
+// What the start-up hook of Python calls. python/startup/_bankshot/stand_in.py is the other side.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "driver/call.hpp"
+#include "driver/jit_code.hpp"
+#include "driver/operands.hpp"
+#include "report/excerpt.hpp"
+#include "runtime/abi.hpp"
+#include "toolchain/cache.hpp"
+
+namespace bankshot::runtime {
+
+struct ForeignOperand {
+  Strided bytes;
+  std::uint64_t written;
+};
+
+BANKSHOT_EXPORT const char* bankshot_cache_folder() {
+  static const std::string folder = toolchain::Cache::of_user().folder();
+  return folder.c_str();
+}
+
+// This makes no context: a process that has only compiled may still fork.
+BANKSHOT_EXPORT void bankshot_keep_ptx(const void* cubin, const char* ptx) {
+  const std::scoped_lock lock(Context::mutex());
+  keep_ptx(cubin, ptx);
+}
+
+BANKSHOT_EXPORT void bankshot_note(const char* text) { report::JournalWriter::from_environment().add_note(text); }
+
+BANKSHOT_EXPORT void bankshot_refuse(const char* message) { refuse(message); }
+
+// Between these two, the thread may use device memory.
+BANKSHOT_EXPORT CUresult bankshot_open_memory() {
+  return attempt_unless_faulted([](Context& context) { context.guard.open(); });
+}
+
+BANKSHOT_EXPORT CUresult bankshot_close_memory() {
+  return attempt([](Context& context) { context.guard.close(); });
+}
+
+// Puts a framework's operator into a stream, for the checks and the clock. It has been computed already, unless
+// there is `compute`, which is called each time that its turn comes.
+BANKSHOT_EXPORT CUresult bankshot_add_operator(CUstream stream, const char* name, const ForeignOperand* operands,
+                                               std::size_t count, double flops, bool on_tensor_cores,
+                                               void (*compute)()) {
+  return attempt_unless_faulted([&](Context& context) {
+    const auto run = [=, all = std::vector(operands, operands + count)](Operands& memory) {
+      for (const auto& [bytes, written] : all)
+        if (written != 0)
+          memory.write("its result", bytes);
+        else
+          memory.read("its input", bytes);
+      memory.add_arithmetic(flops, on_tensor_cores);
+      if (compute != nullptr) compute();
+    };
+    context.submit(stream, HostOperator{name, run, HostStack::here()});
+  });
+}
+
+// Writes the JSON report of what the journal has gained since it had `start` bytes.
+BANKSHOT_EXPORT CUresult bankshot_write_report(std::uint64_t start, const char* path) {
+  return attempt([&](Context& context) {
+    context.queue.drain();
+    report::write_excerpt(start, path);
+  });
+}
+
+}  // namespace bankshot::runtime

@@ -1,0 +1,172 @@
+"""PyTorch and Triton, run by pytest inside one analysed process. Results on "cuda" are compared with the CPU's."""
+
+import copy
+
+import pytest
+import torch
+import torch.nn.functional as F
+import triton
+import triton.language as tl
+from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.testing import assert_close
+
+
+@triton.jit
+def scale(x, out, factor, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out + i, factor * tl.load(x + i, mask=i < n), mask=i < n)
+
+
+def scaled(x, factor):
+    out = torch.empty_like(x)
+    scale[(triton.cdiv(x.numel(), 256),)](x, out, factor, x.numel(), BLOCK=256)
+    return out
+
+
+class Twice(torch.autograd.Function):
+    @staticmethod
+    def forward(_, x):
+        return scaled(x.contiguous(), 2.0) if x.is_cuda else 2 * x
+
+    backward = forward
+
+
+class Model(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embedding = nn.Embedding(50, 32)
+        self.layer = nn.TransformerEncoderLayer(32, 2, 64, dropout=0, activation="gelu", batch_first=True)
+        self.convolution = nn.Sequential(nn.Conv1d(16, 16, 3, padding=1), nn.BatchNorm1d(16), nn.ReLU())
+        self.head = nn.Sequential(nn.RMSNorm(32), nn.Linear(32, 50))
+
+    def forward(self, tokens):
+        logits = self.head(Twice.apply(self.convolution(self.layer(self.embedding(tokens)))))
+        return F.cross_entropy(logits.flatten(0, 1), tokens.roll(1, 1).flatten())
+
+
+@pytest.mark.parametrize("dtype", [None, torch.bfloat16, torch.float16])
+def test_a_training_step(dtype, bankshot_report):
+    torch.manual_seed(0)
+    tokens, on_cpu = torch.randint(50, (4, 16)), Model()
+    model = copy.deepcopy(on_cpu).cuda()
+    expected = on_cpu(tokens)
+    expected.backward()
+
+    optimiser = torch.optim.AdamW(model.parameters(), fused=dtype is not None)
+    scaler = torch.amp.GradScaler(enabled=dtype == torch.float16, init_scale=128)
+    with torch.autocast("cuda", dtype, enabled=dtype is not None):
+        loss = model(tokens.cuda())
+    scaler.scale(loss).backward()
+    scaler.unscale_(optimiser)
+    tolerance = 1e-4 if dtype is None else 3e-2
+    assert_close(loss.cpu(), expected, atol=tolerance, rtol=0)
+    for ours, theirs in zip(model.parameters(), on_cpu.parameters()):
+        assert_close(ours.grad.cpu(), theirs.grad, atol=tolerance, rtol=0)
+    nn.utils.clip_grad_norm_(model.parameters(), 1)
+    scaler.step(optimiser)
+
+    report = bankshot_report()
+    assert [launch.kernel for launch in report.launches] == ["scale", "scale"]
+    assert not [finding for finding in report.findings if finding.severity == "error"]
+    assert model(tokens.cuda()) < loss
+
+
+@pytest.mark.parametrize("backend", ["FLASH_ATTENTION", "EFFICIENT_ATTENTION", "CUDNN_ATTENTION", "MATH"])
+def test_attention(backend):
+    inputs = [torch.randn(2, 4, 24, 16).half() for _ in range(3)]
+
+    def run(device, dtype):
+        q, k, v = (x.to(device, dtype).requires_grad_() for x in inputs)
+        out = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        return [x.cpu().float() for x in (out, *torch.autograd.grad(out.square().sum(), (q, k, v)))]
+
+    expected = run("cpu", torch.float32)
+    with sdpa_kernel(getattr(SDPBackend, backend)):
+        assert_close(run("cuda", torch.float16), expected, atol=2e-2, rtol=1e-2)
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN])
+def test_recurrent_layers(kind):
+    layer, x = kind(6, 5), torch.randn(3, 2, 6)
+
+    def run(device):
+        out = layer.to(device)(x.to(device))[0]
+        return [y.cpu() for y in (out, *torch.autograd.grad(out.square().sum(), [*layer.parameters()]))]
+
+    assert_close(run("cuda"), run("cpu"), atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.t()[1::2].sort(0).indices,
+        lambda x: x[x > 0],
+        lambda x: x.clone().index_put_((torch.tensor([1, 3]),), x[0]),
+        lambda x: torch.add(x, x, out=x.new_empty(0)),
+        lambda x: torch.cat([x, x.long()]).cumsum(1),
+        lambda x: torch.linalg.inv(x @ x.t() + torch.eye(6, device=x.device)),
+        lambda x: torch.fft.rfft(x).conj() * 2,
+        lambda x: F.max_pool2d(F.conv2d(x.view(1, 2, 4, 6), x[:2, :4].reshape(2, 1, 2, 2), groups=2), 2),
+        lambda x: torch.arange(0, 9, 2, device=x.device) * x.sum().item(),
+        lambda x: torch.tril_indices(3, 3, device=x.device),
+        lambda x: x.unique(),
+    ],
+)
+def test_operators_agree_with_the_cpu(function):
+    x = torch.randn(6, 8)
+    result = function(x.cuda())
+    assert result.is_cuda
+    assert_close(result.cpu(), function(x))
+
+
+def test_tensors_on_two_devices_are_refused_as_on_a_gpu():
+    with pytest.raises(RuntimeError, match="same device"):
+        torch.ones(2, device="cuda") + torch.ones(2)
+
+
+def test_random_numbers_follow_the_cuda_generator():
+    torch.cuda.manual_seed(1)
+    of_cpu = torch.get_rng_state()
+    first, second = torch.rand(2, 9, device="cuda"), torch.rand(2, 9, device="cuda")
+    torch.cuda.manual_seed(1)
+    assert torch.equal(torch.rand(2, 9, device="cuda"), first) and not torch.equal(first, second)
+    assert torch.equal(torch.get_rng_state(), of_cpu)
+
+
+def test_a_graph_replays_operators_and_kernels():
+    x, total = torch.ones(300, device="cuda"), torch.zeros(300, device="cuda")
+    scaled(x, 3.0)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        total += scaled(x + 1, 3.0).neg()
+    assert total.sum() == 0
+    graph.replay()
+    x.fill_(2)
+    graph.replay()
+    assert total.tolist() == [-15] * 300
+
+
+def test_benchmarks_take_two_calls_and_grow_with_the_work(bankshot_report):
+    small, large = (torch.ones(n, n, device="cuda", dtype=torch.bfloat16) for n in (64, 512))
+    assert 0 < triton.testing.do_bench(lambda: small @ small) < triton.testing.do_bench(lambda: large @ large) < 0.01
+    milliseconds = triton.testing.do_bench(lambda: scaled(small, 2.0))
+    _, timed = bankshot_report().launches
+    assert milliseconds == pytest.approx(timed.time.microseconds / 1000, rel=0.01)
+
+
+def test_the_autotuner_prefers_the_faster_configuration():
+    tuned = triton.autotune([triton.Config({"BLOCK": 8}), triton.Config({"BLOCK": 1024})], key=["n"])(scale)
+    x = torch.ones(1 << 16, device="cuda")
+    tuned[lambda meta: (triton.cdiv(x.numel(), meta["BLOCK"]),)](x, torch.empty_like(x), 2.0, x.numel())
+    assert tuned.best_config.kwargs == {"BLOCK": 1024}
+
+
+def test_compiled_code_is_charged_to_its_caller(bankshot_report):
+    def function(x, y):
+        return torch.softmax(F.gelu(x) + y.t(), dim=-1) @ y
+
+    x, y = torch.randn(2, 64, 64, device="cuda")
+    assert_close(torch.compile(function)(x, y), function(x, y), atol=1e-4, rtol=1e-4)
+    launches = bankshot_report().launches
+    assert launches and {line.file for launch in launches for line in launch.lines} == {__file__}

@@ -1,0 +1,29 @@
+"""Python scripts under `bankshot run`, with PyTorch and the rest."""
+
+import pytest
+from frameworks import SCRIPTS, assert_finds_what_it_says, needs, run_python
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        pytest.param("cupy", marks=needs("cupy")),
+        pytest.param("cuda_core cubin", marks=needs("cuda/core")),
+        pytest.param("cuda_core ptx", marks=needs("cuda/core")),
+        pytest.param("bindings CUBIN", marks=needs("cuda/bindings")),
+        pytest.param("bindings PTX", marks=needs("cuda/bindings")),
+        pytest.param("load_inline", marks=needs("torch", "ninja")),
+    ],
+)
+def test_a_kernel_in_a_string_has_the_lines_of_its_script(tmp_path, way):
+    report = assert_finds_what_it_says(tmp_path, "cuda_strings.py", *way.split())
+    (launch,) = (launch for launch in report.launches if launch.kernel == "transpose")
+    assert launch.shared.conflicts == 32 * 31
+    assert {line.accuracy for line in launch.lines} == {"exact"}
+    assert {report.launches[finding.launch].kernel for finding in report.findings} == {"transpose"}
+
+
+@needs("torch", "triton", "pytest")
+def test_pytorch(tmp_path):
+    report, printed = run_python(tmp_path, "-B", "-m", "pytest", "-p", "no:cacheprovider", SCRIPTS / "torch_cases.py")
+    assert report.exit_code == 0 and "passed" in printed
