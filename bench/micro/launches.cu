@@ -23,10 +23,16 @@ __global__ void straight_code(float* data, float x) {
   if (sums[0] + sums[1] + sums[2] + sums[3] == 1) *data = 0;
 }
 
+template <bool Multiplies>
 __global__ void spin(float* data, int turns) {
+  float sums[4] = {};
+  if (Multiplies)
+    asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%4}, {%4}, {%0,%1,%2,%3};"
+                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+                 : "r"(turns));
   const long long start = clock64();
   while (clock64() - start < turns) continue;
-  if (turns < 0) *data = 0;
+  if (sums[0] == 1.5f) *data = 0;
 }
 
 // Thread i of the grid takes elements i and i + the grid's size, times `stride`, within `mask` + 1.
@@ -72,7 +78,10 @@ int main() {
     TIMED((straight_code<1024><<<blocks, 32>>>(floats, 2)), "1024 instructions, %d blocks", blocks);
     TIMED((straight_code<4096><<<blocks, 32>>>(floats, 2)), "4096 instructions, %d blocks", blocks);
   }
-  for (const int cycles : {10000, 1000000}) TIMED((spin<<<units, 32>>>(floats, cycles)), "%d cycles", cycles);
+  for (const int cycles : {10000, 1000000}) {
+    TIMED((spin<false><<<units, 32>>>(floats, cycles)), "%d cycles", cycles);
+    TIMED((spin<true><<<units, 32>>>(floats, cycles)), "%d cycles, after one mma", cycles);
+  }
   for (const size_t size : {1, 4, 8, 16, 32, 64, 128, 512}) {
     const int blocks = size * mebibyte / sizeof(uint4) / 256;
     TIMED((read<<<blocks / 2, 256>>>(data, 1, ~0ULL)), "read %zu MiB", size);

@@ -58,6 +58,19 @@ void measure_under_load(const uint32_t* data, std::initializer_list<int> warp_co
     }
 }
 
+// Of each 16 loads, `Misses` are of lines that nothing has read.
+template <int Misses>
+__global__ void __launch_bounds__(1024) hit_and_miss(uint32_t* data) {
+  const uint32_t *near = data + threadIdx.x % 32, *far = data + 1024 + threadIdx.x;
+  const int zero = data[0];
+  uint32_t sum = 0;
+  const Stopwatch stopwatch;
+#pragma unroll 1
+  for (int turn = 0; turn < 256; ++turn, near += zero, far += Misses * 1024)
+    for (int i = 0; i < 16; ++i) sum ^= __ldca(i < Misses ? far + i * 1024 : near + i * 32);
+  if (sum == 1) data[0] = 0;
+}
+
 // Lanes are `stride` words apart. With no arithmetic between them, the requests alone take the time.
 template <bool Local, bool Stores>
 __global__ void __launch_bounds__(1024) request_nearby(uint32_t* data, int stride) {
@@ -140,11 +153,16 @@ int main() {
   };
   nearby("L1 load of one word", request_nearby<false, false>, 0);
   nearby("L1 load of one line", request_nearby<false, false>, 1);
+  std::printf("16 L1 loads, 2 of them misses\t%.2f\n",
+              cycles_of([&] { hit_and_miss<2><<<1, 1024>>>(data); }) / (256 * 32));
+  std::printf("16 L1 loads, 4 of them misses\t%.2f\n",
+              cycles_of([&] { hit_and_miss<4><<<1, 1024>>>(data); }) / (256 * 32));
   nearby("local load", request_nearby<true, false>, 1);
   nearby("local store", request_nearby<true, true>, 1);
 
   measure<Way::through_l1>("L1 load", data, 128 << 10, {0, 1, 2, 4, 8, 9, 16, 32, 33, 40, 129, 1024, 1025});
   measure<Way::through_l1, uint4>("L1 load", data, 128 << 10, {0, 1, 2, 8, 9, 256, 257});
+  measure<Way::through_l1>("L1 miss", data, 16 * mebibyte, {1, 2, 8, 32, 1057});
   measure<Way::past_l1>("L2 load", data, 16 * mebibyte, {0, 1, 8, 16, 32, 1057});
   measure<Way::past_l1, uint4>("L2 load", data, 16 * mebibyte, {1});
   measure<Way::past_l1>("L2 load", data, 128, {1});

@@ -76,6 +76,15 @@ OPERATION(Ldc, s.r[0] = table[s.r[0]]);
 OPERATION(Ldc8Addresses, s.r[0] = table[s.r[0] + lane % 8]);
 OPERATION(Ldc32Addresses, s.r[0] = table[s.r[0] + lane]);
 OPERATION(SpecialRegister, asm volatile("{ .reg .b32 t; mov.u32 t, %%smid; add.u32 %0, %0, t; }" : "+r"(s.r[0])));
+// Independent instructions for different pipes, which still share a scheduler's dispatch port and register file.
+#define MIX(Name, text) OPERATION(Name, asm volatile(text : ALL_FOUR, "+l"(s.wide[0]) : "r"(zero)))
+MIX(MixFfmaShf, "fma.rn.f32 %0, %0, 0f3f000000, %5; shf.l.wrap.b32 %1, %1, %5, 3;");
+MIX(MixFfmaImad, "fma.rn.f32 %0, %0, 0f3f000000, %5; mad.lo.u32 %1, %1, 12345, %5;");
+MIX(MixShfImad, "shf.l.wrap.b32 %0, %0, %5, 3; mad.lo.u32 %1, %1, 12345, %5;");
+MIX(MixDfmaShf, "mul.rn.f64 %4, %4, 0d3fe8000000000000; shf.l.wrap.b32 %1, %1, %5, 3;");
+MIX(MixDfmaFfma, "mul.rn.f64 %4, %4, 0d3fe8000000000000; fma.rn.f32 %0, %0, 0f3f000000, %5;");
+MIX(MixWideDfmaFfma, "fma.rn.f64 %4, %4, %4, %4; fma.rn.f32 %0, %0, %1, %2;");
+MIX(MixDfmaImad, "mul.rn.f64 %4, %4, 0d3fe8000000000000; mad.lo.u32 %1, %1, 12345, %5;");
 OPERATION(Barrier, __syncthreads());
 
 constexpr int turns = 64, unrolled = 32;
@@ -127,8 +136,9 @@ int main() {
   M(FfmaAndImad), M(ShfAndImad), M(FfmaAndShf), M(FfmaOfThree), M(ImadHigh), M(ImadWide), M(Dfma), M(F2fTwice);
   M(Hmma16816), M(Hmma1688), M(Hmma1688Tf32), M(Imma16832), M(Dmma884);
   M(Lds), M(Lds2Way), M(Lds32Way), M(Lds64Broadcast), M(Lds128), M(Lds128Broadcast), M(Ldsm4), M(Sts), M(Sts128);
-  M(Atoms), M(Atoms4Way), M(AtomsFloat), M(AtomsFloat32Way), M(Ldc), M(Ldc8Addresses), M(Ldc32Addresses), M(Barrier),
-      M(SpecialRegister);
+  M(Atoms), M(Atoms4Way), M(AtomsFloat), M(AtomsFloat32Way), M(Ldc), M(Ldc8Addresses), M(Ldc32Addresses), M(MixFfmaShf),
+      M(MixFfmaImad), M(MixShfImad), M(MixDfmaShf), M(MixDfmaFfma), M(MixWideDfmaFfma), M(MixDfmaImad);
+  M(Barrier), M(SpecialRegister);
   for (const int threads : {32, 1024})
     std::printf("turn of a bare loop, %d threads\t%.1f\n", threads,
                 cycles_of([&] { bare_loop<<<1, threads>>>(data, 4096); }) / 4096);

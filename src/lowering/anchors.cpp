@@ -124,13 +124,16 @@ Anchors::Anchors(const KernelCode& code, const std::vector<int>& depths) : ancho
       const auto merit = [&](const Candidate& one) { return merit_of(one, depths, block.loop_depth, may_be_unrolled); };
 
       Candidate best;
+      bool waits = false;
       for (std::size_t at = block.begin; at < block.end; ++at) {
         const ptx::Statement& statement = body.statements[at];
         if (at == block.begin) starts_.emplace(statement.line, number);
         const bool shares_line = (at > 0 && body.statements[at - 1].line == statement.line) ||
                                  (at + 1 < body.statements.size() && body.statements[at + 1].line == statement.line);
         holders_.emplace(statement.line, number);
-        if (shares_line) continue;
+        // ptxas moves all but the first turn of a wait out of the way, and only that copy has the branch's line.
+        waits |= statement.opcode.starts_with("mbarrier.try_wait");
+        if (shares_line || (waits && statement.mnemonic() == "bra")) continue;
         for (Candidate& candidate : candidates_of(statement, by_line[statement.line], code, may_be_unrolled))
           if (best.instructions.empty() || merit(candidate) > merit(best)) best = std::move(candidate);
       }

@@ -15,6 +15,7 @@ TimeProfile time_profile_of(const DeviceProfile& device) {
   const double size = 1.0 * device.multiprocessors / h100.multiprocessors;
   const double l2 = 1.0 * device.l2_bytes / h100.l2_bytes;
   profile.measured = false;
+  if (device.compute_capability != h100.compute_capability) profile.tensor_clock = 1;
   profile.cycles_per_microsecond *= clock;
   profile.launch_cycles *= clock;
   profile.dram_bytes_per_cycle *= device.dram_bytes_per_second / h100.dram_bytes_per_second / clock;
@@ -27,6 +28,15 @@ TimeProfile time_profile_of(const DeviceProfile& device) {
   profile.mma_flops_per_cycle = device.tensor_flops_per_clock / schedulers;
   // Before wgmma, mma.sync was what the published rate was reached with.
   if (device.compute_capability != h100.compute_capability) profile.mma_overhead = 0;
+  return profile;
+}
+
+TimeProfile with_tensor_cores(TimeProfile profile) {
+  for (double* cycles :
+       {&profile.cycles_per_microsecond, &profile.launch_cycles, &profile.dram_latency, &profile.dram_spread})
+    *cycles *= profile.tensor_clock;
+  for (double* rate : {&profile.dram_bytes_per_cycle, &profile.l2_reads_per_cycle, &profile.l2_writes_per_cycle})
+    *rate /= profile.tensor_clock;
   return profile;
 }
 

@@ -13,12 +13,13 @@ struct TimeProfile {
   double cycles_per_microsecond = 1980;
 
   // launches.cu
-  double launch_cycles = 4100;    // of a grid that does nothing
-  double first_constant = 450;    // the miss on the kernel's parameters
-  double cold_instruction = 2.7;  // fetching code that has not run yet
-  double block_interval = 1.19;   // between two blocks' starts, on the whole device
-  double block_turnaround = 295;  // from a block's end to the start of the next in its place
-  double warp_start = 1.8;        // more, for each of its warps
+  double tensor_clock = 1755.0 / 1980;  // the share of that at which a kernel that uses the tensor cores runs
+  double launch_cycles = 4100;          // of a grid that does nothing
+  double first_constant = 450;          // the miss on the kernel's parameters
+  double cold_instruction = 2.7;        // fetching code that has not run yet
+  double block_interval = 1.19;         // between two blocks' starts, on the whole device
+  double block_turnaround = 295;        // from a block's end to the start of the next in its place
+  double warp_start = 1.8;              // more, for each of its warps
   double dram_bytes_per_cycle = 1620;
   double dram_turnaround = 0.08;     // the extra cost of a byte that is written among reads
   double lone_read_bytes = 96;       // what DRAM could have moved while it reads one sector at a random place
@@ -49,7 +50,9 @@ struct TimeProfile {
   double l1_latency = 33;
   double l1_lines_per_cycle = 4;
   double l2_latency = 280;
-  double dram_latency = 690;
+  double dram_latency = 620;    // the least
+  double dram_spread = 100;     // the mean of the rest, which is spread exponentially, when DRAM is idle
+  double dram_crowding = 0.92;  // that mean is divided by 1 - this * the share of the time that DRAM is busy
   double atomic_latency = 385;
   double fence_latency = 400;  // after the stores before it have reached L2
   double l2_reads_per_cycle = 124;
@@ -69,5 +72,8 @@ struct TimeProfile {
 };
 
 TimeProfile time_profile_of(const DeviceProfile& device);
+
+// The multiprocessors slow down for such a kernel, and L2 and DRAM do not.
+TimeProfile with_tensor_cores(TimeProfile profile);
 
 }  // namespace bankshot

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <map>
 #include <unordered_map>
 #include <utility>
@@ -27,23 +28,23 @@ struct Span {
 };
 
 template <typename Visit>
-void for_each_global(BlockTrace& block, Visit visit) {
-  for (WarpTrace& warp : block.warps)
-    for (const Step& step : warp.steps)
-      if (step.action != Step::no_action && warp.actions[step.action].lines != 0 && !warp.actions[step.action].local)
-        visit(warp.actions[step.action]);
+void for_each_global(WarpTrace& warp, Visit visit) {
+  for (const Step& step : warp.steps)
+    if (step.action != Step::no_action && warp.actions[step.action].lines != 0 && !warp.actions[step.action].local)
+      visit(warp.actions[step.action]);
 }
 
 // One allocation may hold many arrays, so each instruction's addresses make a span, and spans that overlap are joined.
 std::vector<Span> find_spans(std::span<BlockTrace> traced, std::uint64_t blocks) {
   std::map<std::pair<std::uint64_t, int>, std::pair<Span, Region>> uses;  // by allocation and line of the PTX
   for (BlockTrace& block : traced)
-    for_each_global(block, [&](const Action& action) {
-      const Region region = block.allocations[action.allocation];
-      auto& [span, allocation] = uses[{region.begin, action.ptx_line}];
-      allocation = region;
-      for (const Line& line : block.lines_of(action)) span.add(line.tag);
-    });
+    for (WarpTrace& warp : block.warps)
+      for_each_global(warp, [&](const Action& action) {
+        const Region region = block.allocations[action.allocation];
+        auto& [span, allocation] = uses[{region.begin, action.ptx_line}];
+        allocation = region;
+        for (const Line& line : block.lines_of(action)) span.add(line.tag);
+      });
 
   std::vector<Span> spans;
   const bool cut_short = std::ranges::any_of(traced, [](const BlockTrace& block) { return block.stretch > 1; });
@@ -70,7 +71,7 @@ std::vector<Span> find_spans(std::span<BlockTrace> traced, std::uint64_t blocks)
 
 // Of one array, summed over the traced blocks.
 struct Use {
-  double read_sectors = 0, read_atoms = 0, random_atoms = 0;
+  double read_sectors = 0, read_atoms = 0, random_atoms = 0, refetched_atoms = 0;
   double written_sectors = 0, random_sectors = 0, written_lines = 0, written_bytes = 0;
 
   struct Contention {
@@ -93,28 +94,52 @@ void note_atomic(Use& use, const Action& action, const Line& line, std::size_t b
   use.floating |= action.floating;
 }
 
-void note_block(BlockTrace& block, std::size_t index, const std::vector<Span>& spans, std::vector<Use>& uses) {
-  std::unordered_map<std::uint64_t, std::pair<std::uint8_t, std::uint8_t>> touched;  // read and written, by line
-  for_each_global(block, [&](Action& action) {
-    const auto after = std::ranges::upper_bound(spans, block.lines_of(action).front().tag, {}, &Span::first);
-    action.array = std::min<std::size_t>(after - spans.begin() - 1, UINT16_MAX);
-    Use& use = uses[action.array];
-    if (action.writes()) use.written_bytes += action.bytes;
-    for (Line& line : block.lines_of(action)) {
-      auto& [read, written] = touched[line.tag];
-      std::uint8_t& before = action.writes() ? written : read;
-      line.fresh = line.sectors & ~before;
-      if (action.kind == Kind::atomic) note_atomic(use, action, line, index);
-      if (action.writes()) {
-        (action.irregular ? use.random_sectors : use.written_sectors) += count_of(line.fresh);
-        use.written_lines += before == 0 && !action.irregular ? 1 : 0;
-      } else {
-        use.read_sectors += count_of(line.fresh);
-        (action.irregular ? use.random_atoms : use.read_atoms) += atoms_in(before | line.sectors) - atoms_in(before);
+void note_fresh(Use& use, const Action& action, const Line& line, std::uint8_t before) {
+  if (action.writes()) {
+    (action.irregular ? use.random_sectors : use.written_sectors) += count_of(line.fresh);
+    use.written_lines += before == 0 && !action.irregular ? 1 : 0;
+  } else {
+    use.read_sectors += count_of(line.fresh);
+    (action.irregular ? use.random_atoms : use.read_atoms) += atoms_in(before | line.sectors) - atoms_in(before);
+  }
+}
+
+// What a block has done to one line.
+struct Touched {
+  std::uint8_t read = 0, written = 0;
+  std::uint32_t stay = 0;
+  const WarpTrace* warp = nullptr;  // the latest to touch it
+  double progress = 0;              // of that warp, in sectors that were new to the block
+};
+
+// A line leaves L2 while a warp goes through `patience` more sectors, since all other warps do the same.
+void note_block(BlockTrace& block, std::size_t index, const std::vector<Span>& spans, double patience,
+                std::vector<Use>& uses) {
+  std::unordered_map<std::uint64_t, Touched> lines;
+  block.stays = 0;
+  for (WarpTrace& warp : block.warps) {
+    double progress = 0;
+    for_each_global(warp, [&](Action& action) {
+      const auto after = std::ranges::upper_bound(spans, block.lines_of(action).front().tag, {}, &Span::first);
+      action.array = std::min<std::size_t>(after - spans.begin() - 1, UINT16_MAX);
+      Use& use = uses[action.array];
+      if (action.writes()) use.written_bytes += action.bytes;
+      for (Line& line : block.lines_of(action)) {
+        Touched& touched = lines[line.tag];
+        const bool evicted = touched.warp == &warp && progress - touched.progress > patience && !action.irregular;
+        if (evicted && !action.writes()) use.refetched_atoms += atoms_in(std::exchange(touched.read, 0));
+        if (touched.warp == nullptr || evicted) touched.stay = block.stays++;
+        std::uint8_t& before = action.writes() ? touched.written : touched.read;
+        line.fresh = line.sectors & ~before;
+        line.stay = touched.stay;
+        if (action.kind == Kind::atomic) note_atomic(use, action, line, index);
+        note_fresh(use, action, line, before);
+        before |= line.sectors;
+        touched.warp = &warp;
+        touched.progress = progress += count_of(line.fresh);
       }
-      before |= line.sectors;
-    }
-  });
+    });
+  }
 }
 
 // Of `count` random touches of an array that has `places`, those that go to DRAM.
@@ -126,7 +151,10 @@ double random_misses(double count, double places, double bytes, const TimeProfil
 double dram_reads(const Use& use, double scale, double bytes, const TimeProfile& profile) {
   const double atoms = bytes / dram_atom_bytes;
   const double random = random_misses(use.random_atoms * scale, atoms, bytes, profile);
-  return std::max(std::min(use.read_atoms * scale + random, atoms) * dram_atom_bytes, random * profile.lone_read_bytes);
+  // Each further pass over the array is as likely to be shared between blocks as the first.
+  const double passes = use.read_atoms / std::max(use.read_atoms - use.refetched_atoms, 1.0);
+  return std::max(std::min(use.read_atoms * scale + random, atoms * std::max(passes, 1.0)) * dram_atom_bytes,
+                  random * profile.lone_read_bytes);
 }
 
 // A sector that is only partly written must be read first.
@@ -167,14 +195,25 @@ double atomic_interval(const Use& use, std::size_t traced, double resident_share
 std::vector<Array> find_arrays(std::span<BlockTrace> traced, std::uint64_t blocks, std::uint64_t resident_blocks,
                                const TimeProfile& profile) {
   const std::vector<Span> spans = find_spans(traced, blocks);
-  std::vector<Use> uses(spans.size());
   double stretches = 0;
-  for (std::size_t index = 0; index < traced.size(); ++index) {
-    note_block(traced[index], index, spans, uses);
-    stretches += traced[index].stretch;
-  }
+  for (const BlockTrace& block : traced) stretches += block.stretch;
   const double scale = blocks * stretches / traced.size() / traced.size();
   const double resident_share = std::min(1.0, 1.0 * resident_blocks / blocks);
+
+  const auto uses_with = [&](double patience) {
+    std::vector<Use> uses(spans.size());
+    for (std::size_t index = 0; index < traced.size(); ++index) note_block(traced[index], index, spans, patience, uses);
+    return uses;
+  };
+  std::vector<Use> uses = uses_with(std::numeric_limits<double>::infinity());
+  double sectors = 0, distinct_bytes = 0;
+  for (std::size_t index = 0; index < spans.size(); ++index) {
+    const double own = uses[index].read_sectors + uses[index].written_sectors + uses[index].random_sectors;
+    sectors += own;
+    distinct_bytes += std::min(own * scale * sector_bytes, spans[index].bytes());
+  }
+  if (const double waves_held = profile.l2_reuse_bytes / (distinct_bytes * resident_share); waves_held < 1)
+    uses = uses_with(waves_held * sectors * scale / blocks / traced.front().warps.size());
 
   std::vector<Array> arrays;
   double written = 0;

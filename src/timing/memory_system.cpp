@@ -1,6 +1,8 @@
 #include "timing/memory_system.hpp"
 
 #include <bit>
+#include <cmath>
+#include <utility>
 
 #include "model/bank_rule.hpp"
 #include "model/sector_rule.hpp"
@@ -15,6 +17,9 @@ constexpr std::size_t l1_ways = 8;
 constexpr double write_buffer = 512;
 
 int count_of(unsigned sectors) { return std::popcount(sectors); }
+
+// DRAM is read two sectors at a time.
+std::uint8_t with_partners(std::uint8_t sectors) { return sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1; }
 
 }  // namespace
 
@@ -46,22 +51,45 @@ MemorySystem::CachedLine& MemorySystem::cached(const Action& action, const Line&
 }
 
 double MemorySystem::read_line(const Action& action, const Line& line, std::uint8_t sectors, const Client& client,
-                               double now) {
+                               double now, double from_dram) {
   const double cycles =
       std::max<double>(count_of(sectors), profile_.l2_least_sectors) * sharers_ / profile_.l2_reads_per_cycle;
   const double from_l2 = l2_reads_.take(port_.take(now, 1), cycles);
-  const int fresh = count_of(line.fresh);
-  if (fresh == 0 || action.local) return from_l2 + profile_.l2_latency;
+  if (action.local || (sectors & ~client.fetched[line.stay]) == 0) return from_l2 + profile_.l2_latency;
+  client.fetched[line.stay] |= with_partners(sectors);
 
   const Array& array = workload_.arrays[action.array];
-  const double from_dram = dram_.take(now, fresh * array.read_bytes * sharers_ / profile_.dram_bytes_per_cycle);
+
   double& due = misses_due_[action.array];
   due += array.miss_chance;
   // The first blocks go through what they share side by side, so all of them wait for the one that fetches it.
   const bool in_step = client.number < static_cast<std::uint64_t>(workload_.resident_blocks) && !action.irregular;
   if (due < 1 && !in_step) return from_l2 + profile_.l2_latency;
   due -= due >= 1 ? 1 : 0;
-  return std::max(from_l2, from_dram) + profile_.dram_latency;
+  return std::max({from_l2, from_dram, now + dram_delay(line.tag - array.first_tag, now)}) + profile_.dram_latency;
+}
+
+// DRAM's work is charged to the access that was traced first, though another warp may get there sooner.
+double MemorySystem::fetch_fresh(const Action& action, const Line& line, double now) {
+  const double bytes =
+      line.fresh == 0 || action.local ? 0 : count_of(line.fresh) * workload_.arrays[action.array].read_bytes;
+  return dram_.take(now, bytes * sharers_ / profile_.dram_bytes_per_cycle);
+}
+
+// The luck of one request, which neighbouring lines share. A warp waits for the unluckiest of its loads, and a block
+// for its unluckiest warp, so the spread matters as much as the mean.
+double MemorySystem::dram_delay(std::uint64_t place, double now) {
+  constexpr std::uint64_t lines_together = 4;
+  if (const double elapsed = now - measured_at_; elapsed > profile_.dram_latency / 2) {
+    const double served = dram_.busy() - std::max(dram_.free() - now, 0.0);
+    dram_share_ =
+        (dram_share_ + std::clamp((served - std::exchange(dram_busy_before_, served)) / elapsed, 0.0, 1.0)) / 2;
+    measured_at_ = now;
+  }
+  if (std::exchange(latest_place_, place / lines_together) != place / lines_together)
+    latest_delay_ = -std::log(1.0 * random_() / std::minstd_rand::modulus) * profile_.dram_spread /
+                    (1 - profile_.dram_crowding * std::min(dram_share_, 0.85));
+  return latest_delay_;
 }
 
 // A line that is not all written goes with a mask, which takes as long as one more sector.
@@ -90,10 +118,11 @@ double MemorySystem::write_line(const Action& action, const Line& line, double n
 double MemorySystem::load(const Action& action, const Client& client, double now) {
   double done = now + profile_.l1_latency;
   for (const Line& line : client.trace->lines_of(action)) {
+    const double from_dram = fetch_fresh(action, line, now);
     CachedLine passing;
     CachedLine& held = action.past_l1 ? passing : cached(action, line, client, now);
     if (const std::uint8_t missing = line.sectors & ~held.sectors)
-      held.filled = std::max(held.filled, read_line(action, line, missing, client, now));
+      held.filled = std::max(held.filled, read_line(action, line, missing, client, now, from_dram));
     held.sectors |= line.sectors;
     done = std::max(done, held.filled);
   }

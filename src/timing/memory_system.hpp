@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <random>
 #include <vector>
 
 #include "timing/workload.hpp"
@@ -33,8 +34,9 @@ class MemorySystem {
   // A block that is being replayed.
   struct Client {
     const BlockTrace* trace = nullptr;
-    std::uint64_t number = 0;  // in the order of their starts
-    int place = 0;             // among those that are resident
+    std::uint64_t number = 0;         // in the order of their starts
+    std::uint8_t* fetched = nullptr;  // by Line::stay: the sectors that it has read
+    int place = 0;                    // among those that are resident
   };
 
   struct Timing {
@@ -61,7 +63,10 @@ class MemorySystem {
   };
 
   CachedLine& cached(const Action& action, const Line& line, const Client& client, double now);
-  double read_line(const Action& action, const Line& line, std::uint8_t sectors, const Client& client, double now);
+  double read_line(const Action& action, const Line& line, std::uint8_t sectors, const Client& client, double now,
+                   double from_dram);
+  double fetch_fresh(const Action& action, const Line& line, double now);
+  double dram_delay(std::uint64_t place, double now);
   double write_line(const Action& action, const Line& line, double now);
   double load(const Action& action, const Client& client, double now);
   double store(const Action& action, const Client& client, double now);
@@ -74,6 +79,12 @@ class MemorySystem {
   Server data_path_, constants_, port_, bulk_unit_, l2_reads_, l2_writes_, atomics_, dram_;
   double shared_wavefronts_ = 0, background_wavefronts_ = 0, atomic_writes_ = 0;
   double latest_write_ = 0;
+
+  std::minstd_rand random_;  // the same in every run
+  double dram_share_ = 0;    // of the recent past in which it was busy
+  double dram_busy_before_ = 0, measured_at_ = 0;
+  std::uint64_t latest_place_ = UINT64_MAX;
+  double latest_delay_ = 0;
 };
 
 }  // namespace bankshot::timing

@@ -57,6 +57,7 @@ struct Block {
   MemorySystem::Client client{};
   std::vector<Warp> warps{};
   std::vector<Phase> phases{};
+  std::vector<std::uint8_t> fetched{};
   int running = 0;
   double ends = 0;
 };
@@ -106,7 +107,8 @@ class Multiprocessor {
   void start(Block& block, double time) {
     const BlockTrace& trace = *queue_[started_];
     time = dispatcher_.take(time, profile_.block_interval * sharers_);
-    block.client = {&trace, started_++, static_cast<int>(&block - blocks_.data())};
+    block.fetched.assign(trace.stays, 0);
+    block.client = {&trace, started_++, block.fetched.data(), static_cast<int>(&block - blocks_.data())};
     block.phases.assign(trace.arrivals.size(), {});
     for (std::size_t phase = 0; phase < block.phases.size(); ++phase)
       block.phases[phase].missing = trace.arrivals[phase];

@@ -167,6 +167,11 @@ Operation operation_of(const SassInstruction& instruction, const TimeProfile& pr
 
 }  // namespace
 
+bool uses_tensor_cores(std::span<const Operation> operations) {
+  return std::ranges::any_of(operations,
+                             [](const Operation& one) { return one.pipe == Pipe::tensor || one.kind == Kind::wgmma; });
+}
+
 std::vector<Operation> operations_of(std::span<const SassInstruction> code, const TimeProfile& profile) {
   std::vector<Operation> operations;
   operations.reserve(code.size() + 1);

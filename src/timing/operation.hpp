@@ -49,6 +49,8 @@ struct Operation {
   int ptx_line = 0;
 };
 
+bool uses_tensor_cores(std::span<const Operation> operations);
+
 // One for each instruction, and a last that does nothing.
 std::vector<Operation> operations_of(std::span<const binary::SassInstruction> code, const TimeProfile& profile);
 

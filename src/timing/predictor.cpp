@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::uint64_t most_traced = 16, blocks_for_each_traced = 64;
 // What a trace may hold, in instructions: enough to show a pattern, yet little beside the launch itself.
-constexpr std::uint64_t least_room = 50'000, room_for_each_block = 20'000, room_for_a_wave = 3'000'000;
+constexpr std::uint64_t least_room = 200'000, room_for_each_block = 40'000, room_for_a_wave = 3'000'000;
 constexpr double cost_of_any_prediction = 5000;  // in instructions
 
 std::uint64_t first_block_of(const LaunchConfig& config, std::uint64_t cluster) {
@@ -48,10 +48,12 @@ std::uint32_t l1_bytes_of(const DeviceProfile& device, const Occupancy& occupanc
   return device.l1_bytes - device.shared_bytes_per_multiprocessor;
 }
 
-std::string caveat_of(const KernelInfo& kernel, const TimeProfile& profile) {
-  if (!profile.measured) return "the model is not validated on this device";
+std::string caveat_of(const KernelInfo& kernel, const Workload& workload) {
+  if (!workload.profile.measured) return "the model is not validated on this device";
   if (std::ranges::count(kernel.sites, AccessKind::texture, &Site::kind) != 0)
     return "texture fetches are taken to hit in L1";
+  if (std::ranges::any_of(workload.traced, [](const BlockTrace& block) { return block.stretch > 4; }))
+    return "its blocks are so long that only their start was followed";
   return {};
 }
 
@@ -84,7 +86,7 @@ SyncObserver* Predictor::add_sync_observer(std::size_t cpu_thread) {
 
 Workload Predictor::gather(const analysis::Sheet& sheet, const WorkTotals& work) {
   Code& code = kernel_.code(machine_code_, profile_);
-  Workload workload{.profile = profile_,
+  Workload workload{.profile = uses_tensor_cores(code.operations) ? with_tensor_cores(profile_) : profile_,
                     .operations = code.operations,
                     .blocks = launch_.config.grid.volume(),
                     .multiprocessors = launch_.device.multiprocessors,
@@ -115,7 +117,7 @@ void Predictor::report(analysis::Sheet& sheet) {
   } else {
     workload_ = gather(sheet, totals);
     Prediction prediction{launch_.config, work, estimate(*workload_)};
-    if (prediction.time.known()) prediction.time.caveat = caveat_of(launch_.kernel, profile_);
+    if (prediction.time.known()) prediction.time.caveat = caveat_of(launch_.kernel, *workload_);
     const double share = std::min(1.0, 4.0 * tracing_.blocks.size() / totals.blocks);
     prediction_ = kernel_.remember(std::move(prediction), cost_of_any_prediction + share * totals.sum);
   }

@@ -151,8 +151,10 @@ std::optional<Action> Requests::of(const WarpAccess& written) {
   action.conflicts = cost.conflicts;
   if (site.lowering.atomic == AtomicForm::retry_loop && access.space == Space::shared) {
     action.swaps = true;
+    // The swap lets one lane through in each bank.
+    std::array<std::uint8_t, bank_count> lanes_in{};
     for (const int lane : each_lane(access.lanes))
-      action.rounds = std::max<int>(action.rounds, lanes_at(access, access.address[lane]));
+      action.rounds = std::max(action.rounds, ++lanes_in[bank_of(access.address[lane])]);
     action.wavefronts = (action.wavefronts + action.rounds - 1) / action.rounds;
     action.conflicts /= action.rounds;
   }

@@ -78,7 +78,7 @@ class Joiner {
 
   // The lines of asynchronous instructions are often wrong, so these are matched by their order.
   std::uint32_t take_ordered(const Operation& operation, const lowering::Visit& visit) {
-    const std::size_t look_ahead = operation.guarded ? 1 : 4;
+    const std::size_t look_ahead = operation.guarded && operation.kind != Kind::bulk ? 1 : 4;
     for (std::size_t at = ordered_.next; at < std::min(ordered_.actions.size(), ordered_.next + look_ahead); ++at) {
       const Action& action = warp_.actions[ordered_.actions[at]];
       if (action.step >= visit.reach) break;

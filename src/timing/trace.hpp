@@ -16,6 +16,7 @@ struct Line {
   std::uint8_t sectors = 0;  // a mask
   std::uint8_t fresh = 0;    // those that the block had not touched before
   std::uint8_t passes = 0;   // of an atomic: its sectors, each as often as lanes meet on one word of it
+  std::uint32_t stay = 0;    // numbers, through the block, each time that a line comes into L2
 };
 
 // What one instruction of a warp asks of the rest of the device.
@@ -78,6 +79,7 @@ struct BlockTrace {
   std::uint64_t position = 0;  // in the grid
   std::uint64_t work = 0;      // as in BlockWork
   double stretch = 1;          // how many times as long the block ran as was kept
+  std::uint32_t stays = 0;
   std::vector<WarpTrace> warps{};
   std::vector<Line> lines{};
   std::vector<Region> allocations{};
