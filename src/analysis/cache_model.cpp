@@ -120,9 +120,7 @@ void CacheModel::report(Sheet& sheet) {
   cache.flops_per_dram_byte =
       (memory.flops + memory.tensor_flops) / std::max<double>(cache.dram_read_bytes + cache.dram_write_bytes, 1);
   cache.ridge_flops_per_byte = peak / device.dram_bytes_per_second;
-  cache.bound = memory.bulk_bytes != 0                                   ? "unknown"
-                : cache.flops_per_dram_byte < cache.ridge_flops_per_byte ? "memory"
-                                                                         : "compute";
+  cache.bound = sheet.record.time.bound;
 }
 
 }  // namespace bankshot::analysis

@@ -120,7 +120,8 @@ std::string compare_with_hardware(runner::Program& program, const report::Report
     const std::uint64_t layout = launch.shared.conflicts;
     rows.push_back({std::to_string(index), report::short_name(launch.kernel), "Bankshot",
                     with_commas(launch.shared.wavefronts), with_commas(layout), "", "",
-                    with_commas(launch.global.load_sectors), with_commas(launch.global.store_sectors), ""});
+                    with_commas(launch.global.load_sectors), with_commas(launch.global.store_sectors),
+                    launch.time.known() ? format("~{:.1f}", launch.time.microseconds) : ""});
     std::deque<Counters>& launches = profile[launch.symbol];
     if (launches.empty()) continue;
     const auto counter = [&](std::string_view name) { return launches.front()[std::string(name)]; };

@@ -96,6 +96,7 @@ class Mapper {
     for (const auto& [line, sites] : sites_) claim_instructions(line, sites);
     for (const SassInstruction& instruction : code_) note_if_unclaimed(instruction);
 
+    drop_repeated_fragments();
     find_doubled_accesses();
     return_sunken_halves();
 
@@ -134,6 +135,7 @@ class Mapper {
       if (site->space == Space::constant || site->space == Space::param) continue;
       const Instructions found = candidates_for(*site, line);
       claimed_.insert(found.begin(), found.end());
+      if (found.empty() && site->opcode.starts_with("wmma.load")) missing_fragments_.push_back(site);
       const auto siblings = std::ranges::count(sites, site->kind, &Site::kind);
       const bool plain = site->kind == AccessKind::load || site->kind == AccessKind::store;
 
@@ -161,6 +163,12 @@ class Mapper {
       (writes(kind) ? kernel_.spills.store_bytes : kernel_.spills.load_bytes) += instruction.width();
     else if (!sites_.contains(instruction.line))
       strays_.insert(kind);
+  }
+
+  // ptxas loads a fragment once, however often the PTX does between two stores.
+  void drop_repeated_fragments() {
+    for (Site* site : missing_fragments_)
+      if (!strays_.contains(site->kind)) site->lowering = {.exact = true, .copies = {IssuedWidths()}};
   }
 
   void find_doubled_accesses() {
@@ -274,6 +282,7 @@ class Mapper {
   std::map<int, Instructions> lines_;
   std::map<int, std::vector<Site*>> sites_;  // by line
   std::vector<SiteCode> accesses_;
+  std::vector<Site*> missing_fragments_;  // loads of wmma that have no instruction
   std::set<const SassInstruction*> claimed_;
   std::set<AccessKind> strays_;  // some instruction of this kind is on a line that has no access
 };

@@ -26,7 +26,7 @@ std::string hierarchy_table(const Report& report, const Terminal& terminal) {
     const MemoryRecord& memory = launch.memory;
     if (!memory.cache_estimate || !seen.insert(launch.symbol).second) return;
     const CacheRecord& cache = *memory.cache_estimate;
-    const bool known = cache.bound != "unknown";
+    const bool known = memory.bulk_bytes == 0;  // TMA and textures go past the cache model
     rows.push_back({short_name(launch.kernel), cache.bound, in_units(memory.shared_bytes), in_units(memory.local_bytes),
                     in_units(memory.spills.store_bytes + memory.spills.load_bytes), in_units(memory.l1_bytes),
                     format("~{:.0f}%", cache.l1_hit_percent), '~' + in_units(cache.l2_bytes),

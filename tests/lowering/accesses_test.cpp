@@ -43,6 +43,14 @@ TEST(Accesses, AStrayLoadMakesAMissingOneUncertain) {
   EXPECT_FALSE(kernel.sites[1].lowering.exact);
 }
 
+TEST(Accesses, AFragmentThatIsLoadedAgainCountsOnce) {
+  const KernelInfo kernel = mapped("wmma.load.a.shared.f16 {%r2}, [%r1];\nwmma.load.a.shared.f16 {%r3}, [%r1];\n",
+                                   {{1, "LDSM.16.M88.4 R4, [R0]"}});
+  EXPECT_THAT(kernel.sites[0].lowering.copies, IsEmpty());
+  EXPECT_EQ(kernel.sites[1].lowering.copies, Copies{{}});
+  EXPECT_TRUE(kernel.sites[1].lowering.exact);
+}
+
 TEST(Accesses, LocalInstructionsOfNoAccessAreSpills) {
   const KernelInfo kernel = mapped("add.f32 %f2, %f2, %f1;\n", {{1, "STL.64 [R1], R2"}, {1, "LDL R2, [R1]"}});
   EXPECT_EQ(kernel.spills.store_bytes, 8U);

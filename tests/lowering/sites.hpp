@@ -5,7 +5,7 @@
 
 namespace bankshot::lowering {
 
-// A site for each load, store, atomic and conditional branch, as the decoder would make them, but all of 4 bytes.
+// A site for each load, store, atomic, wmma and conditional branch, as the decoder would make them, but all of 4 bytes.
 inline KernelInfo kernel_with_sites(const ParsedFunction& function) {
   KernelInfo kernel;
   kernel.symbol = function.syntax->name;
@@ -14,6 +14,7 @@ inline KernelInfo kernel_with_sites(const ParsedFunction& function) {
     const AccessKind kind = name == "ld"     ? AccessKind::load
                             : name == "st"   ? AccessKind::store
                             : name == "atom" ? AccessKind::atomic
+                            : name == "wmma" ? AccessKind::matrix_load
                                              : AccessKind::none;
     if (kind == AccessKind::none && !(name == "bra" && statement.guard)) continue;
     Site& site = kernel.sites.emplace_back();
