@@ -11,8 +11,8 @@ namespace bankshot::driver {
 enum class Use : std::uint8_t {
   read,
   write,
-  update,  // an atomic that orders nothing by itself
-  signal,  // volatile, acquiring or releasing: a way to talk to what runs at the same time
+  update,  // an atomic
+  signal,  // a load or store that is volatile or atomic: a way to talk to what runs at the same time
 };
 
 inline bool is_write(Use use, const Site* site) { return site != nullptr ? writes(site->kind) : use != Use::read; }
@@ -23,7 +23,6 @@ struct Touch {
   Use use = Use::read;
   const Site* site = nullptr;  // in a kernel
   bool early = false;          // before the thread waited for the launch in front of it
-  bool read_only = false;      // by ld.global.nc
 };
 
 struct Effects {

@@ -67,7 +67,7 @@ int attribute_of(const DeviceProfile& device, const Function& function, CUfuncti
     case CU_FUNC_ATTRIBUTE_CACHE_MODE_CA: return 0;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return max_dynamic_shared_of(function);
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: return function.settings.shared_carveout;
-    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: return info.required_cluster.has_value();
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: return info.explicit_cluster || info.required_cluster;
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH: return cluster.x;
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT: return cluster.y;
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH: return cluster.z;
@@ -122,6 +122,7 @@ int resident_clusters(const Context& context, const Function& function, const La
   const int blocks = std::min(resident_blocks(context, function, request.block.volume(), request.dynamic_shared_bytes),
                               max_clustered_blocks);
   const int size = cluster_blocks(device, function, request);
+  require(size <= function.info().max_cluster_blocks.value_or(size), CUDA_ERROR_INVALID_CLUSTER_SIZE);
   if (size <= 2) return blocks * device.multiprocessors / size;
   // A cluster lies within one GPC. These sizes give the answers of the H100 that was measured; they vary between cards.
   int clusters = 0;

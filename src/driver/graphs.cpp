@@ -16,7 +16,7 @@ void replace(Work& work, Work replacement) {
   if (auto* launch = std::get_if<KernelLaunch>(&replacement)) {
     const KernelLaunch& previous = std::get<KernelLaunch>(work);
     launch->config.cooperative = previous.config.cooperative;
-    launch->programmatic = previous.programmatic;
+    launch->config.programmatic = previous.config.programmatic;
     if (launch->config.cluster == Dim3{}) launch->config.cluster = previous.config.cluster;
   }
   work = std::move(replacement);

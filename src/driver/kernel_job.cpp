@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 
@@ -61,6 +62,18 @@ CUresult fault_of(Outcome outcome) {
   }
 }
 
+Use use_of(const Site& site) {
+  if (site.kind == AccessKind::atomic) return Use::update;
+  if (site.strong) return Use::signal;
+  return writes(site.kind) ? Use::write : Use::read;
+}
+
+bool may_signal_host(const KernelInfo& kernel) {
+  return std::ranges::any_of(kernel.sites, [](const Site& site) {
+    return site.scope == Scope::system && (site.fence == Fence::memory || site.kind == AccessKind::atomic);
+  });
+}
+
 class KernelJob : public Job {
  public:
   KernelJob(Context& context, const KernelLaunch& request)
@@ -69,6 +82,7 @@ class KernelJob : public Job {
         launch_(context.device, *request.kernel, request.config, request.parameters) {}
 
   Standing advance() override {
+    if (outwaited_) return Standing::ended;
     if (context_.faulted()) return Standing::ended;  // a fault in any kernel ends them all
     const DeferredSignals signals(context_);
     const PageGuard::OpenView view(context_.guard);
@@ -81,6 +95,7 @@ class KernelJob : public Job {
   void give_up() override {
     const PageGuard::OpenView view(context_.guard);
     finish();
+    outwaited_ = true;
   }
 
  private:
@@ -101,6 +116,11 @@ class KernelJob : public Job {
     context_.journal.add_launch(result.record);
     context_.add_output(result.printed, result.complaints);
     seconds = result.record.time.known() ? 1e-6 * result.record.time.microseconds : result.record.seconds;
+
+    effects.signals_host = may_signal_host(engine::Device::info(*request_.kernel));
+    effects.touches.reserve(result.footprint.size());
+    for (const auto& [region, site, early] : result.footprint)
+      effects.touches.push_back({region, use_of(*site), site, early});
 
     const Outcome outcome = result.outcome;
     if (fault_of(outcome) != CUDA_SUCCESS) context_.set_fault(fault_of(outcome));
@@ -127,6 +147,7 @@ class KernelJob : public Job {
   Context& context_;
   const KernelLaunch& request_;
   engine::Launch launch_;
+  bool outwaited_ = false;  // its waits had deadlines, and it went on to its end
 };
 
 }  // namespace

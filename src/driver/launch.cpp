@@ -40,9 +40,11 @@ class Inspection {
   [[noreturn]] void reject(CUresult error, facts::InvalidLaunch facts) const {
     facts.error = name_of_error(error);
     facts.device = device_.name;
-    if (function_ != nullptr) facts.kernel = function_->info().name;
+    if (function_ != nullptr) {
+      facts.kernel = function_->info().name;
+      facts.declared = function_->info().source;
+    }
     context_.journal.add_finding({.kind = FindingKind::invalid_launch,
-                                  .source = function_ != nullptr ? function_->info().source : SourceLocation{},
                                   .call = HostStack::here(request_.return_address),
                                   .facts = std::move(facts)});
     throw Failure{error};
@@ -82,6 +84,10 @@ class Inspection {
     const std::optional<Dim3> required = required_cluster_of(*function_);
     const Dim3 cluster = cluster_of(*function_, request_), grid = request_.grid;
     if (required && cluster != *required) reject(error, {other_cluster_required, cluster, 0, *required});
+    const KernelInfo& kernel = function_->info();
+    if (kernel.explicit_cluster && !required && !request_.cluster) reject(error, {cluster_required});
+    if (const std::optional<std::uint64_t> bound = kernel.max_cluster_blocks; bound && cluster.volume() > *bound)
+      reject(error, {past_cluster_bounds, cluster, *bound});
     if (cluster.volume() == 0) reject(error, {empty_cluster, cluster});
     if (cluster.volume() > 1 && !device_.has_clusters()) reject(error, {no_clusters, cluster});
     if (const std::uint64_t limit = max_cluster_blocks_of(*function_); cluster.volume() > limit)
@@ -156,9 +162,9 @@ KernelLaunch make_launch(Context& context, const LaunchRequest& request) {
                      .cluster = cluster_of(function, request),
                      .dynamic_shared_bytes = static_cast<std::uint32_t>(request.dynamic_shared_bytes),
                      .cooperative = request.cooperative,
+                     .programmatic = request.programmatic,
                      .shared_carveout = request.shared_carveout.value_or(carveout_of(context, function))},
           .parameters = pack_arguments(function.info(), request),
-          .programmatic = request.programmatic,
           .call = HostStack::here(request.return_address)};
 }
 

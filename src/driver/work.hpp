@@ -25,7 +25,6 @@ struct KernelLaunch {
   engine::Kernel* kernel = nullptr;
   LaunchConfig config{};
   std::vector<std::byte> parameters{};
-  bool programmatic = false;  // it may start before the launch in front of it has ended
   HostStack call{};
 };
 

@@ -55,16 +55,18 @@ Prebuilt::Prebuilt(const fs::path& program) : path_(fs::absolute(program)) {
   is_dynamic_ = elf.section(".interp") != nullptr;
   if (const binary::ElfSection* code = elf.section(".nv_fatbin")) {
     architectures_ = architectures_in(code->bytes);
-    has_static_runtime_ =
+    // The stand-in replaces a static runtime by the names of its functions.
+    has_hidden_runtime_ =
+        elf.section(".symtab") == nullptr &&
         std::ranges::none_of(libraries, [](std::string_view library) { return library.starts_with("libcudart.so"); });
   }
 }
 
 void Prebuilt::check_interceptable() const {
-  if (!has_static_runtime_) return;
+  if (!has_hidden_runtime_) return;
   throw Error(
-      format("{} has the CUDA runtime linked statically, so its kernels cannot be reached: build it again under "
-             "`bankshot build`, or with `-cudart shared -lineinfo`",
+      format("{} has the CUDA runtime linked statically and is stripped, so its kernels cannot be reached: build it "
+             "again under `bankshot build`, or with `-cudart shared -lineinfo`",
              path_.filename().string()));
 }
 

@@ -27,7 +27,7 @@ class Prebuilt {
   fs::path path_;
   std::vector<Architecture> architectures_;
   bool is_dynamic_ = false;
-  bool has_static_runtime_ = false;
+  bool has_hidden_runtime_ = false;
   std::optional<toolchain::TemporaryFolder> stubs_folder_;
 };
 

@@ -14,8 +14,8 @@
 namespace bankshot::runner {
 namespace {
 
-constexpr std::array replaced_libraries{"libcuda.so.1", "libcudart.so.12", "libcudart.so.13", "libcublas.so.12",
-                                        "libcublas.so.13"};
+constexpr std::array replaced_libraries{"libcuda.so.1",    "libcudart.so.12",   "libcudart.so.13",   "libcublas.so.12",
+                                        "libcublas.so.13", "libcublasLt.so.12", "libcublasLt.so.13", "libcurand.so.10"};
 
 fs::path required(fs::path library) {
   if (library.empty()) throw Error("a library is missing from lib/, beside bin/bankshot: reinstall Bankshot");

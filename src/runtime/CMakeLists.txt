@@ -1,7 +1,7 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 include(exports/exports.cmake)
 
-bankshot_layer(runtime USES model toolchain machine engine report driver EXCLUDE exports/write_error_texts.cpp)
+bankshot_layer(runtime USES model toolchain binary machine engine report driver EXCLUDE exports/write_error_texts.cpp)
 target_include_directories(bankshot_runtime SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(bankshot_runtime PRIVATE Eigen3::Eigen)
 

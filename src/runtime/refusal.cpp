@@ -49,7 +49,8 @@ std::string refusal_of(std::string_view name) {
                   call->function.empty() ? "a function that the program calls" : format("`{}`", call->function),
                   call->library);
   if (name == "cuGetExportTable")
-    return "code linked with the static CUDA runtime cannot be run; link it with -cudart shared";
+    return "stripped code with the static CUDA runtime cannot be run: build it under `bankshot build`, or link it with "
+           "-cudart shared";
   return format("`{}` is not supported", name);
 }
 

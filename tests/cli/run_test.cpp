@@ -241,8 +241,12 @@ TEST(Prebuilt, ACallOfALaterReleaseIsRefusedByName) {
   EXPECT_THAT(outcome.errors, HasSubstr("`cudaFromTheFuture` is not supported"));
 }
 
-TEST(Prebuilt, AStaticRuntimeIsRefusedWithTheFlagToAdd) {
-  const Outcome outcome = run_prebuilt({"-arch=sm_90"});
+TEST(Prebuilt, AStaticRuntimeIsReplacedByName) {
+  EXPECT_EQ(run_prebuilt({"-arch=sm_90"}).launches.at(0).shared.conflicts, 31);
+}
+
+TEST(Prebuilt, AStrippedStaticRuntimeIsRefusedWithTheFlagToAdd) {
+  const Outcome outcome = run_prebuilt({"-arch=sm_90", "-Xlinker=-s"});
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.errors, HasSubstr("-cudart shared"));
 }

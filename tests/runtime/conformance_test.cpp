@@ -56,7 +56,8 @@ TEST_P(MoreBlas, PrintsWhatTheH100Printed) {
   EXPECT_EQ(outcome.output, recording(GetParam())) << outcome.errors;
 }
 
-INSTANTIATE_TEST_SUITE_P(Api, MoreBlas, testing::Values("blas_edges"), [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Api, MoreBlas, testing::Values("blas_edges", "blas_levels"),
+                         [](const auto& test) { return test.param; });
 
 }  // namespace
 }  // namespace bankshot

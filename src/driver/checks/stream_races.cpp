@@ -1,6 +1,8 @@
 #include "driver/checks/stream_races.hpp"
 
-#include <set>
+#include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "driver/describe.hpp"
 
@@ -47,7 +49,7 @@ void StreamRaces::check_early_accesses(const Task& task, const facts::Deed& deed
 
   // Its reads may all come before it lets this launch start, but none of its writes is sure to be seen.
   for (const Touch& touch : effects.touches) {
-    if (!touch.read_only && (!touch.early || converse)) continue;
+    if (!touch.site->read_only && (!touch.early || converse)) continue;
     for_each_use_by_previous(touch, [&](Region part, const PastUse& past) {
       if (!past.writes() || !reporter_.is_new({touch.site, past.site})) return;
       reporter_.add(
@@ -58,22 +60,31 @@ void StreamRaces::check_early_accesses(const Task& task, const facts::Deed& deed
 }
 
 void StreamRaces::check(Task& task, const facts::Deed& deed, const Effects& effects) {
-  if (const auto* launch = std::get_if<KernelLaunch>(&task.work); launch != nullptr && launch->programmatic)
+  if (const auto* launch = std::get_if<KernelLaunch>(&task.work); launch != nullptr && launch->config.programmatic)
     check_early_accesses(task, deed, effects);
   if (history_.is_all_before(task.clock)) return;
 
   follow_signals(task, effects);
-  std::set<const Actor*> met;
+  std::map<std::uint64_t, std::tuple<const Touch*, Region, PastUse>> rivals;  // by tick, each with its first conflict
   for (const Touch& touch : effects.touches)
     history_.visit_unordered(touch.region, task.clock, [&](Region part, const PastUse& past) {
-      if (!conflict(touch, past) || !met.insert(past.actor.get()).second) return;
-      // Either may come first, on different turns of a loop.
-      const HostStack& other = past.actor->deed.call;
-      if (!reporter_.is_new(std::min(places_of(deed.call, other), places_of(other, deed.call)))) return;
+      if (conflict(touch, past)) rivals.try_emplace(past.actor->tick, &touch, part, past);
+    });
+
+  const bool any_use = std::ranges::any_of(rivals, [](const auto& rival) {
+    return std::get<PastUse>(rival.second).actor->deed.kind != facts::Deed::Kind::allocation;
+  });
+  for (const auto& [tick, rival] : rivals) {
+    const auto& [touch, part, past] = rival;
+    const facts::Deed& other = past.actor->deed;
+    // What is early for a use of the memory is early for its allocation too.
+    if (other.kind == facts::Deed::Kind::allocation && any_use) continue;
+    // Either may come first, on different turns of a loop.
+    if (reporter_.is_new(std::min(places_of(deed.call, other.call), places_of(other.call, deed.call))))
       reporter_.add({.kind = FindingKind::race,
                      .call = deed.call,
-                     .facts = facts::UnorderedWork{past.deed(), deed_with(deed, touch), span_of(memory_, part)}});
-    });
+                     .facts = facts::UnorderedWork{past.deed(), deed_with(deed, *touch), span_of(memory_, part)}});
+  }
 }
 
 }  // namespace bankshot::driver

@@ -40,6 +40,7 @@ struct InvalidLaunch {
   Dim3 against{};            // the shape that it is held against
   std::uint64_t amount = 0;  // of registers or shared bytes
   std::string kernel{};
+  SourceLocation declared{};
   std::string device{};
   std::string error{};
 };

@@ -86,6 +86,7 @@ Words words_for(const facts::InvalidLaunch& facts) {
 
 template <>
 void word(const facts::InvalidLaunch& facts, Finding& finding) {
+  if (finding.source.file.empty()) finding.source = facts.declared;  // the host code has no line information
   auto [problem, advice] = words_for(facts);
   finding.message =
       format("{} did not run: {}", facts.kernel.empty() ? "a launch" : format("`{}`", facts.kernel), problem);

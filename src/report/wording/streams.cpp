@@ -68,6 +68,7 @@ std::string name_of(const facts::Span& span) {
 template <>
 void word(const facts::UnorderedWork& facts, Finding& finding) {
   const auto& [earlier, later, span] = facts;
+  if (finding.source.file.empty()) finding.source = place_of(later.access);  // the host code has no line information
   finding.message = format("{} {} {}, which {}{} {}, with no order between them", name_of(later), verb_of(later),
                            buffer_of(span), name_of(earlier), at_call(earlier, finding), verb_of(earlier));
   if (earlier.stream.kind == StreamKind::graph && later.stream.kind == StreamKind::graph) {

@@ -2,27 +2,17 @@
 
 #include "runtime/libcuda/entry_points.hpp"
 
-#include <dlfcn.h>
-
 #include <string>
 #include <vector>
 
 #include "model/text.hpp"
 #include "runtime/cudart/call.hpp"
+#include "runtime/own_symbols.hpp"
 
 using namespace bankshot;
 using namespace bankshot::runtime;
 
 namespace {
-
-void* own_symbol(const std::string& name) {
-  static void* const library = [] {
-    Dl_info own{};
-    dladdr(reinterpret_cast<void*>(own_symbol), &own);
-    return dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  }();
-  return name.starts_with("cu") ? dlsym(library, name.c_str()) : nullptr;
-}
 
 CUdriverProcAddressQueryResult look_up(const char* name, void** function, int version, bool per_thread) {
   constexpr int most_versions = 5;
@@ -30,7 +20,7 @@ CUdriverProcAddressQueryResult look_up(const char* name, void** function, int ve
   std::vector<std::string> symbols;  // oldest first
   for (int index = 1; index <= most_versions; ++index) {
     std::string symbol = index == 1 ? &pointee(name) : format("{}_v{}", name, index);
-    if (own_symbol(symbol) != nullptr) symbols.push_back(std::move(symbol));
+    if (symbol.starts_with("cu") && own_symbol(symbol) != nullptr) symbols.push_back(std::move(symbol));
   }
   if (symbols.empty()) return CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
 
