@@ -15,6 +15,8 @@ using enum facts::InvalidLaunch::Problem;
 constexpr Dim3 max_block{1024, 1024, 64};
 constexpr Dim3 max_grid{0x7fffffff, 65535, 65535};
 
+HostStack call_of(const LaunchRequest& request) { return request.call ? *request.call : HostStack::here(); }
+
 // Holds a launch against the device's limits and the kernel's.
 class Inspection {
  public:
@@ -44,9 +46,8 @@ class Inspection {
       facts.kernel = function_->info().name;
       facts.declared = function_->info().source;
     }
-    context_.journal.add_finding({.kind = FindingKind::invalid_launch,
-                                  .call = HostStack::here(request_.return_address),
-                                  .facts = std::move(facts)});
+    context_.journal.add_finding(
+        {.kind = FindingKind::invalid_launch, .call = call_of(request_), .facts = std::move(facts)});
     throw Failure{error};
   }
 
@@ -165,7 +166,7 @@ KernelLaunch make_launch(Context& context, const LaunchRequest& request) {
                      .programmatic = request.programmatic,
                      .shared_carveout = request.shared_carveout.value_or(carveout_of(context, function))},
           .parameters = pack_arguments(function.info(), request),
-          .call = HostStack::here(request.return_address)};
+          .call = call_of(request)};
 }
 
 void submit_launch(Context& context, const LaunchRequest& request, CUstream stream) {

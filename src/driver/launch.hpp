@@ -28,7 +28,7 @@ struct LaunchRequest {
   // Where the APIs differ.
   CUresult null_function = CUDA_ERROR_INVALID_HANDLE;
   CUresult bad_shape = CUDA_ERROR_INVALID_VALUE;
-  const void* return_address = nullptr;  // at the <<<>>>, if there is one
+  std::optional<HostStack> call{};  // of the <<<>>>, which is not on the stack by the time that nvcc's stub launches
 
   void add_attributes(std::span<const CUlaunchAttribute> attributes);
 };

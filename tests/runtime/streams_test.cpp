@@ -100,6 +100,7 @@ INSTANTIATE_TEST_SUITE_P(Streams, Idioms,
 TEST(Streams, ARaceNamesBothLaunches) {
   const std::vector<Finding> races = run_case({"two_streams"}).findings_of(race);
   ASSERT_EQ(races.size(), 1);
+  EXPECT_EQ(races[0].stack.at(1).function, "main");
   EXPECT_EQ(races[0].related.at(0).source.line, end_to_end::line_ending_with(program, "// producer"));
 }
 

@@ -1,5 +1,6 @@
 // Device, pinned, managed, pitched and stream-ordered memory.
 
+#include <optional>
 #include <string_view>
 
 #include "model/python_interpreter.hpp"
@@ -30,11 +31,14 @@ cudaMemoryType type_of(Context& context, const void* pointer) {
 }
 
 // Where managed memory resides makes no difference here, so advice about it is only checked.
-cudaError_t advise(const void* pointer, size_t bytes, cudaMemLocation location) {
+// In a stream it still has its place, which orders what comes before and after it.
+cudaError_t advise(const void* pointer, size_t bytes, cudaMemLocation location,
+                   std::optional<cudaStream_t> stream = {}) {
   return call([&](Context& context) {
     require(bytes != 0 && type_of(context, pointer) == cudaMemoryTypeManaged);
     require(context.device.memory().region_at(address_of(pointer)).holds(address_of(pointer), bytes));
     if (location.type == cudaMemLocationTypeDevice) require_device(location.id);
+    if (stream && context.streams.capture_for(*stream) == nullptr) context.submit(*stream, {});
   });
 }
 
@@ -142,13 +146,14 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 }
 
 cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location, unsigned /*flags*/,
-                                 cudaStream_t /*stream*/) {
-  return advise(pointer, bytes, location);
+                                 cudaStream_t stream) {
+  return advise(pointer, bytes, location, stream);
 }
 
 BANKSHOT_FOR_CUDA12_WITH_PTSZ(cudaMemPrefetchAsync);
-BANKSHOT_EXPORT cudaError_t cudaMemPrefetchAsync_cuda12(const void* pointer, size_t bytes, int device) {
-  return advise(pointer, bytes, location_of(device));
+BANKSHOT_EXPORT cudaError_t cudaMemPrefetchAsync_cuda12(const void* pointer, size_t bytes, int device,
+                                                        cudaStream_t stream) {
+  return advise(pointer, bytes, location_of(device), stream);
 }
 
 cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location) {
@@ -162,8 +167,8 @@ BANKSHOT_EXPORT cudaError_t cudaMemAdvise_cuda12(const void* pointer, size_t byt
   return cudaMemAdvise(pointer, bytes, advice, location_of(device));
 }
 
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t /*stream*/, void* pointer, size_t /*bytes*/, unsigned /*flags*/) {
-  return advise(pointer, 1, {});
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t /*bytes*/, unsigned /*flags*/) {
+  return advise(pointer, 1, {}, stream);
 }
 
 cudaError_t cudaMallocAsync(void** result, size_t bytes, cudaStream_t stream) {

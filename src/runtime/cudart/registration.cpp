@@ -1,6 +1,7 @@
 // How device code arrives: through what nvcc's generated code calls, or as a library that the program loads.
 
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -15,12 +16,12 @@ struct Configuration {
   dim3 grid, block;
   size_t shared_bytes;
   cudaStream_t stream;
-  const void* return_address;
+  HostStack call;
 };
 
 // The arguments of a launch may themselves launch kernels.
 thread_local std::vector<Configuration> configurations;
-thread_local const void* launch_site = nullptr;
+thread_local std::optional<HostStack> launch_site;
 
 Registration& registration_of(void** handle) { return *reinterpret_cast<Registration*>(handle); }
 
@@ -31,10 +32,10 @@ void** register_module(const void* wrapper, bool cuda12) {
 
 cudaError_t launch(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                    cudaStream_t stream) {
-  const void* site = std::exchange(launch_site, nullptr);
+  std::optional<HostStack> site = std::exchange(launch_site, std::nullopt);
   return call([&](Context& context) {
     LaunchRequest request = Registry::get().request(context, kernel, grid, block, arguments, shared_bytes);
-    request.return_address = site;
+    request.call = std::move(site);
     submit_launch(context, request, stream);
   });
 }
@@ -79,19 +80,19 @@ BANKSHOT_EXPORT char __cudaInitModule(void** handle) {
 }
 
 BANKSHOT_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
-  configurations.push_back({grid, block, shared_bytes, stream, __builtin_return_address(0)});
+  configurations.push_back({grid, block, shared_bytes, stream, HostStack::here()});
   return 0;
 }
 
 BANKSHOT_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes,
                                                        cudaStream_t* stream) {
   if (configurations.empty()) return last_error() = cudaErrorMissingConfiguration;
-  const Configuration& top = configurations.back();
+  Configuration& top = configurations.back();
   *grid = top.grid;
   *block = top.block;
   *shared_bytes = top.shared_bytes;
   *stream = top.stream;
-  launch_site = top.return_address;
+  launch_site = std::move(top.call);
   configurations.pop_back();
   return cudaSuccess;
 }

@@ -1,6 +1,6 @@
 // Graphs, captures and pools. Most of these calls are the runtime's under another name, with types of the same layout.
 
-#include <type_traits>
+#include <bit>
 
 #include "driver/launch.hpp"
 #include "runtime/cudart/call.hpp"
@@ -10,20 +10,11 @@ using namespace bankshot::runtime;
 
 namespace {
 
-template <typename To, typename From>
-To same_bits(From value) {
-  static_assert(sizeof(To) == sizeof(From));  // NOLINT(bugprone-sizeof-expression)
-  if constexpr (std::is_pointer_v<To>)
-    return reinterpret_cast<To>(value);
-  else
-    return static_cast<To>(value);
-}
-
 // The driver API keeps no last error.
 template <typename... Parameters>
 CUresult twin(cudaError_t (*function)(Parameters...), auto... arguments) {
   const cudaError_t last = last_error();
-  const cudaError_t result = function(same_bits<Parameters>(arguments)...);
+  const cudaError_t result = function(std::bit_cast<Parameters>(arguments)...);
   last_error() = last;
   return code_of(result);
 }
@@ -161,10 +152,10 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
   return twin(cudaMemPoolSetAttribute, pool, attribute, value);
 }
 
-CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUmemLocation /*location*/, unsigned /*flags*/,
+CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUmemLocation location, unsigned flags,
                             CUstream stream) {
-  return cuStreamAttachMemAsync(stream, address, bytes, 0);
+  return twin(cudaMemPrefetchAsync, address, bytes, location, flags, stream);
 }
-CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise /*advice*/, CUmemLocation /*location*/) {
-  return cuStreamAttachMemAsync(nullptr, address, bytes, 0);
+CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUmemLocation location) {
+  return twin(cudaMemAdvise, address, bytes, advice, location);
 }
