@@ -9,6 +9,7 @@
 #include "project/step.hpp"
 #include "runner/follower/variables.hpp"
 #include "runner/preloads.hpp"
+#include "toolchain/compiler.hpp"
 #include "toolchain/nvcc_flags.hpp"
 #include "toolchain/process.hpp"
 #include "toolchain/tools.hpp"
@@ -68,6 +69,12 @@ Words with_shared_runtime(const Step& step) {
   return arguments;
 }
 
+// The host compiler's objects are linked as they are, but those that it makes on the way to a program are gone by then.
+bool is_worth_recording(const Step& step) {
+  if (step.tool != Step::Tool::host_compiler) return !step.inputs().empty();
+  return !step.has({"-c", "-E", "-S"}) && std::ranges::any_of(step.inputs(), toolchain::is_source);
+}
+
 // With the contents of any @FILE, which is quoted as by a shell.
 Words linker_arguments(const Words& words) {
   Words all;
@@ -100,7 +107,7 @@ int run_as_tool(Words command) {
     if (step.tool == Step::Tool::nvcc) {
       step.arguments = toolchain::with_options_files_read(step.arguments);
       toolchain::extend(command, additions_to_nvcc(step));
-    } else {
+    } else if (step.tool == Step::Tool::linker) {
       step.arguments = linker_arguments(step.arguments);
       if (const Words changed = with_shared_runtime(step); changed != step.arguments) {
         command.resize(1);
@@ -111,7 +118,7 @@ int run_as_tool(Words command) {
   }
 
   const int status = toolchain::run_to_end({command}, toolchain::Orphans::left_alone).code;
-  if (status != 0 || step.inputs().empty()) return status;
+  if (status != 0 || !is_worth_recording(step)) return status;
   record(step, toolchain::Cache::of_user());
   std::ofstream(toolchain::environment_variable(witness_variable).value_or("")).close();
   return status;

@@ -11,7 +11,7 @@ struct Built {
   bool did_anything = false;  // nvcc or the linker ran
 };
 
-// Runs the command, with `run_as_tool` in the place of each nvcc, linker and archiver below it. Throws Error.
+// Runs the command, with `run_as_tool` in the place of each compiler, linker and archiver below it. Throws Error.
 Built run_build(toolchain::Words command);
 
 // Runs one of those: nvcc adds line information and PTX, and the linker takes the shared CUDA runtime for the static

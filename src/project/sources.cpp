@@ -72,7 +72,7 @@ std::string adopt_from_build(runner::ProgramOptions& program) {
   recipe.add_origins(built, cache);
   if (recipe.source_count() == 0) return "";
   recipe.apply(program);
-  return format("{} and their flags are those from which `bankshot build` made {}.",
+  return format("The flags and {} are those from which `bankshot build` made {}.",
                 counted(recipe.source_count(), "source"), built);
 }
 

@@ -53,8 +53,7 @@ bool is_toolchains_own(const fs::path& file) {
 }
 
 bool is_wanted(Step::Tool tool, const std::string& name) {
-  if (tool == Step::Tool::linker) return name == "-L" || name.starts_with("-l");
-  if (tool == Step::Tool::host_compiler) return is_among(name, {"-I", "-D", "-U", "-isystem"});
+  if (tool != Step::Tool::nvcc) return is_among(name, {"-I", "-D", "-U", "-isystem", "-L"}) || name.starts_with("-l");
   return !is_among(name, {"-o", "--output-file", "-c", "--compile", "-MD", "-MMD", "-MP", "-MF", "-MT", "-lineinfo",
                           "--generate-dependencies-with-compile", "--dependency-output", "-dlink", "--device-link"});
 }

@@ -107,6 +107,9 @@ fs::path Compiler::compile(const fs::path& source, const Words& mode) {
   Words arguments = mode;
   arguments.push_back(target_.nvcc_flag());
   arguments.emplace_back("-Xcompiler=-g1");  // so that a refused call can be placed
+  // Beside NVIDIA's nvcc wheel lies whichever runtime another package has pinned, and CCCL would refuse a newer one.
+  if ((nvcc_.toolkit / "").string().ends_with("/nvidia/cu13/"))
+    arguments.emplace_back("-DCCCL_DISABLE_CTK_COMPATIBILITY_CHECK");
   if (file.extension() == ".CU") arguments.emplace_back("-x=cu");
   if (!flags_.sets_standard && file.extension() != ".c") arguments.emplace_back("-std=c++17");
   add_search_path(arguments, "-I", flags_.include_folders);

@@ -194,7 +194,7 @@ TEST(Failure, EachMistakeInTheCommandGetsOneMessage) {
   expect_failure({"run", "--fail-on", "races", file}, "`races` is not a kind");
   expect_failure({"run", "--checks", "races", file}, "`races` is not a check");
   expect_failure({"run", "@absent.txt", file}, "cannot read the options file absent.txt");
-  expect_failure({"run", "-arch=sm_110a", file}, "no known device runs code for sm_110");
+  expect_failure({"run", "-arch=sm_121", file}, "no known device runs code for sm_121");
   expect_failure({"run", "--device", "Z9", file}, "H100");
   expect_failure({"run", "--arch", "hopper", file}, "not an architecture");
   expect_failure({"run", "--device", "T4", "--arch", "sm_90", file}, "cannot run code for sm_90");

@@ -185,7 +185,7 @@ TEST(Verdict, OnlyAnErrorFailsUnasked) {
 }
 
 TEST(Labels, NoTwoKernelsShareOne) {
-  const std::string stem = "a_namespace_with_a_long_name::gemm<a_tile_with_a_long_name<";
+  const std::string stem = "a_namespace_with_a_long_name::gemm<a_tile_with_a_name_that_is_too_long_to_show_whole<";
   const auto labels = labels_for({{stem + "64>, float>"},
                                   {stem + "128>, float>"},
                                   {"fill", "(int*)"},

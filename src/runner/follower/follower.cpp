@@ -102,9 +102,10 @@ auto with_inheritance(Vector environment, auto start) {
 bool is_build_tool(const char* path, bool searches_path) {
   const char* slash = std::strrchr(path, '/');
   std::string_view name = slash != nullptr ? slash + 1 : path;
-  name.remove_prefix(name.rfind('-') + 1);  // as in x86_64-linux-gnu-ld
-  constexpr auto tools =
-      std::to_array<std::string_view>({"nvcc", "ar", "ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"});
+  name = name.substr(0, name.find_last_not_of("-0123456789") + 1);  // as in g++-12
+  name.remove_prefix(name.rfind('-') + 1);                          // as in x86_64-linux-gnu-ld
+  constexpr auto tools = std::to_array<std::string_view>(
+      {"nvcc", "ar", "ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold", "c++", "cc", "g++", "gcc", "clang++", "clang"});
   // A caller that tries each folder of PATH in turn must still see the misses.
   return std::ranges::count(tools, name) != 0 && ((searches_path && slash == nullptr) || access(path, X_OK) == 0);
 }
