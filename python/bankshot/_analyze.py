@@ -3,14 +3,13 @@
 import operator
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._report import Report
-from ._run import BankshotError, PathLike, find_nvcc, run
+from ._run import PathLike, ptx_kernels, run
 
 if TYPE_CHECKING:  # NumPy is imported on first use, so that the command line starts quickly
     from numpy.typing import NDArray
@@ -36,38 +35,13 @@ class Parameter(NamedTuple):
         return "a pointer" if self.pointer and not number else f"a pointer to {name}" if self.pointer else name
 
 
-def _ptx_parameters(ptx: str, kernel: str) -> list[Parameter]:
-    code = re.sub(r"//.*", "", ptx)
-    entries = dict(re.findall(r"\.entry\s+([\w$]+)\s*(?:\(([^)]*)\))?", code))
-    if kernel not in entries:
-        raise ValueError(f"the PTX has no kernel {kernel}; it has {', '.join(entries) or 'none'}")
-    declarations = re.findall(r"\.([bsuf])(8|16|32|64)\b[^,\[]*(?:\[(\d+)\])?", entries[kernel])
-    return [
-        Parameter("V" if count else kind.replace("s", "i"), int(bits) // 8 * int(count or 1), pointer=False)
-        for kind, bits, count in declarations
-    ]
-
-
 def _prepare_ptx(path: Path, kernel: str, folder: Path) -> tuple[list[Parameter], list[str]]:
-    ptx = path.read_text("utf-8-sig", "replace")
-    parameters = _ptx_parameters(ptx, kernel)
-    target = re.search(r"\.target\s+sm_(\w+)", ptx)
-    if not target:
-        raise ValueError("the PTX has no .target")
-    code = f"-gencode=arch=compute_{target[1]},code=[sm_{target[1]},compute_{target[1]}]"
-    command = [find_nvcc(), "-fatbin", "-lineinfo", code, "kernel.ptx", "-o", "kernel.fatbin"]
-
-    def assemble(text: str) -> "subprocess.CompletedProcess[str]":
-        (folder / "kernel.ptx").write_text(text, "utf-8")
-        return subprocess.run(command, cwd=folder, capture_output=True, errors="replace", check=False)
-
-    nvcc = assemble(ptx)
-    # Triton stamps its PTX with the newest version there is. If it does use something newer, ptxas still says so.
-    if ours := re.search(r"Unsupported \.version .*current version is '(.*)'", nvcc.stderr):
-        nvcc = assemble(re.sub(r"\.version\s+\S+", f".version {ours[1]}", ptx, count=1))
-    if nvcc.returncode != 0:
-        raise BankshotError(nvcc.stderr.strip())
-    return parameters, []
+    (folder / "kernel.ptx").write_text(path.read_text("utf-8-sig", "replace"), "utf-8")
+    kernels = ptx_kernels(folder / "kernel.ptx")
+    if kernel not in kernels:
+        raise ValueError(f"the PTX has no kernel {kernel}; it has {', '.join(kernels) or 'none'}")
+    kinds = {"b": "b", "u": "u", "s": "i", "f": "f"}
+    return [Parameter(kinds.get(one["type"][:1], "V"), one["bytes"], pointer=False) for one in kernels[kernel]], []
 
 
 def _prepare_cuda(path: Path, kernel: str, options: Sequence[str]) -> tuple[list[Parameter], list[str]]:

@@ -46,8 +46,9 @@ def run(*files: PathLike, args: Sequence[object] = (), options: Sequence[str] = 
         return dataclasses.replace(report, stdout=process.stdout, stderr=process.stderr, html=page.read_text("utf-8"))
 
 
-def find_nvcc() -> str:
-    found = json.loads(subprocess.run([PROGRAM, "doctor", "--json"], capture_output=True, check=False).stdout)["nvcc"]
-    if not found["path"]:
-        raise BankshotError(found["remedy"])
-    return str(found["path"])
+def ptx_kernels(path: Path) -> dict[str, list[dict[str, Any]]]:
+    """The parameters of each kernel in a PTX file."""
+    process = subprocess.run([PROGRAM, "kernels", path], capture_output=True, encoding="utf-8", check=False)
+    if process.returncode != 0:
+        raise BankshotError(process.stderr.strip())
+    return dict(json.loads(process.stdout))

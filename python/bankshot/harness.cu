@@ -1,4 +1,4 @@
-// Launches one kernel for bankshot.analyze: BANKSHOT_KERNEL of BANKSHOT_SOURCE, or else one of FOLDER/kernel.fatbin.
+// Launches one kernel for bankshot.analyze: BANKSHOT_KERNEL of BANKSHOT_SOURCE, or else one of FOLDER/kernel.ptx.
 //
 // usage: harness FOLDER KERNEL GRID_X Y Z BLOCK_X Y Z SHARED_BYTES FILE...
 // A file value-* holds an argument's bytes. A file array-* is copied to the device, and back over itself.
@@ -89,10 +89,10 @@ int main(int argc, char** argv) {
   const auto kernel = BANKSHOT_KERNEL;
   if (words.empty()) return bankshot_harness::describe(kernel);
 #else
-  const std::string fatbin = bankshot_harness::read(words[0] + "/kernel.fatbin");
+  const std::string ptx = bankshot_harness::read(words[0] + "/kernel.ptx");
   cudaLibrary_t library = nullptr;
   cudaKernel_t kernel = nullptr;
-  cudaLibraryLoadData(&library, fatbin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+  cudaLibraryLoadData(&library, ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0);
   cudaLibraryGetKernel(&kernel, library, words[1].c_str());
 #endif
   return bankshot_harness::launch(reinterpret_cast<const void*>(kernel), words);

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-bankshot_layer(cli USES model toolchain binary fix report runner project EXCLUDE main.cpp)
+bankshot_layer(cli USES model toolchain ptx binary fix report runner project EXCLUDE main.cpp)
 
 add_executable(bankshot main.cpp)
 target_link_libraries(bankshot PRIVATE bankshot_cli bankshot_model bankshot_toolchain bankshot_report bankshot_runner

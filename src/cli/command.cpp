@@ -18,6 +18,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_explain_command());
   commands.push_back(make_layout_command());
   commands.push_back(make_occupancy_command());
+  commands.push_back(make_kernels_command());
   commands.push_back(make_diff_command());
   commands.push_back(make_doctor_command());
   return commands;

@@ -58,6 +58,7 @@ std::unique_ptr<Command> make_fix_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_layout_command();
 std::unique_ptr<Command> make_occupancy_command();
+std::unique_ptr<Command> make_kernels_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_doctor_command();
 

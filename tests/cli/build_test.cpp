@@ -225,7 +225,7 @@ TEST(Failure, APathNeverReachesAShell) {
 
 TEST(Help, EveryCommandHasExamples) {
   EXPECT_EQ(invoke({"--version"}).output, "bankshot " BANKSHOT_VERSION "\n");
-  for (const char* command : {"run", "build", "fix", "explain", "layout", "occupancy", "diff", "doctor"}) {
+  for (const char* command : {"run", "build", "fix", "explain", "layout", "occupancy", "kernels", "diff", "doctor"}) {
     const Outcome outcome = invoke({command, "--help"});
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.output, HasSubstr(format("Examples:\n  bankshot {}", command)));

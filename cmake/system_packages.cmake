@@ -1,0 +1,16 @@
+# Names every library that is missing at once, by its Debian package.
+set(missing)
+foreach(need CLI/CLI.hpp:libcli11-dev Eigen/Core:libeigen3-dev fmt/core.h:libfmt-dev lz4.h:liblz4-dev
+             xxhash.h:libxxhash-dev zstd.h:libzstd-dev nlohmann/json.hpp:nlohmann-json3-dev)
+  string(REPLACE ":" ";" need ${need})
+  list(GET need 0 header)
+  list(GET need 1 package)
+  find_path(BANKSHOT_HEADERS_OF_${package} ${header} PATH_SUFFIXES eigen3)
+  if(NOT BANKSHOT_HEADERS_OF_${package})
+    list(APPEND missing ${package})
+  endif()
+endforeach()
+if(missing)
+  list(JOIN missing " " missing)
+  message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu: apt install ${missing}")
+endif()
