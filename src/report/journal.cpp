@@ -11,6 +11,7 @@
 #include <fstream>
 #include <optional>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "model/error.hpp"
@@ -28,7 +29,7 @@ constexpr mode_t incomplete_mark = S_IXUSR;
 
 enum class Tag : std::uint8_t { options, launch, finding, note, gap, tile_kernel };
 
-// An entry is a tag, a 32-bit length and that many bytes.
+// An entry is a tag, a 32-bit length and that many bytes. A launch has its `seconds` after the rest of its record.
 struct Entry {
   Tag tag{};
   std::string bytes{};
@@ -56,25 +57,58 @@ std::optional<Entry> next_entry(std::istream& journal) {
   return entry;
 }
 
-LaunchRecord launch_in(const Entry& entry, HostFrames& host, const std::set<std::string>& tile_kernels) {
-  auto launch = unpack<LaunchRecord>(entry.bytes, &host);
-  charge_to_caller(launch, host.library_roots);
-  if (is_frameworks_own(launch.kernel))
-    std::erase_if(launch.findings, [](const Finding& finding) { return is_performance(finding.kind); });
-  for (Finding& finding : launch.findings) {
+// Turns entries into records. A loop makes the same launch again and again, which is worded and annotated once.
+class Reader {
+ public:
+  Reader(HostFrames& host, std::span<const Annotator> annotators) : host_(host), annotators_(annotators) {}
+
+  std::set<std::string> tile_kernels;
+
+  LaunchRecord launch_in(std::string bytes) {
+    double seconds = 0;
+    const std::size_t record_size = bytes.size() - sizeof seconds;
+    bytes.copy(reinterpret_cast<char*>(&seconds), sizeof seconds, record_size);
+    bytes.resize(record_size);
+    auto known = recent_.find(bytes);
+    if (known == recent_.end()) {
+      if ((recent_bytes_ += bytes.size()) > most_recent_bytes) recent_.clear(), recent_bytes_ = bytes.size();
+      known = recent_.emplace(bytes, finished(unpack<LaunchRecord>(bytes, &host_))).first;
+    }
+    LaunchRecord launch = known->second;
+    launch.seconds = seconds;
+    return launch;
+  }
+
+  Finding finding_in(const std::string& bytes) const {
+    auto finding = unpack<Finding>(bytes, &host_);
     charge_to_caller(finding);
     put_in_words(finding);
-    if (tile_kernels.contains(launch.symbol)) word_for_tiles(finding);
+    for (const Annotator& annotate : annotators_) annotate(finding, nullptr);
+    return finding;
   }
-  return launch;
-}
 
-Finding finding_in(const Entry& entry, HostFrames& host) {
-  auto finding = unpack<Finding>(entry.bytes, &host);
-  charge_to_caller(finding);
-  put_in_words(finding);
-  return finding;
-}
+ private:
+  static constexpr std::size_t most_recent_bytes = 8 << 20;
+
+  LaunchRecord finished(LaunchRecord launch) const {
+    charge_to_caller(launch, host_.library_roots);
+    if (is_frameworks_own(launch.kernel))
+      std::erase_if(launch.findings, [](const Finding& finding) { return is_performance(finding.kind); });
+    for (Finding& finding : launch.findings) {
+      charge_to_caller(finding);
+      put_in_words(finding);
+      if (tile_kernels.contains(launch.symbol)) word_for_tiles(finding);
+    }
+    for (Finding& finding : launch.findings)
+      for (const Annotator& annotate : annotators_) annotate(finding, &launch);
+    return launch;
+  }
+
+  HostFrames& host_;
+  std::span<const Annotator> annotators_;
+  std::unordered_map<std::string, LaunchRecord> recent_;
+  std::size_t recent_bytes_ = 0;
+};
 
 void complain(std::string_view message) { std::fputs(format("bankshot: {}\n", message).c_str(), stderr); }
 
@@ -106,9 +140,13 @@ JournalWriter::JournalWriter(std::string path) : path_(std::move(path)) {
   if (const auto first = next_entry(journal)) options_ = unpack<RunOptions>(first->bytes);
 }
 
-void JournalWriter::add_launch(const LaunchRecord& launch) const {
-  if (!path_.empty()) return append_or_end(path_, {Tag::launch, pack(launch)});
-  for (const Finding& finding : launch.findings) add_finding(finding);
+void JournalWriter::add_launch(LaunchRecord launch) const {
+  if (path_.empty()) {
+    for (const Finding& finding : launch.findings) add_finding(finding);
+    return;
+  }
+  const double seconds = std::exchange(launch.seconds, 0);
+  append_or_end(path_, {Tag::launch, pack(launch).append(reinterpret_cast<const char*>(&seconds), sizeof seconds)});
 }
 
 void JournalWriter::add_finding(const Finding& finding) const {
@@ -140,15 +178,16 @@ void start_journal(const std::string& path, const RunOptions& options) {
   append(path, {Tag::options, pack(options)}, O_CREAT | O_TRUNC);
 }
 
-void read_journal(const std::string& path, const JournalVisitor& visitor, HostFrames& host) {
+void read_journal(const std::string& path, const JournalVisitor& visitor, HostFrames& host,
+                  std::span<const Annotator> annotators) {
   std::ifstream journal(path, std::ios::binary);
   if (!journal) throw Error(format("cannot read {}: {}", path, std::strerror(errno)));
-  std::set<std::string> tile_kernels;
+  Reader reader(host, annotators);
   while (auto entry = next_entry(journal)) {
-    if (entry->tag == Tag::tile_kernel) tile_kernels.insert(entry->bytes);
+    if (entry->tag == Tag::tile_kernel) reader.tile_kernels.insert(entry->bytes);
     if (entry->tag == Tag::options) host.library_roots = unpack<RunOptions>(entry->bytes).library_roots;
-    if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(launch_in(*entry, host, tile_kernels));
-    if (entry->tag == Tag::finding && visitor.on_finding) visitor.on_finding(finding_in(*entry, host));
+    if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(reader.launch_in(std::move(entry->bytes)));
+    if (entry->tag == Tag::finding && visitor.on_finding) visitor.on_finding(reader.finding_in(entry->bytes));
     if (entry->tag == Tag::gap && visitor.on_gap) visitor.on_gap(unpack<Gap>(entry->bytes, &host));
     if (entry->tag == Tag::note && visitor.on_note) visitor.on_note(std::move(entry->bytes));
   }

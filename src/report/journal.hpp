@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -31,7 +32,7 @@ class JournalWriter {
   const RunOptions& options() const { return options_; }
 
   // These end the process with a message and status 2 if the journal cannot be written, as on a full disk.
-  void add_launch(const LaunchRecord& launch) const;
+  void add_launch(LaunchRecord launch) const;
   void add_finding(const Finding& finding) const;  // one that belongs to no launch that ran
   void add_gap(const Gap& gap) const;
   void add_note(std::string_view note) const;  // the report shows each text once, with a count
@@ -54,8 +55,12 @@ struct JournalVisitor {
   std::function<void(Gap&&)> on_gap{};  // of the run; a launch holds its own
 };
 
+// Adds to a finding what only the command line knows. The launch may be null.
+using Annotator = std::function<void(Finding&, const LaunchRecord*)>;
+
 // Visits the entries in order, holding one at a time, with host calls resolved and findings put in words. A last entry
 // that was cut short is left out.
-void read_journal(const std::string& path, const JournalVisitor& visitor, HostFrames& host);
+void read_journal(const std::string& path, const JournalVisitor& visitor, HostFrames& host,
+                  std::span<const Annotator> annotators = {});
 
 }  // namespace bankshot::report

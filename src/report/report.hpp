@@ -28,8 +28,7 @@ struct Report {
   int exit_code = 0;    // Bankshot's own
   std::string error{};  // why the program never started
 
-  // Applied to each finding as it is read, to add what only the command line knows. The launch may be null.
-  std::vector<std::function<void(Finding&, const LaunchRecord*)>> annotators{};
+  std::vector<Annotator> annotators{};
   mutable HostFrames host_frames{};  // what was looked up in one reading serves the next
 
   void read(const JournalVisitor& visitor) const;
