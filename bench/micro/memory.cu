@@ -173,7 +173,7 @@ int main() {
   measure<Way::store>("DRAM store", data, 1024 * mebibyte, {1, 8, 100057});
   measure<Way::add_float>("float atomic", data, 16 * mebibyte, {0, 1, 8, 1057});
   measure<Way::add_integer>("integer atomic", data, 16 * mebibyte, {0, 1, 1057});
-  for (const size_t bytes : {4, 32, 128, 1024, 16384}) {
+  for (const size_t bytes : {4, 32, 128, 256, 512, 1024, 4096, 16384}) {
     measure<Way::add_float>("float atomic", data, bytes, {1, 33});
     measure<Way::add_integer>("integer atomic", data, bytes, {1, 33});
   }

@@ -36,10 +36,7 @@ class Walker {
       if (paid_[part] == 0) go_to(part, left[at_]);
       paid_[part] = std::max(paid_[part] - 1, 0);
     }
-    const std::vector<Route>& ways_out = graph_.routes(here_, FlowGraph::any_exit);
-    const bool has_exited = here_ != FlowGraph::start && graph_.block(here_).exits;
-    if (!ways_out.empty() && ways_out.front().conflicts == 0 && !(has_exited && ways_out.front().passes > 0))
-      follow(ways_out.front());
+    leave();
     return std::move(visits_);
   }
 
@@ -59,6 +56,16 @@ class Walker {
     if (!other_side && best != routes.end() && best->blocks.back() > here_) return follow(*best);
     enter(graph_.nearest_holder(here_, part));
     note_reach(visits_.size() - 1);
+  }
+
+  // What is left after the last anchor, unless the way out leads through parts that did not run.
+  void leave() {
+    const std::vector<Route>& ways = graph_.routes(here_, FlowGraph::any_exit);
+    if (ways.empty() || ways.front().conflicts > 0) return;
+    const std::vector<FlowGraph::Copies>& last = graph_.block(ways.front().blocks.back()).holds;
+    const bool may_have_left = here_ != FlowGraph::start && graph_.block(here_).exits;
+    if (may_have_left ? ways.front().passes == 0 && last.empty() : std::ranges::none_of(last, &FlowGraph::Copies::certain))
+      follow(ways.front());
   }
 
   void follow(const Route& route) {

@@ -75,18 +75,20 @@ struct Use {
   double written_sectors = 0, random_sectors = 0, written_lines = 0, written_bytes = 0;
 
   struct Contention {
-    double passes = 0;
+ double passes = 0;
+ double in_a_row = 0;  // those on its busiest sector
     std::size_t blocks = 0, latest_block = SIZE_MAX;
   };
-  std::unordered_map<std::uint64_t, Contention> atomics{};  // by line and sectors
+  std::unordered_map<std::uint64_t, Contention> atomics{};  // by line
   std::vector<Span> atomic_spans{};                         // by traced block
   double passes = 0;
   bool floating = false;
 };
 
 void note_atomic(Use& use, const Action& action, const Line& line, std::size_t block) {
-  Use::Contention& contention = use.atomics[line.tag * 16 + line.sectors];
-  contention.passes += 1.0 * line.passes / count_of(line.sectors);
+  Use::Contention& contention = use.atomics[line.tag];
+  contention.passes += line.passes;
+  contention.in_a_row += 1.0 * line.passes / count_of(line.sectors);
   contention.blocks += std::exchange(contention.latest_block, block) == block ? 0 : 1;
   use.atomic_spans.resize(block + 1);
   use.atomic_spans[block].add(line.tag);
@@ -182,12 +184,16 @@ double atomic_interval(const Use& use, std::size_t traced, double resident_share
     own_bytes = std::max(own_bytes, span.bytes());
   }
   const double live_bytes = std::max(own_bytes, all.bytes() * (moves_on ? resident_share : 1));
-  double hottest = 0;
-  for (const auto& [line, contention] : use.atomics)
-    if (2 * contention.blocks > traced) hottest = std::max(hottest, contention.passes);
+  const double slices = std::max(live_bytes > profile.atomic_stripe_bytes ? 2.0 : 1.0, live_bytes / profile.atomic_slice_bytes);
+  double on_line = 0, on_sector = 0;  // the shares of the busiest that most blocks use
+  for (const auto& [line, contention] : use.atomics) {
+    if (2 * contention.blocks <= traced) continue;
+    on_line = std::max(on_line, contention.passes / use.passes);
+    on_sector = std::max(on_sector, contention.in_a_row / use.passes);
+  }
+  const double excess = std::max(on_line - cache_line_bytes / all.bytes(), 0.0);  // over an even spread
   const double on_one_sector = use.floating ? profile.atomic_float_interval : profile.atomic_integer_interval;
-  return std::max(hottest / use.passes * on_one_sector,
-                  profile.atomic_slice_interval / std::max(1.0, live_bytes / profile.atomic_slice_bytes));
+  return std::max(on_sector * on_one_sector, profile.atomic_slice_interval * (excess + (1 - excess) / slices));
 }
 
 }  // namespace

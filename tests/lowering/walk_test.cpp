@@ -81,6 +81,12 @@ TEST(Walk, SidesThatBecameGuardsAreIssuedOnceWhicheverRuns) {
   EXPECT_EQ(walked(listing, {{1}, {2, 1, 0xffff}, {4, 1, 0xffff0000}, {5}}), "STG STS BAR EXIT | ");
 }
 
+TEST(Walk, AWarpOutOfBoundsLeavesEarly) {
+  Listing listing("@%p1 bra END;\nst.global.f32 [%rd1], %f1;\nEND: ret;\n", {{1, "@P0 EXIT"}, {2, "STG [R2], R0"}, {3, "EXIT"}});
+  EXPECT_EQ(walked(listing, {{1}, {3}}), "EXIT | ");
+  EXPECT_EQ(walked(listing, {{1}, {2}, {3}}), "EXIT | STG EXIT | ");
+}
+
 TEST(Walk, ARoutineRunsOnlyIfThereIsNoWayAroundIt) {
   const std::string_view division = "div.rn.f32 %f1, %f1, %f2;\nst.global.f32 [%rd1], %f1;\n";
   const auto with_first = [&](std::string_view first) {
