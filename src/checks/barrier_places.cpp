@@ -20,10 +20,7 @@ struct Sighting {
   Finding finding;
 };
 
-bool are_one_place(const Site& one, const Site& other) {
-  return &one == &other || std::ranges::equal(one.stack, other.stack, {}, &Frame::source, &Frame::source);
-}
-
+// The compiler never copies a barrier into the arms of a branch, so two sites are two places even on one line.
 class BarrierWatcher final : public SyncObserver {
  public:
   explicit BarrierWatcher(const analysis::Launch& launch) : launch_(launch) {}
@@ -50,7 +47,7 @@ class BarrierWatcher final : public SyncObserver {
     if (meeting.site == nullptr) {
       meeting.site = &site;
       meeting.first_thread = thread;
-    } else if (!are_one_place(site, *meeting.site) && split_.insert(meeting.site).second) {
+    } else if (&site != meeting.site && split_.insert(meeting.site).second) {
       add(block, *meeting.site,
           facts::SplitBarrier{thread_at(block, meeting.first_thread), thread_at(block, thread), site.stack});
     }

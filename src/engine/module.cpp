@@ -12,6 +12,7 @@
 #include "model/names.hpp"
 #include "model/text.hpp"
 #include "ptx/parser.hpp"
+#include "values/member_bounds.hpp"
 
 namespace bankshot::engine {
 namespace {
@@ -114,6 +115,7 @@ Kernel Module::decode(const ptx::LinkedFunction& function) {
                                      .least_frame_bytes = std::bind_front(&CodeHints::least_frame_bytes, &hints)},
                                     function);
 
+  if (options_.looks_for(FindingKind::out_of_bounds)) values::find_named_members(*program);
   KernelInfo& info = program->info;
   if (const auto resources = binary::kernel_resources(units_[function.unit].cubin, info.symbol))
     info.resources = *resources;

@@ -65,6 +65,7 @@ Stack FunctionSource::stack_at(const ptx::Statement& statement) const {
 ProgramBuilder::ProgramBuilder(const Environment& environment, const ptx::LinkedFunction& kernel)
     : environment_(environment), callable_(&keep(std::vector<const machine::Function*>(linkage().functions().size()))) {
   program_->flows = std::make_shared<machine::Flows>();
+  program_->flows->parameters = environment.parameters;
   reach(kernel, nullptr, nullptr);
   for (std::size_t scanned = 0; scanned < sources_.size(); ++scanned)  // NOLINT(modernize-loop-convert): it grows
     for (const ptx::Statement& statement : sources_[scanned].body.statements)

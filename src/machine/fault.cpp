@@ -1,5 +1,7 @@
 #include "machine/fault.hpp"
 
+#include <cstring>
+
 #include "machine/addresses.hpp"
 #include "machine/buffers.hpp"
 #include "machine/cluster.hpp"
@@ -19,9 +21,25 @@ std::uint64_t own_offset(const Warp& warp, Space space, std::uint64_t address) {
   return remote ? low & shared_offset_mask : static_cast<std::uint64_t>(static_cast<std::int32_t>(low));
 }
 
+// The array that the site's addresses are made from, if its pointer is to the start of that.
+std::optional<PlacedBuffer> own_buffer(const Warp& warp, const Site& site, Space space) {
+  using Kind = Provenance::Kind;
+  const Flows& flows = *warp.grid().program.flows;
+  const Provenance& origin = flows.by_site[site.id].provenance;
+  if (origin.kind == Kind::unknown || origin.kind == Kind::local ||
+      space != (origin.kind == Kind::shared ? Space::shared : Space::global))
+    return std::nullopt;
+  std::uint64_t start = origin.start;
+  if (origin.kind == Kind::parameter)
+    std::memcpy(&start, reinterpret_cast<const void*>(flows.parameters + origin.start), sizeof start);
+  auto buffer = nearest_buffer(warp, space, start);
+  return buffer && buffer->begin == start ? buffer : std::nullopt;
+}
+
 facts::FaultyAccess faulty_access(const Warp& warp, const Site& site, int lane, Space space, std::uint64_t address) {
   facts::FaultyAccess access{thread_of(warp, lane), site.kind, space, own_offset(warp, space, address)};
-  if (const auto neighbour = nearest_buffer(warp, space, access.address)) {
+  const auto own = own_buffer(warp, site, space);
+  if (const auto neighbour = own ? own : nearest_buffer(warp, space, access.address)) {
     access.buffer = neighbour->buffer;
     access.offset = static_cast<std::int64_t>(access.address - neighbour->begin);
   }

@@ -90,7 +90,8 @@ struct Flows {
   std::deque<Flow> by_instruction{1};  // the first is that of the decoder's helpers, which widen and negate
   std::vector<SiteFlow> by_site;
   std::deque<Site> places;
-  bool has_deadlines = false;  // a loop polls memory until a time has come
+  std::uint64_t parameters = 0;  // where launches put the kernel's
+  bool has_deadlines = false;    // a loop polls memory until a time has come
 
   const Flow& of(const Instruction& instruction) const { return by_instruction[instruction.flow]; }
 };

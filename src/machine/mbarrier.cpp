@@ -5,6 +5,7 @@
 #include "machine/access.hpp"
 #include "machine/cluster.hpp"
 #include "machine/fault.hpp"
+#include "model/facts/faults.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::machine {
@@ -25,9 +26,12 @@ void MBarrier::initialise(std::uint32_t count) {
 
 std::uint64_t MBarrier::arrive(std::uint32_t count, bool drop) {
   const auto before = std::bit_cast<std::uint64_t>(*state_);
-  if (count > state_->pending)
-    fail_illegal(warp_, site_, lane_,
-                 format("arrives at an mbarrier that awaits {}", counted(state_->pending, "more arrival")));
+  if (count > state_->pending) {
+    const facts::IllegalOperand excess{
+        thread_of(warp_, lane_), site_.opcode,
+        format("arrives at an mbarrier that awaits {}", counted(state_->pending, "more arrival"))};
+    throw Fault{Outcome::illegal_instruction, finding_at(site_, FindingKind::sync_misuse, excess)};
+  }
   warp_.audience().tell_sync<&SyncObserver::on_arrive>(actor(), object_);
   if (drop) state_->expected -= count;
   state_->pending -= count;

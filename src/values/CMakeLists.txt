@@ -1,1 +1,1 @@
-bankshot_layer(values USES model machine analysis)
+bankshot_layer(values USES model ptx machine analysis)

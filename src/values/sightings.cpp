@@ -10,6 +10,16 @@
 #include "values/numbers.hpp"
 
 namespace bankshot::values {
+namespace {
+
+// Nothing promises that managed memory starts as zeros, but it always does, and many programs count on that.
+Severity severity_of_read(const Mark& mark, const machine::Warp& warp) {
+  const auto allocation =
+      mark.cause == Cause::unwritten_global ? warp.grid().device.memory.find(mark.address) : std::nullopt;
+  return allocation && allocation->kind == MemoryKind::managed ? Severity::warning : Severity::error;
+}
+
+}  // namespace
 
 facts::Thread Sightings::thread_at(std::uint16_t number) const {
   const int warp = number / warp_size, warps = cluster_.shape().warps_per_block;
@@ -41,16 +51,20 @@ facts::NonFinite Sightings::describe_number(const Mark& mark) const {
 
 void Sightings::add_use(const Mark& mark, facts::Use::Effect effect, const machine::Warp& warp, const Site& site,
                         int lane) {
-  const auto add_with_use = [&](FindingKind kind, auto describe) {
-    add(*mark.site, kind, [&] {
-      auto facts = describe();
-      facts.use = {effect, machine::thread_of(warp, lane), site.stack};
-      return facts;
-    });
+  const auto add_with_use = [&](FindingKind kind, auto describe, std::optional<Severity> severity = {}) {
+    add(
+        *mark.site, kind,
+        [&] {
+          auto facts = describe();
+          facts.use = {effect, machine::thread_of(warp, lane), site.stack};
+          return facts;
+        },
+        severity);
   };
   if (!mark.is_undefined()) return add_with_use(FindingKind::numeric, [&] { return describe_number(mark); });
   if (mark.cause <= Cause::unwritten_local)
-    return add_with_use(FindingKind::uninitialised, [&] { return describe_read(mark, warp); });
+    return add_with_use(
+        FindingKind::uninitialised, [&] { return describe_read(mark, warp); }, severity_of_read(mark, warp));
 
   using enum facts::AbsentLane::Reason;
   const auto reason = mark.cause == Cause::exited_lane    ? exited

@@ -8,6 +8,7 @@
 #include "machine/follower.hpp"
 #include "values/array_bounds.hpp"
 #include "values/dynamic_arrays.hpp"
+#include "values/member_bounds.hpp"
 #include "values/memory_marks.hpp"
 #include "values/placement.hpp"
 #include "values/trials.hpp"
@@ -74,6 +75,7 @@ class Tracker final : public machine::Follower {
                      LaneMask lanes, facts::Use::Effect effect);
   void before_shared_product(machine::Warp& warp, const machine::Instruction& instruction, LaneMask lanes);
 
+  void check_bounds(const machine::Warp& warp, const MemoryAccess& access);
   WrittenBytes* written_at(const Site& site, std::uint64_t address);
   // These add what `lane` finds in some aligned bytes to `bytes_`.
   void read_global(const machine::Warp& warp, const Site& site, int lane, std::uint64_t address, std::uint32_t bytes);
@@ -93,6 +95,7 @@ class Tracker final : public machine::Follower {
 
   Sightings sightings_{cluster_};
   ArrayBounds bounds_;
+  MemberBounds member_bounds_{sightings_};
   DynamicArrays dynamic_arrays_{cluster_.grid(), sightings_};
   RegisterMarks registers_;
   Trials trials_{registers_};

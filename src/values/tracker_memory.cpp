@@ -29,6 +29,14 @@ bool is_result(const Mark& mark, uint64_t bytes, uint32_t width) {
 
 }  // namespace
 
+inline void Tracker::check_bounds(const Warp& warp, const MemoryAccess& access) {
+  bounds_.check(warp, access);
+  if (access.pattern.space != Space::shared) return;
+  if (dynamic_arrays_.watches()) dynamic_arrays_.note(access);
+  if (const machine::SiteFlow& site = flows_.by_site[access.site().id]; !site.members.empty())
+    member_bounds_.check(warp, access, site);
+}
+
 WrittenBytes* Tracker::written_at(const Site& site, uint64_t address) {
   if (written_ == nullptr) return nullptr;
   Allocation& last = allocations_[site.id];
@@ -93,8 +101,7 @@ void Tracker::read(const Warp& warp, const MemoryAccess& access) {
 
 void Tracker::on_read(const MemoryAccess& access) {
   Warp& warp = *warps_[access.warp];
-  bounds_.check(warp, access);
-  if (dynamic_arrays_.watches() && access.pattern.space == Space::shared) dynamic_arrays_.note(access);
+  check_bounds(warp, access);
   read(warp, access);
   if (bytes_.lanes == 0 || access.site().kind == AccessKind::async_load) return;
   mark_loaded(registers_, warp, placement_of(access.site()), bytes_);
@@ -105,8 +112,7 @@ void Tracker::on_writing(const MemoryAccess& access, const std::byte* /*values*/
   Warp& warp = *warps_[access.warp];
   const Site& site = access.site();
   const bool shared = access.pattern.space == Space::shared;
-  bounds_.check(warp, access);
-  if (dynamic_arrays_.watches() && shared) dynamic_arrays_.note(access);
+  check_bounds(warp, access);
   if (site.kind == AccessKind::atomic)
     update(warp, access);
   else if (warp.marked && site.kind != AccessKind::async_store)

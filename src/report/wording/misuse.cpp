@@ -59,7 +59,7 @@ void word(const facts::OutsideOwnMask& facts, Finding& finding) {
 template <>
 void word(const facts::SplitBarrier& facts, Finding& finding) {
   finding.message = "threads of one block wait for each other in different `__syncthreads()`";
-  finding.cause = format("{} is at this one, while {} is at the one on {}", name_of(facts.thread),
+  finding.cause = format("{} is at this one, while {} is at another on {}", name_of(facts.thread),
                          name_of(facts.other_thread), line_seen_from(place_of(facts.other_place), finding.source));
   finding.advice = "move the barrier out of the branch, so that every thread comes to the same one";
   finding.related = {related_place(facts.other_place, format("{} waits here", name_of(facts.other_thread)))};

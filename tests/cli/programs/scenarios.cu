@@ -37,7 +37,7 @@ int main(int argc, char** argv) {
   const std::string scenario = argc > 1 ? argv[1] : "";
   if (scenario == "fork" && fork() == 0) usleep(300'000);  // the child outlives its parent
   int* out = nullptr;
-  cudaMalloc(&out, 1 << 20);
+  cudaMalloc(&out, 1 << 20), cudaMemset(out, 0, 1 << 20);
   (scenario == "accepted" ? accepted : column)<<<1, 32>>>(out);
   cudaDeviceSynchronize();
 

@@ -184,6 +184,7 @@ int main(int /*argc*/, char** argv) {
   const auto chosen = [&](const char* name) { return std::strcmp(argv[1], name) == 0; };
   int* data = nullptr;
   if (!chosen("null_pointer")) cudaMalloc(&data, blocks * threads * sizeof(int));
+  if (data != nullptr) cudaMemset(data, 0, blocks * threads * sizeof(int));
   if (chosen("use_after_free")) cudaFree(data);
   for (const auto& [name, kernel] : kernels)
     if (chosen(name)) kernel<<<blocks, threads, threads * sizeof(int)>>>(data, 1);

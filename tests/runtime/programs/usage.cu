@@ -43,6 +43,7 @@ int main(int /*argc*/, char** argv) {
   const std::string name = argv[1];
   float* data = nullptr;
   cudaMallocManaged(&data, 100 * sizeof(float));
+  *data = 0;
 
   if (name == "unchecked-launch") {
     increment<<<1, 2048>>>(data);  // too many threads

@@ -25,6 +25,34 @@ __global__ void next_local_array(Buffers b) {
   b.out[T] = first[T % 8] + second[T % 8];
 }
 
+constexpr int keys_per_warp = 32;
+
+struct Table {
+  int count;
+  alignas(16) float keys[2 * keys_per_warp];
+  float values[64];
+};
+
+template <int Shift>
+__global__ void look_up(Buffers b) {
+  __shared__ Table table;
+  for (unsigned word = T; word < sizeof table / 4; word += 64) reinterpret_cast<int*>(&table)[word] = 0;
+  __syncthreads();
+  table.keys[T] = 1, table.values[T] = 2;
+  __syncthreads();
+  b.out[T] = table.keys[T + Shift * b.one];  // next_member
+}
+
+__global__ void either_member(Buffers b) {
+  __shared__ Table table;
+  if (T < 40U * b.one)
+    table.keys[T] = 1;
+  else
+    table.values[T] = 1;
+  __syncthreads();
+  b.out[T] = T < 40U * b.one ? table.keys[T] : table.values[T];
+}
+
 __global__ void either_array(Buffers b) {
   __shared__ float first[64], second[64];
   float *from = first, *to = second;
@@ -112,6 +140,13 @@ __global__ void unset_mbarrier(Buffers b) {
   b.out[T] = 1;
 }
 
+__global__ void extra_arrival(Buffers b) {
+  __shared__ std::uint64_t barrier;
+  const unsigned address = __cvta_generic_to_shared(&barrier);
+  asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(address));
+  asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;" ::"r"(address), "r"(2 * b.one));  // extra_arrival
+}
+
 // The block starts with 168 registers a thread.
 template <int Wanted>
 __global__ void __launch_bounds__(384, 1) trade_registers(Buffers b) {
@@ -128,6 +163,9 @@ int main(int /*argc*/, char** argv) {
       argv[1], {{"next_allocation", nothing, 1, [](Buffers& b) { store_at<<<1, 32>>>(b.out, b.zeros - b.out); }},
                 CASE(next_shared_array),
                 CASE(next_local_array),
+                {"next_member", look_up<1>},
+                {"own_member", look_up<0>},
+                CASE(either_member),
                 CASE(either_array),
                 CASE(overflowed_index),
                 {"aliased", two_names<false>},
@@ -142,6 +180,7 @@ int main(int /*argc*/, char** argv) {
                 CASE(uneven_turns),
                 CASE(early_exit),
                 CASE(unset_mbarrier, 1),
+                CASE(extra_arrival, 1),
                 {"too_many_registers", trade_registers<240>, 384},
                 {"enough_registers", trade_registers<232>, 384}});
 }
