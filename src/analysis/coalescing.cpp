@@ -19,6 +19,8 @@ using Cause = facts::Uncoalesced::Cause;
 constexpr double least_launch_share = 0.1;
 constexpr double least_line_share = 0.02;
 constexpr std::uint64_t largest_struct_bytes = 128;
+constexpr std::uint64_t largest_cached_table_bytes = 32 << 10;
+constexpr std::uint64_t least_reads_of_a_table = 16;
 
 // The sectors that these lanes would take if each came straight after the one before.
 std::uint32_t coalesced_sectors(LaneMask lanes, std::uint32_t width) {
@@ -34,12 +36,28 @@ bool is_misaligned(const Tally& tally, std::uint32_t starts) {
   return tally.wasted != 0 && std::has_single_bit(starts) && starts != 1;
 }
 
-Cause cause_of_stride(const Launch& launch, std::uint32_t width, std::uint64_t stride) {
-  const Dim3 grid = launch.config.grid, block = launch.config.block;
-  if (block.y > 1 && launch.kernel.reads_thread_index[1] && stride > largest_struct_bytes) return Cause::down_a_column;
-  if (stride == std::uint64_t{width} * grid.x && grid.x >= 8 && launch.kernel.reads_block_index[0])
+// Lookups all over a small array, again and again, hit in L1 and move nothing more.
+bool is_cached_table(const Tally& tally) {
+  const WarpAccess& access = tally.worst.access;
+  return access.site->kind == AccessKind::load && access.region.bytes <= largest_cached_table_bytes &&
+         tally.sectors * sector_bytes >= least_reads_of_a_table * access.region.bytes &&
+         std::popcount(progression_of(access.lanes, access.address).lanes) < 4;
+}
+
+bool do_blocks_take_neighbouring_elements(const Tally& tally) {
+  const auto [block, address] = tally.next_block_and_address;
+  return block != UINT64_MAX && address - tally.first_address == block * tally.worst.width;
+}
+
+Cause cause_of_stride(const Launch& launch, const Tally& tally, std::uint64_t stride) {
+  const std::uint64_t width = tally.worst.width;
+  if (launch.config.block.y > 1 && launch.kernel.reads_thread_index[1] && stride > largest_struct_bytes)
+    return Cause::down_a_column;
+  if (stride == width * launch.config.grid.x && do_blocks_take_neighbouring_elements(tally))
     return Cause::swapped_indices;
-  return stride <= largest_struct_bytes ? Cause::small_stride : Cause::large_stride;
+  if (stride > largest_struct_bytes) return Cause::large_stride;
+  const bool uses_every_byte = std::popcount(tally.starts) * width >= std::min<std::uint64_t>(stride, sector_bytes);
+  return uses_every_byte ? Cause::own_run : Cause::own_record;
 }
 
 Finding finding_of(const Sheet& sheet, const Tally& tally) {
@@ -61,7 +79,7 @@ Finding finding_of(const Sheet& sheet, const Tally& tally) {
   else if (stride <= example.width)
     facts.cause = Cause::short_rows;
   else
-    facts.cause = cause_of_stride(sheet.launch, example.width, stride);
+    facts.cause = cause_of_stride(sheet.launch, tally, stride);
   return finding_at(*access.site, FindingKind::uncoalesced, facts, static_cast<double>(facts.wasted));
 }
 
@@ -83,6 +101,8 @@ void Tally::merge(const Tally& other) {
   wasted += other.wasted;
   starts |= other.starts;
   bulk |= other.bulk;
+  first_address = std::min(first_address, other.first_address);
+  next_block_and_address = std::min(next_block_and_address, other.next_block_and_address);
   worst.merge(other.worst);
 }
 
@@ -102,6 +122,11 @@ void Coalescing::on_issue(const WarpAccess& access, std::uint32_t width, std::ui
   tally.wasted += wasted * times;
   tally.starts |= 1U << (access.address[first] - first * width) % sector_bytes;
   tally.worst.offer(access, width, wasted);
+  if (access.warp != 0 || first != 0) return;
+  if (access.block == 0)
+    tally.first_address = std::min(tally.first_address, access.address[0]);
+  else
+    tally.next_block_and_address = std::min(tally.next_block_and_address, std::pair(access.block, access.address[0]));
 }
 
 void Coalescing::report(Sheet& sheet) const {
@@ -117,6 +142,7 @@ void Coalescing::report(Sheet& sheet) const {
   std::uint64_t wasted = 0;
   sites_.for_each([&](const Site& site, const Tally& tally) {
     if (!is_spread_out(tally) && !is_misaligned(tally, starts[tally.worst.access.region.begin])) return;
+    if (is_cached_table(tally)) return;
     suspects[{site.route, direction_of(site.kind)}].merge(tally);
     wasted += tally.wasted;
   });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "analysis/example.hpp"
 #include "analysis/sheet.hpp"
@@ -26,6 +27,9 @@ class Coalescing final : public Observer {
     std::uint64_t wasted = 0;
     std::uint32_t starts = 0;  // bit b: some warp's lane 0 was, or would have been, b bytes into a sector
     bool bulk = false;
+    // The lowest address that thread 0 used, in block 0 and in the first other block that was seen.
+    std::uint64_t first_address = UINT64_MAX;
+    std::pair<std::uint64_t, std::uint64_t> next_block_and_address{UINT64_MAX, 0};
     Example worst{};
 
     void merge(const Tally& other);

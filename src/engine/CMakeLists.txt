@@ -1,1 +1,1 @@
-bankshot_layer(engine USES model ptx binary lowering machine isa analysis checks values timing)
+bankshot_layer(engine USES model ptx binary lowering machine isa analysis checks values timing costs)

@@ -14,10 +14,22 @@
 #include "checks/barrier_places.hpp"
 #include "checks/footprint.hpp"
 #include "checks/races.hpp"
+#include "costs/appraiser.hpp"
+#include "engine/ptx_stacks.hpp"
 #include "timing/predictor.hpp"
 #include "values/value_checks.hpp"
 
 namespace bankshot::engine {
+namespace {
+
+std::unique_ptr<analysis::Analysis> appraiser_after(const timing::Predictor& predictor, const analysis::Launch& launch,
+                                                    Kernel& kernel) {
+  const auto stacks = std::make_shared<PtxStacks>(kernel.code, launch.options.library_roots);
+  const auto stack_at = [stacks](int ptx_line) { return stacks->at(ptx_line); };
+  return std::make_unique<costs::Appraiser>(predictor, kernel.code, stack_at, kernel.appraisals);
+}
+
+}  // namespace
 
 std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Launch& launch, Kernel& kernel,
                                                              machine::Grid& grid, std::span<const std::byte> parameters,
@@ -39,7 +51,8 @@ std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Lau
   list.push_back(per_thread<Divergence>(launch));
   list.push_back(per_thread<LaunchShape>(launch));
   list.push_back(afterwards(report_occupancy));
-  list.push_back(std::make_unique<timing::Predictor>(launch, kernel.code, kernel.timing));
+  const auto& predictor = list.emplace_back(std::make_unique<timing::Predictor>(launch, kernel.code, kernel.timing));
+  list.push_back(appraiser_after(static_cast<timing::Predictor&>(*predictor), launch, kernel));
   list.push_back(per_thread<CacheModel>(launch));
   list.push_back(per_thread<AccessPatterns>(launch));
   return list;

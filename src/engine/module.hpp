@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "costs/appraisal.hpp"
 #include "lowering/module_code.hpp"
 #include "machine/grid.hpp"
 #include "model/device_code.hpp"
@@ -24,6 +25,7 @@ class Kernel {
   std::span<std::byte> parameters;  // in device memory, at an address that is decoded into the program
   lowering::KernelCode code;
   timing::KernelModel timing{};
+  costs::Appraisals appraisals{};
 };
 
 // Linked PTX, with its variables in device memory.

@@ -81,7 +81,7 @@ void SassMap::read(std::string_view symbol, KernelCode& code) {
 }
 
 KernelCode SassMap::code_of(const std::vector<std::string_view>& symbols) {
-  KernelCode code{.functions = with_callees(unit_, symbols)};
+  KernelCode code{.functions = with_callees(unit_, symbols), .unit = &unit_};
   // A function that the kernel calls lies within the kernel's code, unless it was compiled to be linked.
   for (const ParsedFunction& function : code.functions) read(function.syntax->name, code);
   if (code.instructions.empty()) code.missing = "the program's machine code was not made from its PTX";

@@ -19,6 +19,7 @@ struct KernelCode {
   std::vector<ParsedFunction> functions{};
   std::vector<binary::SassInstruction> instructions{};  // the kernel's come first; lines are those of the unit's PTX
   std::string missing{};                                // why there are no instructions, as a clause
+  const ptx::Unit* unit = nullptr;
 };
 
 // Joins the machine code of a cubin to the PTX of one unit.

@@ -17,9 +17,8 @@ bool is_same_line(const SourceLocation& one, const SourceLocation& other) {
   return one.line == other.line && one.file == other.file;
 }
 
-std::string title_of(const Finding& finding) {
-  std::string title(name_of(finding.kind));
-  std::ranges::replace(title, '-', ' ');
+std::string label_of(const Finding& finding) {
+  const std::string title = title_of(finding.kind);
   const bool is_milder_than_a_bug = is_correctness(finding.kind) && finding.severity != Severity::error;
   return is_milder_than_a_bug ? format("{} ({}):", title, name_of(finding.severity)) : title + ':';
 }
@@ -66,9 +65,15 @@ std::string callers(const Stack& stack, const Terminal& terminal) {
 
 }  // namespace
 
+std::string title_of(FindingKind kind) {
+  std::string title(name_of(kind));
+  std::ranges::replace(title, '-', ' ');
+  return title;
+}
+
 std::string headline(const Finding& finding, const Terminal& terminal) {
   return format("{} {} {}\n", terminal.paint(Ink::bold, short_place(lead_of(finding)) + ':'),
-                terminal.paint(finding.severity == Severity::error ? Ink::red : Ink::yellow, title_of(finding)),
+                terminal.paint(finding.severity == Severity::error ? Ink::red : Ink::yellow, label_of(finding)),
                 printable(finding.message));
 }
 

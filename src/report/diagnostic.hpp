@@ -10,6 +10,8 @@
 // One finding on a terminal, as a compiler would print it.
 namespace bankshot::report {
 
+// "bank conflict"
+std::string title_of(FindingKind kind);
 // Place, kind and message, with a newline.
 std::string headline(const Finding& finding, const Terminal& terminal);
 // All of it. `context` says which launches had it.

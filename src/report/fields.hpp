@@ -47,6 +47,7 @@ void fields(auto& field, Finding& finding) {
   field("advice", finding.advice);
   field("related", finding.related);
   field("cost", finding.cost);
+  field("saves_microseconds", finding.saves_microseconds);
   field("accepted", finding.accepted);
   field.internal("pictures", finding.pictures);
 }

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <set>
+#include <string_view>
 
 #include "model/device.hpp"
 #include "model/text.hpp"
@@ -13,7 +15,7 @@ std::string kernel_list(const Summary& summary, auto wanted) {
   constexpr std::size_t most = 3;
   std::vector<std::string> names;
   for (const KernelSummary& kernel : summary.kernels) {
-    if (wanted(kernel.totals)) names.push_back(format("`{}`", kernel.label));
+    if (wanted(kernel)) names.push_back(format("`{}`", kernel.label));
   }
   if (names.size() > most) {
     names[most - 1] = counted(names.size() - (most - 1), "more kernel");
@@ -30,7 +32,14 @@ bool is_conflict_free(const Totals& totals) {
 }
 
 std::string layout_remark(const Summary& summary) {
-  const std::string clean = kernel_list(summary, is_conflict_free);
+  // Beside a bug, or a copy that the layout slows down, nobody should read that it is right.
+  std::set<std::string_view> troubled;
+  for (const FindingGroup& group : summary.findings)
+    if (!is_performance(group.finding.kind) || group.finding.kind == FindingKind::bank_conflict)
+      troubled.insert(group.label);
+  const std::string clean = kernel_list(summary, [&](const KernelSummary& kernel) {
+    return is_conflict_free(kernel.totals) && !troubled.contains(kernel.label);
+  });
   if (clean.empty()) return "";
   const bool partial = std::ranges::any_of(summary.kernels, [](const KernelSummary& kernel) {
     return is_conflict_free(kernel.totals) && (kernel.totals.not_counted || kernel.totals.estimated);
@@ -46,7 +55,7 @@ std::string layout_remark(const Summary& summary) {
 std::vector<std::string> remarks(const Report& report, const Summary& summary) {
   std::vector<std::string> all;
   const auto remark_on = [&](bool Totals::* flag, std::string_view before, std::string_view after) {
-    const std::string list = kernel_list(summary, [&](const Totals& totals) { return totals.*flag; });
+    const std::string list = kernel_list(summary, [&](const KernelSummary& kernel) { return kernel.totals.*flag; });
     if (!list.empty()) all.push_back(format("{} {}{}", before, list, after));
   };
 

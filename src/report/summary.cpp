@@ -40,7 +40,7 @@ class SummaryBuilder {
     const std::uint64_t index = summary_.launches++;
     summary_.seconds += launch.seconds;
     summary_.sampled += was_sampled(launch) ? 1 : 0;
-    for (const Finding& finding : launch.findings) add_finding(finding, identity, index);
+    for (const Finding& finding : launch.findings) add_finding(finding, identity, index, launch.time.microseconds);
     for (const Gap& gap : launch.gaps) add_gap(gap, index);
     if (was_sampled(launch)) add_gap({GapKind::sampled}, index);
     if (!launch.completed && !says_why_it_ended(launch)) add_gap({GapKind::cut_short, launch.kernel}, index);
@@ -60,15 +60,17 @@ class SummaryBuilder {
 
   void add_finding(const Finding& finding) { add_finding(finding, no_kernel_, std::nullopt); }
 
-  void add_finding(const Finding& finding, const KernelIdentity& kernel, std::optional<std::uint64_t> launch) {
+  void add_finding(const Finding& finding, const KernelIdentity& kernel, std::optional<std::uint64_t> launch,
+                   double microseconds = 0) {
     auto& groups = finding.accepted.empty() ? summary_.findings : summary_.accepted;
     const auto [entry, is_new] =
         finding_index_.try_emplace({finding.kind, finding.severity, finding.accepted.empty(), &kernel, finding.source,
                                     user_lines(finding.stack), without_figures(finding.message)},
                                    groups.size());
     FindingGroup& group = is_new ? groups.emplace_back(finding, kernel, launch) : groups[entry->second];
-    if (finding.cost > group.finding.cost) {
+    if (is_new || finding.cost > group.finding.cost) {
       group.finding = finding;
+      group.launch_microseconds = microseconds;
       group.launch = launch;
     }
     ++group.count;

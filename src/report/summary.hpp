@@ -68,6 +68,7 @@ struct FindingGroup {
   std::uint64_t count = 0;
   double cost = 0;
   std::string label{};  // of the kernel
+  double launch_microseconds = 0;
 };
 
 // What made a report.

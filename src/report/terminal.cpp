@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
+#include <span>
 
+#include "model/facts/costs.hpp"
 #include "model/text.hpp"
 #include "report/serial.hpp"
 #include "report/verdict.hpp"
@@ -20,28 +23,60 @@ constexpr std::size_t findings_in_brief = 4;
 constexpr std::size_t table_rows = 8;
 constexpr std::size_t gaps_in_last_line = 4;
 
-std::string context_of(const FindingGroup& group) {
+std::string worth_of(const FindingGroup& group) {
+  const std::optional<double> saved = group.finding.saves_microseconds;
+  if (!saved) return "";
+  const std::string whole = format("of the launch's {:.1f} us", group.launch_microseconds);
+  if (group.finding.severity != Severity::note && *saved < facts::least_share_to_matter * group.launch_microseconds)
+    return format("; it costs little {}, but would matter if the grid filled the GPU", whole);
+  return format("; mending it would save about {:.1f} {}", *saved, whole);
+}
+
+std::string context_of(const Problem& problem) {
+  const FindingGroup& group = *problem.group;
   if (!group.launch) return group.count == 1 ? "" : format("{} times", with_commas(group.count));
-  return format("in `{}`, launch {}{}", group.label, *group.launch,
-                group.count == 1 ? "" : format(" and {} more", with_commas(group.count - 1)));
+  return format("in `{}`, launch {}{}{}{}", group.label, *group.launch,
+                group.count == 1 ? "" : format(" and {} more", with_commas(group.count - 1)),
+                problem.other_kernels == 0 ? "" : format(", and in {}", counted(problem.other_kernels, "other kernel")),
+                worth_of(group));
+}
+
+bool is_minor(const Problem& problem) {
+  const Finding& finding = problem.group->finding;
+  return is_performance(finding.kind) && finding.severity == Severity::note;
+}
+
+std::string minor_findings_line(std::span<const Problem> problems, const Terminal& terminal) {
+  constexpr std::size_t most_named = 3;
+  if (problems.empty()) return "";
+  std::string places;
+  for (const Problem& problem : problems.first(std::min(problems.size(), most_named))) {
+    const Finding& finding = problem.group->finding;
+    places += format("{}{} at {}", places.empty() ? "" : ", ", title_of(finding.kind), short_place(lead_of(finding)));
+  }
+  return terminal.paint(
+             Ink::faint,
+             format("{} would save under 3% of a launch: {}{}; --all shows {}", counted(problems.size(), "finding"),
+                    places, problems.size() > most_named ? ", ..." : "", problems.size() == 1 ? "it" : "them")) +
+         "\n\n";
 }
 
 std::string findings_section(const Summary& summary, const Terminal& terminal, bool everything) {
   Sources sources;
   std::string text;
-  const std::vector<Problem> problems = problems_of(summary);
+  std::vector<Problem> problems, minor;
+  for (const Problem& problem : problems_of(summary))
+    (!everything && is_minor(problem) ? minor : problems).push_back(problem);
   const std::size_t full = everything ? problems.size() : std::min(problems.size(), findings_in_full);
   const std::size_t listed = std::min(problems.size(), full + findings_in_brief);
-  for (const auto& [group, other_kernels] : std::span(problems).first(full)) {
-    const std::string others = other_kernels == 0 ? "" : format(", and in {}", counted(other_kernels, "other kernel"));
-    text += diagnostic(group->finding, sources, terminal, context_of(*group) + others) + '\n';
-  }
+  for (const Problem& problem : std::span(problems).first(full))
+    text += diagnostic(problem.group->finding, sources, terminal, context_of(problem)) + '\n';
   for (std::size_t i = full; i < listed; ++i) text += headline(problems[i].group->finding, terminal);
   if (full < problems.size()) {
     const std::string more = listed < problems.size() ? format("and {} more; ", problems.size() - listed) : "";
     text += terminal.paint(Ink::faint, more + "--all shows every finding in full") + "\n\n";
   }
-  if (!everything) return text;
+  if (!everything) return text + minor_findings_line(minor, terminal);
   for (const FindingGroup& group : summary.accepted)
     text += headline(group.finding, terminal) + terminal.paragraph(" accepted: ", group.finding.accepted) + '\n';
   return text;

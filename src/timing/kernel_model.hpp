@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,7 +8,6 @@
 #include "lowering/sass_map.hpp"
 #include "model/kernel_info.hpp"
 #include "model/time_record.hpp"
-#include "timing/relief.hpp"
 #include "timing/steps.hpp"
 
 namespace bankshot::timing {
@@ -19,7 +17,6 @@ struct Prediction {
   LaunchConfig config{};
   double work = 0;  // of the whole grid, as in BlockWork
   TimeRecord time{};
-  std::map<Relief, double> savings{};  // those that were asked for
 };
 
 // What lasts from one launch of a kernel to the next.

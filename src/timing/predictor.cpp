@@ -131,15 +131,4 @@ void Predictor::report(analysis::Sheet& sheet) {
   }
 }
 
-double Predictor::saving(const Relief& relief) {
-  if (prediction_ == nullptr || !prediction_->time.known()) return 0;
-  const auto [entry, is_new] = prediction_->savings.try_emplace(relief, 0);
-  if (is_new && workload_) {
-    std::vector<Operation> operations;
-    const TimeRecord without = estimate(relieved(*workload_, relief, operations));
-    entry->second = without.known() ? std::max(prediction_->time.microseconds - without.microseconds, 0.0) : 0;
-  }
-  return entry->second;
-}
-
 }  // namespace bankshot::timing

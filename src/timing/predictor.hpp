@@ -9,7 +9,6 @@
 #include "analysis/analysis.hpp"
 #include "lowering/sass_map.hpp"
 #include "timing/kernel_model.hpp"
-#include "timing/relief.hpp"
 #include "timing/watcher.hpp"
 #include "timing/workload.hpp"
 
@@ -26,9 +25,8 @@ class Predictor final : public analysis::Analysis {
   SyncObserver* add_sync_observer(std::size_t cpu_thread) override;
   void report(analysis::Sheet& sheet) override;
 
-  // After report(): the microseconds that the launch would gain without one cause, or 0 if it has no prediction. Each
-  // call costs about as much as the prediction did.
-  double saving(const Relief& relief);
+  // After report(): what the model was given. Null if it did not run, as when an earlier prediction served.
+  const Workload* workload() const { return workload_ ? &*workload_ : nullptr; }
 
  private:
   Workload gather(const analysis::Sheet& sheet, const WorkTotals& work);

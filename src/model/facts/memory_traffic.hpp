@@ -46,8 +46,9 @@ struct Uncoalesced {
     scattered,        // there is no single stride
     short_rows,       // only a few lanes lie side by side
     down_a_column,    // threadIdx.x picks the row
-    swapped_indices,  // the stride is gridDim.x elements
-    small_stride,
+    swapped_indices,  // lanes are gridDim.x elements apart, and blocks one
+    own_run,          // each thread goes through a few consecutive elements, one at a time
+    own_record,       // each uses a part of a few
     large_stride,
   };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/facts/api.hpp"
+#include "model/facts/costs.hpp"
 #include "model/facts/faults.hpp"
 #include "model/facts/memory_traffic.hpp"
 #include "model/facts/misuse.hpp"
@@ -27,6 +28,14 @@ using AllFacts = std::tuple<
     facts::SmallBlocks,
     facts::IdleBlocks,
     facts::UnusedAxis,
+
+    facts::LocalMemory,
+    facts::AtomicContention,
+    facts::SerialisedConstant,
+    facts::StrayDouble,
+    facts::SlowArithmetic,
+    facts::ExposedLatency,
+    facts::SerialisedWgmma,
 
     facts::InvalidLaunch,
     facts::FailedCall,

@@ -110,12 +110,19 @@ void word(const facts::Uncoalesced& facts, Finding& finding) {
           lanes_and_stride(access) + ", which is gridDim.x elements: the thread and block indices are swapped";
       finding.advice = "index with `blockIdx.x * blockDim.x + threadIdx.x`";
       break;
-    case small_stride:
-      finding.cause = format("{}, a stride that uses {} of every {} bytes, as one field in an array of structs does",
-                             lanes_and_stride(access), access.width, stride);
+    case own_run:
+      finding.cause = format("{}: each thread walks its own {} consecutive bytes, {} at a time",
+                             lanes_and_stride(access), stride, access.width);
       finding.advice =
-          "give each field an array of its own (a struct of arrays), or let neighbouring threads take neighbouring "
-          "elements";
+          format("{}interleave the threads, so that in each step neighbours take neighbouring elements",
+                 stride % 16 == 0 && access.width < 16 ? "move 16 bytes at once, as a float4 or an int4; or " : "");
+      break;
+    case own_record:
+      finding.cause = format("{}: each thread has its own {}-byte record, and takes {} bytes of it at a time",
+                             lanes_and_stride(access), stride, access.width);
+      finding.advice =
+          "store the values that this line uses side by side, in an array of their own: for structs, a struct of "
+          "arrays";
       break;
     case large_stride:
       finding.cause = lanes_and_stride(access) + ", a stride that gives each lane a sector of its own";

@@ -1,0 +1,1 @@
+bankshot_layer(costs USES model ptx binary lowering analysis timing)

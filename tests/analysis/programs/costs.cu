@@ -1,0 +1,127 @@
+// Kernels that are slow in ways that no count shows, each beside its cure. `// <- NAME` marks a line for the tests.
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <vector>
+
+constexpr int blocks = 264, block_size = 128, threads = blocks * block_size;
+
+__device__ int thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+template <bool unrolled>
+__global__ void history(float* data, int count) {
+  float past[32];
+  const int length = unrolled ? 32 : count;
+#pragma unroll(unrolled ? 32 : 1)
+  for (int i = 0; i < length; ++i) past[i] = data[thread()] + i;
+#pragma unroll(unrolled ? 32 : 1)
+  for (int i = 1; i < length; ++i) past[i] += past[i - 1] + past[i / 2];  // <- history
+  data[thread()] = past[length - 1];
+}
+
+__global__ void __launch_bounds__(1024, 2) spills(float* data, int rounds) {
+  float values[48];
+#pragma unroll
+  for (int i = 0; i < 48; ++i) values[i] = data[threadIdx.x + i * 512];
+  for (int round = 0; round < rounds; ++round)
+#pragma unroll
+    for (int i = 0; i < 48; ++i) values[i] = values[i] * values[(i + 7) % 48];  // <- spills
+#pragma unroll
+  for (int i = 0; i < 48; ++i) data[threadIdx.x + i * 512] = values[i];
+}
+
+template <bool reduced>
+__global__ void total(const float* data, float* sum) {
+  float value = data[thread()];
+  for (int distance = 16; reduced && distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
+  __shared__ float sums[block_size / 32];
+  if (reduced && threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = value;
+  if (reduced) __syncthreads();
+  if (reduced && threadIdx.x == 0) value = sums[0] + sums[1] + sums[2] + sums[3];
+  if (!reduced || threadIdx.x == 0) atomicAdd(sum, value);  // <- total
+}
+
+__constant__ std::uint8_t constant_table[128];
+__device__ std::uint8_t global_table[128];
+
+template <bool global>
+__global__ void decode(const unsigned* words, float* data) {
+  int sum = 0;
+  unsigned word = words[thread()];
+  for (int field = 0; field < 16; ++field, word = word * 5 + 1)
+    sum += global ? global_table[word >> 25] : constant_table[word >> 25];  // <- decode
+  data[thread()] = sum;
+}
+
+template <typename Literal>
+__global__ void damp(float* data) {
+  float value = data[thread()];
+  for (int step = 0; step < 32; ++step) value = value * Literal{0.9} + Literal{0.1};  // <- damp
+  data[thread()] = value;
+}
+
+template <unsigned fixed>
+__global__ void digits(unsigned* words, unsigned base) {
+  unsigned rest = words[thread()], sum = 0;
+  for (int digit = 0; digit < 8; ++digit) sum += rest /= fixed != 0 ? fixed : base + digit;  // <- digits
+  words[thread()] = sum;
+}
+
+__global__ void cube(float* data, float power) { data[thread()] = powf(data[thread()], power); }  // <- cube
+
+__global__ void own_run(float* data) {
+  for (int i = 0; i < 8; ++i) data[thread() * 8 + i] *= 2;
+}
+
+__global__ void own_record(const unsigned* words, float* data) { data[thread()] = words[thread() * 16]; }
+
+// One 2-way conflict among much arithmetic.
+__global__ void slight_conflict(float* data) {
+  __shared__ float tile[2 * block_size];
+  tile[2 * threadIdx.x] = data[thread()];
+  __syncthreads();
+  float value = tile[2 * (block_size - 1 - threadIdx.x)];
+  for (int step = 0; step < 400; ++step) value = value * value + 0.25F;
+  data[thread()] = value;
+}
+
+__global__ void heavy_conflict(float* data) {
+  __shared__ float tile[32 * block_size];
+  for (int i = 0; i < 32; ++i) tile[i * block_size + threadIdx.x] = data[i];
+  __syncthreads();
+  float sum = 0;
+  for (int i = 0; i < 32; ++i) sum += static_cast<volatile float*>(tile)[32 * threadIdx.x + i];
+  data[32 + thread()] = sum;
+}
+
+int main() {
+  float* data = nullptr;
+  unsigned* words = nullptr;
+  cudaMalloc(&data, 8 * threads * sizeof(float));
+  cudaMalloc(&words, threads * sizeof(unsigned) * 2);
+  cudaMemset(data, 0, 8 * threads * sizeof(float));
+  std::vector<unsigned> random(2 * threads, 1);
+  for (int i = 1; i < 2 * threads; ++i) random[i] = random[i - 1] * 1664525 + 1013904223;
+  cudaMemcpy(words, random.data(), random.size() * sizeof(unsigned), cudaMemcpyHostToDevice);
+
+  spills<<<1, 512>>>(data, 8);
+  own_run<<<blocks, block_size>>>(data);
+  slight_conflict<<<blocks, block_size>>>(data);
+  cube<<<blocks, block_size>>>(data, 3);
+  heavy_conflict<<<2, block_size>>>(data);
+  total<false><<<blocks, block_size>>>(data, data + threads);
+  total<true><<<blocks, block_size>>>(data, data + threads);
+  damp<double><<<blocks, block_size>>>(data);
+  damp<float><<<blocks, block_size>>>(data);
+  cudaMemset(data, 0, threads * sizeof(float));
+  history<false><<<blocks, block_size>>>(data, 8);
+  cudaMemset(data, 0, threads * sizeof(float));
+  history<true><<<blocks, block_size>>>(data, 8);
+  decode<false><<<blocks, block_size>>>(words, data);
+  decode<true><<<blocks, block_size>>>(words, data);
+  own_record<<<16, block_size>>>(words, data);
+  digits<0><<<blocks, block_size>>>(words, 3);
+  digits<3><<<blocks, block_size>>>(words, 3);
+  cudaFree(data);
+  cudaFree(words);
+}
