@@ -1,8 +1,10 @@
 """One kernel on NumPy arrays. harness.cu is the program that launches it."""
 
+import hashlib
 import operator
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +20,7 @@ HARNESS = Path(__file__).with_name("harness.cu")
 
 
 class Analysis(NamedTuple):
-    outputs: "list[NDArray[Any]]"  # each array among the arguments, as the kernel left it
+    outputs: list[Any]  # each array or tensor among the arguments, as the kernel left it
     report: Report
 
 
@@ -62,7 +64,7 @@ def _value_bytes(value: Any, parameter: Parameter) -> bytes:
 
     if parameter.pointer:
         if value is not None:
-            raise TypeError(f"it is {type(value).__name__}, not a NumPy array or None")
+            raise TypeError(f"it is {type(value).__name__}, not an array, a tensor or None")
         return bytes(8)
     if parameter.kind == "f" or (parameter.kind == "b" and isinstance(value, float | np.floating)):
         return np.array(float(value), f"f{parameter.size}").tobytes()
@@ -73,6 +75,41 @@ def _value_bytes(value: Any, parameter: Parameter) -> bytes:
     if len(data) != parameter.size:
         raise TypeError(f"it has {len(data)} bytes")
     return data
+
+
+def _is_tensor(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def _array_of(tensor: Any) -> "NDArray[Any]":
+    """NumPy lacks bfloat16 and the 8-bit floats, so those go as their bits."""
+    torch = sys.modules["torch"]
+    values = tensor.detach().cpu()
+    if values.is_floating_point() and values.dtype not in (torch.float16, torch.float32, torch.float64):
+        values = values.view(getattr(torch, f"uint{8 * values.element_size()}"))
+    array: NDArray[Any] = values.numpy(force=True)
+    return array
+
+
+def _like(given: Any, array: "NDArray[Any]") -> Any:
+    return sys.modules["torch"].from_numpy(array).view(given.dtype).to(given.device) if _is_tensor(given) else array
+
+
+def _saved(text: str, otherwise: Path) -> Path:
+    """At a path that only the text decides, so that what is compiled from it is found in the cache the next time."""
+    name = "source.ptx" if re.search(r"^\s*\.version\s", text, re.MULTILINE) else "source.cu"
+    (otherwise / name).write_text(text, "utf-8")
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    cache = Path(os.environ.get("BANKSHOT_CACHE") or Path(home, "bankshot")).absolute()
+    path = cache / "sources" / hashlib.sha256(text.encode()).hexdigest()[:32] / name
+    try:
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
+            file.write(text)
+        os.replace(file.name, path)
+    except OSError:
+        return otherwise / name
+    return path
 
 
 def _extent(value: int | Sequence[int]) -> list[int]:
@@ -95,16 +132,16 @@ def analyze(
     """Launches one kernel on the CPU, and returns its outputs and its report.
 
     `source` is a .cu or .ptx file, or the text of one. `kernel` is a C++ name like "gemm<float, 32>", or a PTX entry.
-    A NumPy array in `args` is copied to the device in C order and is itself left alone; None is a null pointer; numbers
-    are converted to the parameter's type; a struct is bytes or a NumPy scalar. `options` are those of run().
+    A NumPy array or a PyTorch tensor in `args` is copied to the device in C order and is itself left alone; None is a
+    null pointer; numbers are converted to the parameter's type; a struct is bytes or a NumPy scalar. `options` are
+    those of run().
     """
     import numpy as np
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if isinstance(source, str) and "{" in source and not source.endswith((".cu", ".cuh", ".ptx")):
-            path = folder / ("source.ptx" if re.search(r"^\s*\.version\s", source, re.MULTILINE) else "source.cu")
-            path.write_text(source, "utf-8")
+            path = _saved(source, otherwise=folder)
         else:
             path = Path(source).resolve(strict=True)
         is_ptx = path.suffix == ".ptx"
@@ -113,15 +150,16 @@ def analyze(
             raise TypeError(f"{kernel} takes {len(parameters)} arguments, not {len(args)}")
 
         words, arrays = [], []
-        for index, (value, parameter) in enumerate(zip(args, parameters)):
+        for index, (given, parameter) in enumerate(zip(args, parameters)):
+            value = _array_of(given) if _is_tensor(given) else given
             is_array = isinstance(value, np.ndarray)
             if is_ptx and (is_array or value is None) and parameter.size == 8 and parameter.kind in "iub":
                 parameter = Parameter("V", 0, pointer=True)
-            file = folder / f"array-{id(value)}" if is_array else folder / f"value-{index}"
+            file = folder / f"array-{id(given)}" if is_array else folder / f"value-{index}"
             try:
                 if is_array:
                     _check_array(value, parameter)
-                    arrays.append((value, file))
+                    arrays.append((given, value, file))
                 data = (
                     value.astype(value.dtype.newbyteorder("=")).tobytes()
                     if is_array
@@ -134,5 +172,8 @@ def analyze(
 
         launch = [folder, kernel, *_extent(grid), *_extent(block), shared_bytes, *words]
         report = run(HARNESS, args=launch, options=[*options, *flags])
-        outputs = [np.fromfile(file, like.dtype.newbyteorder("=")).reshape(like.shape) for like, file in arrays]
+        outputs = [
+            _like(given, np.fromfile(file, value.dtype.newbyteorder("=")).reshape(value.shape))
+            for given, value, file in arrays
+        ]
         return Analysis(outputs, report)

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <optional>
+#include <utility>
 
 #include "driver/context.hpp"
 #include "driver/job.hpp"
 #include "driver/machine_memory.hpp"
+#include "driver/repeats.hpp"
 #include "model/library_paths.hpp"
 #include "report/progress.hpp"
 
@@ -77,15 +80,17 @@ bool may_signal_host(const KernelInfo& kernel) {
 class KernelJob : public Job {
  public:
   KernelJob(Context& context, const KernelLaunch& request)
-      : context_(context),
-        request_(request),
-        launch_(context.device, *request.kernel, request.config, request.parameters) {}
+      : context_(context), request_(request), repeat_(context.device, request) {}
 
   Standing advance() override {
     if (outwaited_) return Standing::ended;
     if (context_.faulted()) return Standing::ended;  // a fault in any kernel ends them all
     const DeferredSignals signals(context_);
     const PageGuard::OpenView view(context_.guard);
+    if (!launch_) {
+      if (skip_as_repeat()) return Standing::ended;
+      launch_.emplace(context_.device, *request_.kernel, request_.config, request_.parameters);
+    }
     Standing standing = run();
     while (standing != Standing::ended && DeferredSignals::any_received()) standing = run();
     if (standing == Standing::ended) finish();
@@ -99,17 +104,32 @@ class KernelJob : public Job {
   }
 
  private:
+  bool skip_as_repeat() {
+    // Under --launches, a repeat may be one that is not to be analysed.
+    const auto* known = context_.journal.options().launch_limit == 0 ? repeat_.known_result() : nullptr;
+    if (known == nullptr) return false;
+    context_.journal.add_note(
+        "A launch that was known to leave memory unchanged was not run again; its record is a copy");
+    record(*known);
+    return true;
+  }
+
   Standing run() {
     report::ProgressLine line;
     context_.device.on_progress([&](const engine::Progress& at) {
       line.show(at.kernel, at.blocks_done, at.blocks);
       watch_machine_memory();
     });
-    return launch_.advance();
+    return launch_->advance();
   }
 
   void finish() {
-    engine::LaunchResult result = launch_.finish();
+    engine::LaunchResult result = launch_->finish();
+    if (!effects.waited) repeat_.remember(result);
+    record(std::move(result));
+  }
+
+  void record(engine::LaunchResult result) {
     if (is_library(result.record.source.file, context_.journal.options().library_roots))
       result.record.call = request_.call;
     if (result.outcome == Outcome::assertion) result.record.gaps.push_back({GapKind::device_assert});
@@ -146,7 +166,8 @@ class KernelJob : public Job {
   static inline std::uint64_t analysed = 0;  // launches of this process
   Context& context_;
   const KernelLaunch& request_;
-  engine::Launch launch_;
+  Repeat repeat_;
+  std::optional<engine::Launch> launch_;
   bool outwaited_ = false;  // its waits had deadlines, and it went on to its end
 };
 

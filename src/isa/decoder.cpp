@@ -5,6 +5,7 @@
 
 #include "isa/function_builder.hpp"
 #include "isa/lanewise.hpp"
+#include "isa/parameter_addresses.hpp"
 #include "isa/special_registers.hpp"
 #include "machine/flows.hpp"
 #include "machine/follower.hpp"
@@ -170,6 +171,8 @@ Operand Decoder::value_of_name(const ptx::Operand& operand, std::uint8_t lane_by
     if (const auto offset = function_.stack_offset(*variable)) return compute(stack_address, 8, std::nullopt, *offset);
     const auto address = builder.address_of(*variable);
     if (!address) unsupported(format("`{}` is not defined in the program's PTX", operand.name));
+    if (variable->space == Space::param && lane_bytes != 8)
+      return builder.constant(*address - start_of_parameters(function_), 4);
     if (variable->space != Space::shared && lane_bytes != 8)
       unsupported(format("the address of `{}` needs 64 bits", operand.name));
     return builder.constant(*address, lane_bytes == 8 ? 8 : 4);
@@ -187,7 +190,12 @@ std::int64_t Decoder::read_address(const ptx::Operand& operand) {
   if (base.kind == Kind::literal) {
     read_constant(0, Type::u64);
   } else if (const auto name = function_.source().scopes.find_register(base.name, statement_.scope)) {
-    bind(function_.register_named(*name), true, false);
+    Operand reg = function_.register_named(*name);
+    if (reg.lane_bytes == 4 && statement_.opcode.starts_with("ld.param")) {
+      reg = compute(machine::vectorised<apply_lanewise<resize<std::uint64_t, std::uint32_t>>>(), 8, reg);
+      reg = compute(add_immediate<std::uint64_t>, 8, reg, static_cast<std::int64_t>(start_of_parameters(function_)));
+    }
+    bind(reg, true, false);
   } else {
     const ptx::Variable* variable = find_variable(base);
     const bool shared = variable != nullptr && variable->space == Space::shared;

@@ -46,6 +46,13 @@ def test_a_path_may_hold_the_names_of_macros(tmp_path):
     assert bankshot.analyze(source, "one", 1, 1, [np.zeros(1, np.int32)]).outputs[0] == 1
 
 
+def test_source_text_keeps_its_path_from_call_to_call():
+    source = "__global__ void one(int* x) { *x = 1; }"
+    first, second = (bankshot.analyze(source, "one", 1, 1, [np.zeros(1, np.int32)]).report for _ in range(2))
+    assert first.launches[0].lines == second.launches[0].lines
+    assert Path(first.launches[0].lines[0].file).read_text() == source
+
+
 def test_an_array_given_twice_is_one_allocation():
     x = np.ones(128, np.float32)
     first, second = scale(x, x, 2.0, 1).outputs

@@ -1,7 +1,9 @@
 """Python scripts under `bankshot run`, with PyTorch and the rest."""
 
+import subprocess
+
 import pytest
-from frameworks import SCRIPTS, assert_finds_what_it_says, needs, run_python
+from frameworks import PYTHON, SCRIPTS, assert_finds_what_it_says, needs, run_python
 
 
 @pytest.mark.parametrize(
@@ -21,6 +23,17 @@ def test_a_kernel_in_a_string_has_the_lines_of_its_script(tmp_path, way):
     assert launch.shared.conflicts == 32 * 31
     assert {line.accuracy for line in launch.lines} == {"exact"}
     assert {report.launches[finding.launch].kernel for finding in report.findings} == {"transpose"}
+
+
+@needs("torch")
+def test_analyze_takes_and_returns_tensors():
+    script = """if True:
+        import bankshot, torch
+        source = "#include <cuda_bf16.h>\\n__global__ void add(float* x, __nv_bfloat16* y) { *y = *x + float(*y); }"
+        x, y = torch.tensor([2.0], requires_grad=True), torch.ones(1, dtype=torch.bfloat16)
+        print(bankshot.analyze(source, "add", 1, 1, [x, y]).outputs[1], y.item())
+    """
+    assert subprocess.check_output([PYTHON, "-c", script], text=True) == "tensor([3.], dtype=torch.bfloat16) 1.0\n"
 
 
 @needs("torch", "triton", "pytest")

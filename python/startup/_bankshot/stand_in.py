@@ -55,10 +55,12 @@ def keep_ptx(cubin: bytes, *units: str) -> None:
 @functools.cache
 def cache_folder(name: str) -> str:
     """Keeps what is built for the stand-in, and tuned by its times, apart from what a real GPU's runs use."""
-    if root := os.fsdecode(_library.bankshot_cache_folder()):
-        with contextlib.suppress(OSError):
-            Path(root, "python", name).mkdir(parents=True, exist_ok=True)
-            return str(Path(root, "python", name))
+    kept = Path(os.fsdecode(_library.bankshot_cache_folder()), "python")
+    with contextlib.suppress(OSError):
+        kept.mkdir(0o700, parents=True, exist_ok=True)
+        if kept.stat().st_uid == os.getuid():  # code is loaded from there
+            (kept / name).mkdir(exist_ok=True)
+            return str(kept / name)
     root = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, root, ignore_errors=True)
     return str(Path(root, name))

@@ -1,5 +1,6 @@
 // mov, and the conversions between address spaces.
 #include "isa/lanewise.hpp"
+#include "isa/parameter_addresses.hpp"
 #include "machine/block.hpp"
 
 namespace bankshot::isa {
@@ -101,10 +102,17 @@ struct Window {
 
 uint64_t move_by(Window window, uint64_t address) { return address + window.start; }
 
+uint64_t widen_parameter_address(Window parameters, uint64_t address) {
+  return address < machine::window_bytes ? address + parameters.start : address;
+}
+
 void decode_cvta(Decoder& decoder) {
   const bool to_space = decoder.take("to");
-  const uint64_t start = machine::window_of(decoder.take_space());
+  const Space space = decoder.take_space();
+  const uint64_t start = machine::window_of(space);
   if (decoder.take_type() != Type::u64) Decoder::unsupported("generic addresses have 64 bits");
+  if (space == Space::param && !to_space)
+    return hot_lanewise<widen_parameter_address>(decoder, Window{start_of_parameters(decoder.function())});
   hot_lanewise<move_by>(decoder, Window{to_space ? 0 - start : start});
 }
 
