@@ -2,8 +2,10 @@
 #include <cuda_fp16.h>
 #include <mma.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -51,6 +53,46 @@ __global__ void count_blocks(unsigned* counts) {
   atomicAdd(&counts[threadIdx.x], staged[63 - threadIdx.x]);
 }
 
+// The next three take their addresses from the data, so no pattern of lanes repeats.
+constexpr int bins = 256, row_length = 32, sort_block = 512;
+
+__global__ void histogram(const unsigned* keys, int count, unsigned* totals) {
+  __shared__ unsigned own[bins];
+  own[threadIdx.x] = 0;
+  __syncthreads();
+  for (unsigned index = blockIdx.x * bins + threadIdx.x; index < count; index += gridDim.x * bins)
+    atomicAdd(&own[keys[index] % bins], 1);
+  __syncthreads();
+  atomicAdd(&totals[threadIdx.x], own[threadIdx.x]);
+}
+
+// A thread for each row of a matrix in ELL format.
+__global__ void sparse_product(const unsigned* columns, const float* values, const float* x, float* y, int rows) {
+  const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;
+  float sum = 0;
+  for (int entry = 0; entry < row_length; ++entry)
+    sum += values[entry * rows + row] * x[columns[entry * rows + row] % rows];
+  y[row] = sum;
+}
+
+// One pass of a merge sort: each key finds its place by a binary search in the neighbouring run.
+__global__ void merge_runs(const unsigned* from, unsigned* to, unsigned run) {
+  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x, key = from[index], is_right = index / run % 2;
+  const unsigned* other = from + (index / run ^ 1) * run;
+  unsigned before = 0;
+  for (unsigned step = run; step > 0; step /= 2)
+    if (before + step <= run && (is_right ? other[before + step - 1] <= key : other[before + step - 1] < key))
+      before += step;
+  to[index / (2 * run) * 2 * run + index % run + before] = key;
+}
+
+std::vector<unsigned> random_keys(int count) {
+  std::minstd_rand random(1);
+  std::vector<unsigned> keys(count);
+  for (unsigned& key : keys) key = random();
+  return keys;
+}
+
 template <typename T>
 T* on_device(const std::vector<T>& values) {
   T* copy = nullptr;
@@ -66,7 +108,33 @@ T first_of(const T* array) {
   return value;
 }
 
+bool run_histogram(int count) {
+  const std::vector<unsigned> keys = random_keys(count);
+  unsigned* totals = on_device(std::vector<unsigned>(bins));
+  histogram<<<256, bins>>>(on_device(keys), count, totals);
+  return first_of(totals) == std::count_if(keys.begin(), keys.end(), [](unsigned key) { return key % bins == 0; });
+}
+
+bool run_sparse_product(int rows) {
+  const float* ones = on_device(std::vector<float>(rows * row_length, 1));
+  float* product = on_device(std::vector<float>(rows));
+  sparse_product<<<rows / 256, 256>>>(on_device(random_keys(rows * row_length)), ones, ones, product, rows);
+  return first_of(product) == row_length;
+}
+
+bool run_sort(int count) {
+  std::vector<unsigned> keys = random_keys(count);
+  unsigned *from = on_device(keys), *to = on_device(keys);
+  for (int run = 1; run < count; run *= 2, std::swap(from, to))
+    merge_runs<<<count / sort_block, sort_block>>>(from, to, run);
+  cudaMemcpy(keys.data(), from, count * sizeof(unsigned), cudaMemcpyDeviceToHost);
+  return std::is_sorted(keys.begin(), keys.end());
+}
+
 bool run(const std::string& name, int size) {
+  if (name == "histogram") return run_histogram(size);
+  if (name == "sparse") return run_sparse_product(size);
+  if (name == "sort") return run_sort(size);
   if (name == "wmma") {
     const half* ones = on_device(std::vector<half>(size * size, half(1.0F)));
     float* product = on_device(std::vector<float>(size * size));

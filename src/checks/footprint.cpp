@@ -212,7 +212,7 @@ class FootprintAnalysis final : public analysis::Analysis {
 }  // namespace
 
 std::unique_ptr<analysis::Analysis> record_footprint(const analysis::Launch& launch, Footprint& footprint) {
-  return std::make_unique<FootprintAnalysis>(launch, footprint);
+  return launch.options.looks_for(FindingKind::race) ? std::make_unique<FootprintAnalysis>(launch, footprint) : nullptr;
 }
 
 }  // namespace bankshot::checks

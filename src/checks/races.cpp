@@ -1,111 +1,159 @@
 #include "checks/races.hpp"
 
 #include <algorithm>
-#include <filesystem>
+#include <deque>
+#include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 
 #include "analysis/sheet.hpp"
-#include "checks/race_checker.hpp"
-#include "model/text.hpp"
+#include "checks/races/race_checker.hpp"
 
 namespace bankshot::checks {
 namespace {
 
-std::string who(const Race::Side& side, const LaunchConfig& config) {
-  const std::string block = to_string(config.grid.index_of(side.block));
-  if (side.thread < 0) return format("a bulk copy into block {}", block);
-  return format("thread {} of block {}", to_string(config.block.index_of(side.thread)), block);
-}
-
-std::string_view verb(const Race::Side& side) { return side.writes ? "writes" : "reads"; }
-
-std::string place(const SourceLocation& source, const SourceLocation& from) {
-  return source.file == from.file
-             ? format("line {}", source.line)
-             : format("{}:{}", std::filesystem::path(source.file).filename().string(), source.line);
-}
-
-struct Explanation {
-  std::string_view missing;
-  std::string_view advice;
+struct Judged {
+  Race race;
+  Reach reach;
 };
 
-Explanation explain(const Race& race) {
-  const auto& [first, second, address] = race;
-  if (first.thread < 0)
-    return {"nothing waits for the copy's mbarrier between them",
-            "wait for the phase of the mbarrier that the copy completes"};
-  if (first.in_flight)
-    return {"the first is asynchronous, and may not be over",
-            "wait for its group in the thread that started it, and then synchronise with the other threads"};
-  if (first.writes && second.writes && first.site == second.site)
-    return {"the values differ, so which one stays is undefined",
-            "give each thread an element of its own, or use an atomic"};
-  if (second.thread < 0)
-    return {"nothing keeps the copy from starting first",
-            "let the thread that starts the copy wait until all are done with the buffer"};
-  if (first.block != second.block)
-    return {"the cluster does not synchronise between them", "add `cluster.sync()` between the two accesses"};
-  if (first.thread / warp_size == second.thread / warp_size)
-    return {"they are in one warp, but its lanes need not run in step",
-            "add `__syncwarp()` between the two accesses, or `__syncthreads()` if other warps take part"};
-  return {"there is no barrier between them", "add `__syncthreads()` between the two accesses, or make both atomic"};
+std::uint32_t line_of(const Party& party) { return party.role == nullptr ? ~0U : party.role->site->route; }
+
+// Which of two clusters came first depends on the CPU threads, and the finding must not.
+Judged in_fixed_order(Judged judged) {
+  Race& race = judged.race;
+  if (judged.reach != Reach::grid || race.cause == Cause::read_only_then_written || race.via != nullptr) return judged;
+  const auto rank = [](const Party& party) {
+    return std::tuple(!party.role->writes, !party.role->site->strong, party.role->site->id, party.cluster);
+  };
+  if (race.cause != Cause::not_waited_for && rank(race.later) < rank(race.earlier)) std::swap(race.earlier, race.later);
+  return judged;
 }
 
-Finding describe(const Race& race, const KernelInfo& kernel, const LaunchConfig& config) {
-  const auto array = std::ranges::upper_bound(kernel.shared_arrays, race.address, {}, &SharedArray::address) - 1;
-  const SourceLocation& here = race.second.site->source;
-  const SourceLocation& there = race.first.site->source;
-  const auto [missing, advice] = explain(race);
-  return {.kind = FindingKind::race,
-          .source = here,
-          .message = format("{} {} `{}` here, and {} {} it at {}", who(race.second, config), verb(race.second),
-                            array->name, who(race.first, config), verb(race.first), place(there, here)),
-          .cause = format("both touch byte {} of `{}`; {}", with_commas(race.address - array->address), array->name,
-                          missing),
-          .advice = std::string(advice),
-          .related = {
-              {there, format("the other access: {} {} `{}`", who(race.first, config), verb(race.first), array->name)}}};
+// Of the races of two lines, the one to show: an error, with a known cause, whose remedy covers the others.
+auto precedence(const Judged& judged) {
+  const Race& race = judged.race;
+  const bool only_reads = !race.later.role->writes && race.later.role->site->kind != AccessKind::mbarrier;
+  return std::tuple(facts::is_tolerated(race.cause), race.cause != Cause::old_phase, race.cause == Cause::no_barrier,
+                    -static_cast<int>(judged.reach), race.cause == Cause::old_phase && !only_reads,
+                    std::max(race.earlier.cluster, race.later.cluster), race.later.role->site->id, race.address);
 }
 
 class RaceAnalysis final : public analysis::Analysis {
  public:
-  explicit RaceAnalysis(const analysis::Launch& launch) : launch_(launch) {}
+  RaceAnalysis(const analysis::Launch& launch, const machine::GlobalMemory& memory)
+      : launch_(launch), memory_(memory), state_(launch.kernel, launch.shape, launch.sample.total) {}
 
   SyncObserver* add_sync_observer(std::size_t /*cpu_thread*/) override {
-    return checkers_.emplace_back(std::make_unique<RaceChecker>(launch_.kernel, launch_.shape)).get();
+    return &checkers_.emplace_back(state_, launch_.config.grid, launch_.config.cluster);
   }
-  void report(analysis::Sheet& sheet) override;
+
+  void report(analysis::Sheet& sheet) override {
+    std::vector<Judged> races;
+    bool capped = false;
+    for (RaceChecker& checker : checkers_) {
+      const Judge& judge = checker.finish();
+      for (const Race& race : judge.races() | std::views::values)
+        races.push_back(in_fixed_order({race, judge.reach_of(race)}));
+      capped |= judge.is_full();
+    }
+    std::ranges::sort(races, {}, precedence);
+
+    std::set<std::pair<std::uint32_t, std::uint32_t>> lines;
+    std::set<std::uint32_t> stale_waits, outrun_copies;  // by route
+    for (const Judged& judged : races) {
+      const Race& race = judged.race;
+      if (!lines.insert(std::minmax({line_of(race.earlier), line_of(race.later)})).second) continue;
+      // One wrong parity makes every later use of its buffer a race.
+      if (race.cause == Cause::not_waited_for && outrun_copies.contains(line_of(race.earlier))) continue;
+      if (race.cause == Cause::old_phase) {
+        outrun_copies.insert(line_of(race.earlier));
+        if (!stale_waits.insert(race.via->route).second) continue;
+      }
+      sheet.add(finding_of(*race.later.role->site, facts_of(judged)));
+    }
+    if (std::ranges::any_of(checkers_, &RaceChecker::ran_wgmma)) report_early_touches(sheet);
+
+    if (capped) sheet.record.gaps.push_back({GapKind::cap_reached, "pairs of lines that race", Judge::most_races});
+    if (state_.lost_history)
+      sheet.record.gaps.push_back(
+          {GapKind::not_checked, "races with some accesses, for want of room for their history"});
+  }
 
  private:
-  const analysis::Launch& launch_;
-  std::vector<std::unique_ptr<RaceChecker>> checkers_;
-};
-
-void RaceAnalysis::report(analysis::Sheet& sheet) {
-  std::vector<const Race*> races;
-  for (const auto& checker : checkers_)
-    for (const auto& [sites, race] : checker->races()) races.push_back(&race);
-  // The earliest block, and a race between warps before one within a warp, since its remedy covers both.
-  std::ranges::sort(races, {}, [](const Race* race) {
-    return std::tuple(race->second.block, race->first.thread / warp_size == race->second.thread / warp_size,
-                      race->second.site->id, race->first.site->id);
-  });
-
-  std::set<std::set<std::pair<std::string_view, int>>> seen;
-  for (const Race* race : races) {
-    const SourceLocation &one = race->first.site->source, &other = race->second.site->source;
-    if (seen.insert({{one.file, one.line}, {other.file, other.line}}).second)
-      sheet.add(describe(*race, launch_.kernel, launch_.config));
+  static Finding finding_of(const Site& site, facts::Race facts) {
+    const bool tolerated = facts::is_tolerated(facts.cause);
+    Finding finding = finding_at(site, FindingKind::race, std::move(facts));
+    if (tolerated) finding.severity = Severity::warning;
+    return finding;
   }
-}
+
+  facts::Race::Access access_of(const Party& party) const {
+    const LaunchConfig& config = launch_.config;
+    const Dim3 extent = config.cluster;
+    const Dim3 cluster =
+        Dim3{config.grid.x / extent.x, config.grid.y / extent.y, config.grid.z / extent.z}.index_of(party.cluster);
+    const Dim3 within = extent.index_of(party.warp / launch_.shape.warps_per_block);
+    facts::Race::Access access{
+        .thread = {
+            config.block.index_of(party.warp % launch_.shape.warps_per_block * warp_size + party.lane),
+            {cluster.x * extent.x + within.x, cluster.y * extent.y + within.y, cluster.z * extent.z + within.z}}};
+    if (party.role == nullptr) return access;
+    const Site& site = *party.role->site;
+    access.stack = site.stack;
+    access.kind = site.kind;
+    access.completion = site.completion;
+    access.strong = site.strong;
+    access.is_volatile = site.is_volatile;
+    access.read_only = site.read_only;
+    return access;
+  }
+
+  facts::Race facts_of(const Judged& judged) const {
+    const Race& race = judged.race;
+    facts::Race facts{race.cause, judged.reach, access_of(race.earlier), access_of(race.later)};
+    facts.in_next_turn = race.in_next_turn;
+    if (race.via != nullptr) facts.via = race.via->stack;
+    if (race.space == Space::shared) {
+      const std::uint64_t address = race.address % launch_.shape.block_bytes;
+      const SharedArray& array =
+          *(std::ranges::upper_bound(launch_.kernel.shared_arrays, address, {}, &SharedArray::address) - 1);
+      facts.buffer = {.space = Space::shared, .name = array.name, .bytes = array.bytes, .dynamic = array.dynamic};
+      facts.offset = address - array.address;
+    } else if (const auto allocation = memory_.nearest(race.address)) {
+      facts.buffer = {.name = allocation->name, .bytes = allocation->region.bytes, .made_by = allocation->made_by};
+      facts.offset = race.address - allocation->region.begin;
+    } else {
+      facts.buffer.name = "memory that has been freed since";
+    }
+    return facts;
+  }
+
+  void report_early_touches(analysis::Sheet& sheet) const {
+    const std::deque<Site>& sites = launch_.kernel.sites;
+    std::set<std::uint32_t> lines;
+    for (const EarlyTouch& early : launch_.kernel.early_touches) {
+      const Site& touch = sites[early.touch];
+      if (!lines.insert(touch.route).second) continue;
+      sheet.add(finding_of(touch, {.cause = Cause::registers_in_flight,
+                                   .reach = Reach::warp,
+                                   .earlier = {.stack = sites[early.wgmma].stack},
+                                   .later = {.stack = touch.stack},
+                                   .via = early.wait ? sites[*early.wait].stack : Stack{}}));
+    }
+  }
+
+  const analysis::Launch& launch_;
+  const machine::GlobalMemory& memory_;
+  LaunchState state_;
+  std::deque<RaceChecker> checkers_;
+};
 
 }  // namespace
 
-std::unique_ptr<analysis::Analysis> find_races(const analysis::Launch& launch,
-                                               const machine::GlobalMemory& /*memory*/) {
-  return launch.kernel.shared_arrays.empty() ? nullptr : std::make_unique<RaceAnalysis>(launch);
+std::unique_ptr<analysis::Analysis> find_races(const analysis::Launch& launch, const machine::GlobalMemory& memory) {
+  return launch.options.looks_for(FindingKind::race) ? std::make_unique<RaceAnalysis>(launch, memory) : nullptr;
 }
 
 }  // namespace bankshot::checks

@@ -5,6 +5,7 @@
 #include "isa/decoder.hpp"
 #include "isa/flow_builder.hpp"
 #include "isa/function_builder.hpp"
+#include "isa/register_flow.hpp"
 #include "machine/fault.hpp"
 #include "machine/warp.hpp"
 #include "model/error.hpp"
@@ -103,6 +104,7 @@ std::unique_ptr<machine::Program> decode_kernel(const Environment& environment, 
   ProgramBuilder program(environment, kernel);
   for (const FunctionSource& source : program.sources()) {
     FunctionBuilder function(program, source);
+    const std::size_t first_site = program.program().info.sites.size();
     source.decoded.unit = source.function.unit;
     const bool optimised = !environment.linkage.units()[source.function.unit].debug;
     const auto were_fused = [&](const ptx::Statement& mul, const ptx::Statement& sum) {
@@ -117,6 +119,9 @@ std::unique_ptr<machine::Program> decode_kernel(const Environment& environment, 
     FlowBuilder flows(function, uses, environment.watches_numbers);
     for (int block = 0; block < std::ssize(function.blocks()); ++block)
       decode_block(function, flows, uses, block, fused);
+    const RegisterFlow flow(function);
+    note_value_uses(function, flow, first_site);
+    note_early_touches(function, flow);
     function.finish();
     flows.finish();
   }

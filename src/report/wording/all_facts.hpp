@@ -8,6 +8,7 @@
 #include "model/facts/faults.hpp"
 #include "model/facts/memory_traffic.hpp"
 #include "model/facts/misuse.hpp"
+#include "model/facts/races.hpp"
 #include "model/facts/streams.hpp"
 #include "model/facts/utilisation.hpp"
 #include "model/facts/values.hpp"
@@ -48,6 +49,7 @@ using AllFacts = std::tuple<
     facts::UnorderedWork,
     facts::EarlyAccess,
     facts::HostRace,
+    facts::Race,
 
     facts::UnwrittenRead,
     facts::AbsentLane,

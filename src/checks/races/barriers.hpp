@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "checks/races/judge.hpp"
+
+namespace bankshot::checks {
+
+// The named barriers, the cluster's barrier and the mbarriers of one cluster: what each passes on, and whether an
+// mbarrier is used as it must be.
+class Barriers {
+ public:
+  Barriers(LaunchState& launch, HappensBefore& order, Judge& judge) : launch_(launch), order_(order), judge_(judge) {}
+
+  void start();
+
+  void arrive(const Actor& actor, SyncObject object);
+  void complete(SyncObject object);
+  void pass(const Actor& actor, SyncObject object);
+
+  void initialise(const Actor& actor, SyncObject mbarrier);
+  void test(const Actor& actor, SyncObject mbarrier, std::uint32_t parity);
+  void add_copies(const Actor& actor, SyncObject mbarrier);
+  // A bulk copy will complete on it. Returns the number of its agent.
+  int expect_copy(const Actor& issuer, SyncObject mbarrier);
+
+ private:
+  struct Barrier {
+    Knowledge arrived{};
+    Knowledge completed{};
+
+    // The rest is for an mbarrier.
+    std::optional<Party> initialiser{};
+    std::optional<int> agent{};
+    std::uint32_t phases = 0;
+    std::vector<std::uint32_t> passed{};  // by warp: how many phases it has seen end
+    std::optional<Party> copy{};          // the latest, and the phases that had ended before it
+    std::uint32_t copy_phase = 0;
+  };
+
+  // Lanes of one warp mostly arrive one by one, with nothing in between.
+  struct Arrival {
+    const Barrier* barrier = nullptr;
+    int warp = 0;
+    std::uint64_t version = 0;
+
+    bool operator==(const Arrival&) const = default;
+  };
+
+  Party party_of(const Actor& actor) const;
+  Deed initialisation_of(const Barrier& barrier) const;
+  void check_initialised(const Actor& actor, SyncObject mbarrier, const Barrier& barrier);
+  void arrive_relaxed(const Actor& actor, SyncObject object);
+  static SyncObject within_block(int block);
+
+  LaunchState& launch_;
+  HappensBefore& order_;
+  Judge& judge_;
+  std::map<SyncObject, Barrier> barriers_;
+  int agents_ = 0;
+  Arrival last_arrival_{};
+  Knowledge scratch_;
+};
+
+}  // namespace bankshot::checks

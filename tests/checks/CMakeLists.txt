@@ -1,0 +1,1 @@
+bankshot_tests(checks bankshot_checks end_to_end)
