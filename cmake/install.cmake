@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS bankshot EXPORT Bankshot DESTINATION bin)
-install(TARGETS bankshot_cudart bankshot_follower DESTINATION lib)
+install(TARGETS bankshot_cudart bankshot_follower bankshot_shelter DESTINATION lib)
 install(DIRECTORY include/ DESTINATION include)
 if(TARGET bankshot_kernels)
   install(TARGETS bankshot_kernels EXPORT Bankshot DESTINATION lib INCLUDES DESTINATION include)

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-bankshot_layer(cli USES model toolchain ptx binary fix report runner project EXCLUDE main.cpp)
+bankshot_layer(cli USES model toolchain ptx binary source layout report runner repair project EXCLUDE main.cpp)
 
 add_executable(bankshot main.cpp)
 target_link_libraries(bankshot PRIVATE bankshot_cli bankshot_model bankshot_toolchain bankshot_report bankshot_runner
@@ -9,7 +9,7 @@ target_link_libraries(bankshot PRIVATE bankshot_cli bankshot_model bankshot_tool
 target_compile_options(bankshot PRIVATE ${BANKSHOT_WARNINGS} -O0)
 target_link_options(bankshot PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(bankshot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(bankshot bankshot_cudart bankshot_follower)
+add_dependencies(bankshot bankshot_cudart bankshot_follower bankshot_shelter)
 
 # The build folder is laid out like an installation, which is how the program finds its parts (see toolchain/tools.cpp).
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/bankshot)

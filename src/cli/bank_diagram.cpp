@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "fix/wording.hpp"
+#include "layout/wording.hpp"
 #include "model/bank_rule.hpp"
 #include "model/text.hpp"
 
@@ -96,8 +96,8 @@ std::string bank_diagram(const BankPicture& picture, const report::Terminal& ter
   return text;
 }
 
-std::string explain_access(const fix::Tile& tile, std::span<const AccessPattern> patterns, const fix::Proposal* better,
-                           const report::Terminal& terminal) {
+std::string explain_access(const layout::Tile& tile, std::span<const AccessPattern> patterns,
+                           const layout::Proposal* better, const report::Terminal& terminal) {
   const AccessPattern& worst = *std::ranges::max_element(patterns, {}, [](const AccessPattern& pattern) {
     const auto address = pattern.addresses_at(pattern.bases.front());
     return std::tuple(pattern.cost_at(address, pattern.form.width).conflicts, std::popcount(pattern.lanes),
@@ -109,16 +109,16 @@ std::string explain_access(const fix::Tile& tile, std::span<const AccessPattern>
                   picture.phases.size(), bank_diagram(picture, terminal));
   };
 
-  const BankPicture now = fix::picture_of(tile, worst, worst.addresses_at(worst.bases.front()));
+  const BankPicture now = layout::picture_of(tile, worst, worst.addresses_at(worst.bases.front()));
   const bool conflicts = wavefronts_of(now) > now.phases.size();
-  std::string reason = conflicts ? fix::cause_of(now) : why_free(now);
+  std::string reason = conflicts ? layout::cause_of(now) : why_free(now);
   if (worst.form.kind == AccessKind::async_store)
     reason += "\nThese are the banks of the destination; the cost of cp.async also depends on its source.";
   if (worst.form.atomic == AtomicForm::counting || worst.form.atomic == AtomicForm::one_lane)
     reason += "\nThe compiler has the lanes on one word act as one here, so they count once.";
   std::string text = draw("as it is,", now) + terminal.paragraph(indent, report::printable(reason));
   const auto after =
-      better != nullptr && conflicts ? fix::picture_under(better->layout, tile, worst, now) : std::nullopt;
+      better != nullptr && conflicts ? layout::picture_under(better->layout, tile, worst, now) : std::nullopt;
   return after ? text + draw("with", *after) : text;
 }
 

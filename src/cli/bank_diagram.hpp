@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "fix/search.hpp"
+#include "layout/search.hpp"
 #include "model/bank_picture.hpp"
 #include "report/layout.hpp"
 
@@ -13,7 +13,7 @@ std::string bank_diagram(const BankPicture& picture, const report::Terminal& ter
 
 // Of the accesses in `patterns`, which are the tile's, the worst: drawn as it is with why it costs what it does, and
 // drawn again under `better` if there is one and it helps.
-std::string explain_access(const fix::Tile& tile, std::span<const AccessPattern> patterns, const fix::Proposal* better,
-                           const report::Terminal& terminal);
+std::string explain_access(const layout::Tile& tile, std::span<const AccessPattern> patterns,
+                           const layout::Proposal* better, const report::Terminal& terminal);
 
 }  // namespace bankshot::cli

@@ -5,12 +5,13 @@
 #include <map>
 #include <set>
 
-#include "cli/advice.hpp"
 #include "cli/bank_diagram.hpp"
 #include "cli/command.hpp"
-#include "fix/evidence.hpp"
-#include "fix/wording.hpp"
+#include "layout/wording.hpp"
 #include "model/text.hpp"
+#include "repair/advisor.hpp"
+#include "repair/evidence.hpp"
+#include "repair/project.hpp"
 #include "report/terminal.hpp"
 
 namespace bankshot::cli {
@@ -60,7 +61,7 @@ class ExplainCommand : public Command {
     runner::Program program(program_);
     program_.run.device = program.options().run.device;
     const report::Report report = program.run({.output = "/dev/null"});
-    fix::Evidence evidence;
+    repair::Evidence evidence;
     report.read({.on_launch = [&](LaunchRecord&& launch) { evidence.add(std::move(launch)); },
                  .on_finding = [&](const Finding& finding) { evidence.add(finding); }});
     for (const auto& [key, bug] : evidence.bugs)
@@ -69,10 +70,15 @@ class ExplainCommand : public Command {
     const SourceLocation line = recorded_line(place, evidence);
     std::cout << format("{} {}\n", terminal_.paint(Ink::faint, format("{:5} |", line.line)),
                         sources_.line(line.file, line.line));
-    const binary::Declarations declarations = declarations_of(program);
-    for (const fix::Evidence::Kernel& kernel : evidence.kernels)
+    const binary::Declarations declarations = repair::declarations_of(program);
+    const std::unique_ptr<source::Code> code = repair::code_of(program);
+    repair::Advisor advisor(
+        device_named(program_.run.device), [&]() -> const auto& { return declarations; },
+        [&]() -> const auto& { return *code; });
+    for (const repair::Evidence::Kernel& kernel : evidence.kernels)
       for (const SharedUse& use : kernel.record.shared_uses)
-        for (const fix::Tile& tile : fix::tiles_of(use, kernel.record, declarations)) explain(line, tile, kernel);
+        for (const layout::Tile& tile : layout::tiles_of(use, kernel.record, declarations))
+          explain(line, tile, use, kernel, advisor);
     if (evidence.bugs.empty()) return 0;
     std::cerr << '\n'
               << report::diagnostic(evidence.bugs.begin()->second, sources_, report::Terminal::at(STDERR_FILENO));
@@ -90,11 +96,14 @@ class ExplainCommand : public Command {
   }
 
   // With the file spelt as the compiler has it.
-  static SourceLocation recorded_line(const SourceLocation& place, const fix::Evidence& evidence) {
+  static SourceLocation recorded_line(const SourceLocation& place, const repair::Evidence& evidence) {
     std::set<SourceLocation> lines;
-    for (const fix::Evidence::Kernel& kernel : evidence.kernels)
+    for (const repair::Evidence::Kernel& kernel : evidence.kernels)
       for (const SharedUse& use : kernel.record.shared_uses)
-        for (const AccessPattern& pattern : use.patterns) lines.insert(pattern.source);
+        for (const AccessPattern& pattern : use.patterns) {
+          lines.insert(pattern.source);
+          lines.insert(pattern.callers.begin(), pattern.callers.end());
+        }
     std::string others;
     for (const SourceLocation& line : lines) {
       if (!is_same_file(line.file, place.file)) continue;
@@ -106,28 +115,29 @@ class ExplainCommand : public Command {
                 place);
   }
 
-  void explain(const SourceLocation& line, const fix::Tile& tile, const fix::Evidence::Kernel& kernel) const {
+  void explain(const SourceLocation& line, const layout::Tile& tile, const SharedUse& use,
+               const repair::Evidence::Kernel& kernel, repair::Advisor& advisor) const {
     std::map<AccessForm, std::vector<AccessPattern>> forms;
     for (const AccessPattern& pattern : tile.patterns)
-      if (pattern.source == line) forms[pattern.form].push_back(pattern);
+      if (pattern.source == line || std::ranges::count(pattern.callers, line) != 0)
+        forms[pattern.form].push_back(pattern);
     if (forms.empty()) return;
 
-    const DeviceProfile& device = device_named(program_.run.device);
-    const fix::Search found = fix::search(tile, fix::candidates_for(tile), device, kernel.record.demand);
-    bool has_conflicts = false;
+    layout::LineAdvice advice = advisor.advice_for(tile, use, kernel.record);
+    const layout::Proposal* best = advice.best() && advice.tile().address == tile.address ? &*advice.best() : nullptr;
+    const AccessPattern* conflicting = nullptr;
     for (const auto& [form, patterns] : forms) {
-      const double conflicts = fix::conflicts_of(patterns);
-      has_conflicts |= conflicts != 0;
+      const double conflicts = layout::conflicts_of(patterns);
+      if (conflicts != 0) conflicting = &patterns.front();
       std::cout << format("\n{} {}\n", terminal_.paint(Ink::bold, report::short_place(line) + ':'),
                           report::printable(format("{}-byte {} {} in `{}`, launch {}: {}", form.width,
                                                    noun_for(patterns.front()), tile.title(),
                                                    report::short_name(kernel.record.kernel), kernel.first_launch,
                                                    conflicts == 0 ? "conflict-free" : "bank conflicts")))
-                << explain_access(tile, patterns, found.best(), terminal_);
+                << explain_access(tile, patterns, best, terminal_);
     }
-    if (!has_conflicts) return;
-    const std::string advice = fix::advice_for(line, tile, found, device, kernel.record.demand);
-    std::cout << '\n' << terminal_.paragraph(" fix: ", report::printable(advice), Ink::green);
+    if (conflicting == nullptr) return;
+    std::cout << '\n' << terminal_.paragraph(" fix: ", report::printable(advice.on(conflicting->source)), Ink::green);
   }
 
   std::vector<std::string> words_;

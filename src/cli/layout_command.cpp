@@ -8,8 +8,8 @@
 
 #include "cli/bank_diagram.hpp"
 #include "cli/command.hpp"
-#include "fix/sketch.hpp"
-#include "fix/wording.hpp"
+#include "layout/sketch.hpp"
+#include "layout/wording.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::cli {
@@ -38,21 +38,21 @@ class LayoutCommand : public Command {
   }
 
   int run() override {
-    fix::Sketch sketch(type_, shape_, column_major_);
+    layout::Sketch sketch(type_, shape_, column_major_);
     for (std::string& access : accesses_) {
       // The argument parser takes "[lane][i]" for a list, and drops its outer brackets.
       if (access.find(']') < access.find('[')) access = format("[{}]", access);
       sketch.add_access(access);
     }
-    const fix::Tile& tile = sketch.tile();
-    std::vector<fix::Layout> candidates = fix::candidates_for(tile);
-    std::erase_if(candidates, [&](const fix::Layout& layout) { return sketch.code_for(layout).empty(); });
+    const layout::Tile& tile = sketch.tile();
+    std::vector<layout::Layout> candidates = layout::candidates_for(tile);
+    std::erase_if(candidates, [&](const layout::Layout& layout) { return sketch.code_for(layout).empty(); });
     // With no kernel there is no occupancy to lose.
-    const fix::Search found = fix::search(tile, candidates, device_named("H100"), {.threads = 1024});
+    const layout::Search found = layout::search(tile, candidates, device_named("H100"), {.threads = 1024});
 
     for (int number = 1; number <= std::ssize(accesses_); ++number) {
-      const fix::Tile own = tile.with_only([&](const AccessPattern& any) { return any.source.line == number; });
-      const fix::Traffic traffic = *fix::traffic_under({}, own);
+      const layout::Tile own = tile.with_only([&](const AccessPattern& any) { return any.source.line == number; });
+      const layout::Traffic traffic = *layout::traffic_under({}, own);
       std::cout << format("{} {}, {}, {}\n", terminal_.paint(Ink::bold, report::printable(accesses_[number - 1]) + ':'),
                           counted(own.patterns.size(), "instruction"),
                           counted(std::llround(traffic.wavefronts), "wavefront"),
@@ -72,15 +72,15 @@ class LayoutCommand : public Command {
 
  private:
   // The best of each kind that leaves as few conflicts as the best of all.
-  void list(const fix::Search& found, const fix::Sketch& sketch) const {
-    std::set<fix::Layout::Kind> kinds;
-    for (const fix::Proposal& proposal : found.proposals) {
+  void list(const layout::Search& found, const layout::Sketch& sketch) const {
+    std::set<layout::Layout::Kind> kinds;
+    for (const layout::Proposal& proposal : found.proposals) {
       if (proposal.traffic.conflicts > found.proposals.front().traffic.conflicts ||
           !kinds.insert(proposal.layout.kind).second)
         continue;
       std::cout << terminal_.paragraph(
           kinds.size() == 1 ? "best: " : "  or: ",
-          format("{}: {}", fix::label_of(proposal.layout, sketch.tile()), fix::gain_of(proposal, found.present)),
+          format("{}: {}", layout::label_of(proposal.layout, sketch.tile()), layout::gain_of(proposal, found.present)),
           Ink::green);
       std::istringstream code(sketch.code_for(proposal.layout));
       for (std::string line; std::getline(code, line);) std::cout << "        " << line << '\n';

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <iostream>
 
-#include "cli/advice.hpp"
 #include "cli/command.hpp"
 #include "cli/hardware.hpp"
 #include "cli/outputs.hpp"
 #include "model/device.hpp"
 #include "model/text.hpp"
+#include "repair/advisor.hpp"
 #include "report/gate.hpp"
 #include "report/hierarchy.hpp"
 #include "report/terminal.hpp"
@@ -77,7 +77,7 @@ class RunCommand : public Command {
     if (!program.is_prebuilt()) outputs_.check_against(program.compiler());
     std::cerr << report::printable(program.warnings());
     report::Report report = program.run({.output = outputs_.take_standard_output() ? toolchain::own_errors : ""});
-    add_layout_advice(report, program);
+    repair::add_layout_advice(report, program);
     const report::Summary summary = report::summarise(report);
     const report::Verdict verdict = report::judge(gate, summary, report.ending);
     report.exit_code = verdict.status;

@@ -12,6 +12,7 @@
 #include "analysis/per_thread.hpp"
 #include "analysis/traffic.hpp"
 #include "checks/barrier_places.hpp"
+#include "checks/data_flow.hpp"
 #include "checks/footprint.hpp"
 #include "checks/races.hpp"
 #include "costs/appraiser.hpp"
@@ -37,6 +38,7 @@ std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Lau
                                                              Footprint& footprint) {
   using namespace analysis;
   std::vector<std::unique_ptr<Analysis>> list;
+  list.push_back(checks::digest_data_flow(launch));
   list.push_back(checks::find_races(launch, grid.device.memory));
   list.push_back(checks::record_footprint(launch, footprint));
   list.push_back(checks::check_barrier_places(launch));

@@ -7,7 +7,6 @@
 #include "analysis/launch_analysis.hpp"
 #include "engine/analyses.hpp"
 #include "engine/device_state.hpp"
-#include "engine/results_digest.hpp"
 #include "machine/scheduler.hpp"
 #include "model/occupancy.hpp"
 
@@ -135,8 +134,6 @@ Standing Launch::advance() {
 LaunchResult Launch::finish() {
   LaunchResult result = state_->collect();
   result.record.seconds = state_->seconds;
-  if (state_->device.options.digest_results)
-    result.record.results_digest = results_digest(state_->device.device.memory, result.printed);
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/data_flow.hpp"
 #include "model/dim3.hpp"
 #include "model/finding.hpp"
 #include "model/gap.hpp"
@@ -114,7 +115,7 @@ struct LaunchRecord {
   // For the search for a layout: of a launch with bank conflicts, or of any under RunOptions::all_patterns.
   std::vector<SharedUse> shared_uses{};
   BlockDemand demand{};
-  std::uint64_t results_digest = 0;  // under RunOptions::digest_results: of device memory after it, and what it printed
+  DataFlow data_flow{};  // under RunOptions::digest_results
 };
 
 }  // namespace bankshot

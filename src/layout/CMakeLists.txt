@@ -1,0 +1,1 @@
+bankshot_layer(layout USES model binary source)

@@ -1,0 +1,122 @@
+#include "repair/edits/draft.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace bankshot::repair {
+
+using source::Node;
+using source::Patch;
+using source::Place;
+
+void refuse(const Node& node, std::string_view what) { throw Refusal{format("{} {}", line_of(node), what)}; }
+
+std::string Draft::guard_at(Place place, std::string_view type, std::int64_t value) {
+  const Node* home = values_.home();
+  if (home == nullptr || !home->contains(*place.outside_macros().node))
+    refuse(*place.node, "is in another function, which cannot tell the instantiation that was analysed from others");
+  if (guard_type_ == "int" && type == "bool") return guard_ + " != 0";
+  if (!guard_type_.empty() && (guard_type_ != type || guard_value_ != value))
+    refuse(*place.node, "would need a second constant to confine the change to the instantiation that was analysed");
+  guard_type_ = type;
+  guard_value_ = value;
+  return guard_;
+}
+
+void Draft::decide(const Node& node, Patch::Depth depth, bool changes) {
+  if (decisions_.try_emplace({&node, depth}, changes).first->second != changes)
+    refuse(node, "is reached in two ways that need different edits");
+}
+
+void Draft::edit(const Node& first, const Node& last, source::Snippet with, const source::Route& route,
+                 Patch::Depth depth) {
+  decide(first, depth, true);
+  if (!patch_.replace(first, last, std::move(with), depth))
+    refuse(first, "is reached in two ways that need different edits");
+  for (const source::Passage& passage : route) crossed_.emplace(passage.key, passage);
+}
+
+void Draft::keep(const Node& first, Patch::Depth depth) { decide(first, depth, false); }
+
+void Draft::grow(Place expression, std::int64_t amount, std::string guarded, const source::Route& route,
+                 const Node* whole) {
+  if (whole != nullptr) decide(*whole, Patch::Depth::index, true);
+  const Growth& growth =
+      growths_.try_emplace(&expression.node->bare(), Growth{expression.bare(), amount, guarded}).first->second;
+  if (growth.amount != amount || growth.guarded != guarded)
+    refuse(*expression.node, "is reached in two ways that need different edits");
+  for (const source::Passage& passage : route) crossed_.emplace(passage.key, passage);
+}
+
+void Draft::check_declaration_is_own(const Subject& subject) const {
+  const Node& name = *subject.array().name;
+  for (const Node* type = name.enclosing("struct_specifier", "class_specifier");
+       type != nullptr && !subject.array().is_shared(); type = type->enclosing("struct_specifier", "class_specifier")) {
+    const bool is_local = type->enclosing("function_definition") != nullptr;
+    const std::size_t mentions = values_.code().named(simple_name(*type)).size();
+    const bool is_direct = subject.flow->roots.front()->type() == type ||
+                           simple_name(*subject.flow->roots.front()->type()) == simple_name(*type);
+    if ((name.file->is_header() && !is_local) || mentions > 2 || !is_direct)
+      refuse(name, "declares it in a structure that other variables may have too");
+  }
+}
+
+void Draft::add_subject(const Subject& subject) {
+  for (const source::Use& use : subject.uses) {
+    const auto add = [&](const source::Route& route) {
+      for (const source::Passage& passage : route) own_sources_.emplace(passage.key, passage.source);
+    };
+    add(use.route);
+    // What lies beyond its anchor is not edited for this use.
+    for (const source::Step& step : use.steps)
+      if (!step.is_zero()) add(step.route);
+  }
+  for (const source::RowType& rows : subject.flow->row_types)
+    for (const source::Passage& passage : subject.part ? source::Route() : rows.route)
+      own_sources_.emplace(passage.key, passage.source);
+}
+
+std::optional<source::Passage> Draft::foreign_source() const {
+  for (const auto& [key, passage] : crossed_) {
+    if (!passage.junction->obstacle.empty()) return source::Passage{key, passage.junction, nullptr};
+    for (const Node* source : passage.junction->sources)
+      if (!own_sources_.contains({key, source})) return source::Passage{key, passage.junction, source};
+  }
+  return std::nullopt;
+}
+
+Patch Draft::finish(const Subject& subject, source::Premises condition) && {
+  if (!is_guarded() && may_turn_knobs_) turn_knobs();
+  for (const auto& [node, growth] : growths_) {
+    const bool is_operand =
+        node->parent->is("binary_expression", "return_statement", "cast_expression", "unary_expression");
+    const bool is_loose = node->is("conditional_expression") ||
+                          (node->is("binary_expression") && node->op.find_first_of("+-*/%") == std::string_view::npos);
+    const source::Snippet sum = source::Snippet(is_loose ? "(" : "") + source::Snippet::quote(*node) +
+                                (is_loose ? ") + " : " + ") + growth.guarded;
+    if (!(is_guarded() ? patch_.replace(*node, is_operand ? "(" + sum + ")" : sum)
+                       : add_in_place(patch_, *node, growth.amount)))
+      refuse(*node, "is reached in two ways that need different edits");
+  }
+  if (guard_type_.empty()) return std::move(patch_);
+
+  std::string test;
+  for (std::size_t bit = 0; bit < values_.premises().size(); ++bit) {
+    const auto& [expression, value] = values_.premises()[bit];
+    const bool is_loose = expression.find_first_of("&|^?") != std::string::npos;
+    if ((condition >> bit & 1) != 0)
+      test += format("{}{} == {}", test.empty() ? "" : " && ", is_loose ? '(' + expression + ')' : expression, value);
+  }
+  // The premises are about names that the array's own declaration can see.
+  const Node* home = values_.home();
+  const Node* before = subject.flow->roots.front()->declaration;
+  if (!home->contains(*before) || subject.flow->roots.size() > 1) before = home->child("body")->children.front();
+  if (before->kind.starts_with("preproc_") ||
+      (subject.array().name != subject.flow->roots.front()->name && guard_type_ != "bool"))
+    refuse(*before, "leaves no place for a constant that confines the change to the instantiation that was analysed");
+  patch_.declare(*before, guard_type_, guard_, test, guard_value_);
+  return std::move(patch_);
+}
+
+}  // namespace bankshot::repair

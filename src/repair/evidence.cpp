@@ -1,0 +1,67 @@
+#include "repair/evidence.hpp"
+
+#include <algorithm>
+
+#include "layout/tile.hpp"
+
+namespace bankshot::repair {
+namespace {
+
+constexpr std::size_t different_launches_kept = 8;
+
+void merge(std::vector<SharedUse>& uses, SharedUse more) {
+  const auto known =
+      std::ranges::find(uses, more.array.address, [](const SharedUse& use) { return use.array.address; });
+  if (known == uses.end()) return uses.push_back(std::move(more));
+  known->array.bytes = std::max(known->array.bytes, more.array.bytes);
+  known->bulk |= more.bulk;
+  std::ranges::move(more.patterns, std::back_inserter(known->patterns));
+}
+
+}  // namespace
+
+void Evidence::add(LaunchRecord launch) {
+  for (const Finding& finding : launch.findings) add(finding);
+  const auto [entry, is_new] = kernel_index_.try_emplace(launch.symbol, kernels.size());
+  Launch& brief = launches.emplace_back(
+      Launch{.kernel = entry->second,
+             .shared = launch.shared,
+             .instructions = launch.time.known() ? launch.time.machine_instructions : launch.warp_instructions,
+             .microseconds = launch.time.microseconds,
+             .occupancy = launch.occupancy.percent,
+             .spilled_bytes = launch.memory.spills.store_bytes,
+             .flow = launch.data_flow,
+             .completed = launch.completed});
+  std::uint64_t digest = 0;
+  for (const SharedUse& use : launch.shared_uses) {
+    digest += layout::digest_of(use);
+    brief.conflicts[use.array.name] += layout::conflicts_of(use.patterns);
+  }
+  if (is_new) return kernels.push_back({launches.size() - 1, std::move(launch), {digest}});
+  Kernel& kernel = kernels[entry->second];
+  if (kernel.digests.size() == different_launches_kept || !kernel.digests.insert(digest).second) return;
+  if (launch.demand.shared_bytes > kernel.record.demand.shared_bytes) kernel.record.demand = launch.demand;
+  for (SharedUse& use : launch.shared_uses) merge(kernel.record.shared_uses, std::move(use));
+  std::ranges::move(launch.findings, std::back_inserter(kernel.record.findings));
+}
+
+void Evidence::add(const Finding& finding) {
+  if (finding.severity == Severity::error && finding.accepted.empty())
+    bugs.try_emplace({launches.size(), finding.kind}, finding);
+}
+
+void operator+=(Evidence::Launch& sum, const Evidence::Launch& more) {
+  sum.shared.wavefronts += more.shared.wavefronts;
+  sum.shared.conflicts += more.shared.conflicts;
+  sum.instructions += more.instructions;
+  sum.microseconds += more.microseconds;
+  for (const auto& [array, conflicts] : more.conflicts) sum.conflicts[array] += conflicts;
+}
+
+Evidence::Launch Evidence::total() const {
+  Launch sum;
+  for (const Launch& launch : launches) sum += launch;
+  return sum;
+}
+
+}  // namespace bankshot::repair

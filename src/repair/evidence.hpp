@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/data_flow.hpp"
+#include "model/launch_record.hpp"
+#include "repair/printout.hpp"
+
+namespace bankshot::repair {
+
+// What one run of a program showed: a little of every launch, and the access patterns of every kernel.
+struct Evidence {
+  struct Launch {
+    std::size_t kernel = 0;  // its index in `kernels`
+    SharedCounts shared{};
+    std::uint64_t instructions = 0;  // of warps, as the GPU would issue them
+    double microseconds = 0;         // predicted; 0 if unknown
+    double occupancy = 0;
+    std::uint32_t spilled_bytes = 0;
+    DataFlow flow{};
+    bool completed = true;
+    std::map<std::string, double> conflicts{};  // by array
+  };
+
+  // The first launch of an instantiation, with the patterns of its first few different launches.
+  struct Kernel {
+    std::size_t first_launch = 0;
+    LaunchRecord record{};
+    std::set<std::uint64_t> digests{};
+  };
+
+  std::vector<Launch> launches{};
+  std::vector<Kernel> kernels{};
+  std::map<std::pair<std::size_t, FindingKind>, Finding> bugs{};  // the errors, by launch and kind
+  std::map<std::string, Printout> outputs{};                      // by a name for messages
+  int exit_code = 0;
+
+  void add(LaunchRecord launch);
+  void add(const Finding& finding);
+
+  // Its counts, over all launches.
+  Launch total() const;
+  const LaunchRecord& record_of(std::size_t launch) const { return kernels[launches[launch].kernel].record; }
+
+ private:
+  std::map<std::string, std::size_t> kernel_index_;
+};
+
+// Adds up the counts.
+void operator+=(Evidence::Launch& sum, const Evidence::Launch& more);
+
+}  // namespace bankshot::repair

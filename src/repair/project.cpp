@@ -1,0 +1,69 @@
+#include "repair/project.hpp"
+
+#include <algorithm>
+
+#include "model/library_paths.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::repair {
+namespace {
+
+constexpr std::size_t most_files = 1000;
+
+// The command line's macros, as source.
+std::string definitions_in(const toolchain::NvccFlags& flags) {
+  std::string text;
+  for (std::string flag : flags.others) {
+    if (!flag.starts_with("-D")) continue;
+    if (flag.find('=') == std::string::npos) flag += "=1";
+    text += format("#define {}\n", flag.replace(flag.find('='), 1, " ").substr(2));
+  }
+  return text;
+}
+
+}  // namespace
+
+binary::Declarations declarations_of(runner::Program& program) {
+  const auto& flags = program.options().nvcc_flags;
+  const bool all_are_cuda = std::ranges::any_of(flags, [](const std::string& flag) { return flag.starts_with("-x"); });
+  binary::Declarations declarations;
+  for (const fs::path& source : program.sources()) {
+    if (source.extension() != ".cu" && !all_are_cuda) continue;
+    try {
+      declarations.read(toolchain::read_file(program.compiler().compile(source, {"-ptx", "-G", "-w"})).value_or(""));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its arrays are then described as flat
+    }
+  }
+  return declarations;
+}
+
+std::unique_ptr<source::Code> code_of(const runner::Program& program) {
+  const auto flags = toolchain::NvccFlags::parse(program.options().nvcc_flags);
+  auto code = std::make_unique<source::Code>();
+  code->add("", definitions_in(flags));
+  std::vector<fs::path> files = program.sources();
+  const std::size_t sources = files.size();
+
+  for (std::size_t next = 0; next < files.size(); ++next) {
+    if (next == most_files)
+      throw Error(format("the program has more than {} files, the most that are parsed", with_commas(most_files)));
+    const fs::path path = files[next];
+    const source::SourceFile& file = code->add(path, toolchain::read_file(path).value_or(""), next >= sources);
+    std::vector<fs::path> folders{path.parent_path()};
+    folders.insert(folders.end(), flags.include_folders.begin(), flags.include_folders.end());
+    for (const source::Node& node : file.nodes()) {
+      if (node.field != "path" || node.text().size() < 2) continue;
+      const std::string_view name = node.text().substr(1, node.text().size() - 2);
+      std::error_code unreadable;
+      const auto folder = std::ranges::find_if(
+          folders, [&](const fs::path& any) { return fs::is_regular_file(any / name, unreadable); });
+      if (folder == folders.end()) continue;
+      const fs::path header = toolchain::full_path(*folder / name);
+      if (!is_library(header, program.options().run.library_roots) && std::ranges::count(files, header) == 0)
+        files.push_back(header);
+    }
+  }
+  return code;
+}
+
+}  // namespace bankshot::repair

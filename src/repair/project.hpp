@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "binary/declarations.hpp"
+#include "runner/program.hpp"
+#include "source/code.hpp"
+
+// What can be read of a program without running it.
+namespace bankshot::repair {
+
+// From a side compile with -G of each source that has device code. A prebuilt program has none.
+binary::Declarations declarations_of(runner::Program& program);
+
+// Its sources, and the headers of the user's that they include.
+std::unique_ptr<source::Code> code_of(const runner::Program& program);
+
+}  // namespace bankshot::repair

@@ -1,0 +1,59 @@
+#include "source/changes.hpp"
+
+#include <algorithm>
+
+namespace bankshot::source {
+namespace {
+
+constexpr int deepest_call = 8;
+
+std::vector<Place> changes_below(const Code& code, const Variable& variable, int depth);
+
+bool is_changed_by_call(const Code& code, Place argument, int depth) {
+  const Node& call = *argument.node->parent->parent;
+  if (!call.is("call_expression")) return false;
+  const std::string_view name = simple_name(call);
+  if (name == "swap" || name == "tie" || name == "exchange" || name == "ref") return true;
+  return std::ranges::any_of(code.callees_of(argument.at(call)), [&](const Node* callee) {
+    const std::vector<const Node*> parameters = parameters_of(*callee);
+    const std::size_t position = argument.node->position();
+    const auto parameter = position < parameters.size() ? variable_in(*parameters[position]) : std::nullopt;
+    if (!parameter) return callee->is("preproc_function_def");
+    if (!parameter->is_reference && !callee->is("preproc_function_def")) return false;
+    return depth == deepest_call || !changes_below(code, *parameter, depth + 1).empty();
+  });
+}
+
+bool is_taken_hold_of(const Code& code, Place mention, int depth) {
+  const Node& outer = *mention.node->parent;
+  if (outer.is("argument_list")) return is_changed_by_call(code, mention, depth);
+  if (outer.is("init_declarator")) {
+    const auto bound = variable_in(outer);
+    return !bound || (bound->is_reference && !bound->has_specifier("const"));
+  }
+  const Node* type = cast_type(outer);
+  return outer.is("ERROR", "gnu_asm_output_operand") || (outer.is("pointer_expression") && outer.op == "&") ||
+         (outer.op == ">>" && outer.text().starts_with("std::cin")) || (type != nullptr && type->text().ends_with('&'));
+}
+
+std::vector<Place> changes_below(const Code& code, const Variable& variable, int depth) {
+  std::vector<Place> changes;
+  if (code.unparsed_mention(variable)) return {{variable.name}};
+  for (const Place& mention : code.mentions_of(variable)) {
+    const Node* node = &mention.node->wrapped();
+    const bool is_member = node->parent->is("field_expression") && node->parent->op == ".";
+    if (is_member) node = &node->parent->wrapped();
+    const Node& outer = *node->parent;
+    if (outer.is("update_expression") || (outer.is("assignment_expression") && node->field == "left"))
+      changes.push_back(is_member ? mention : mention.at(outer));
+    else if (is_taken_hold_of(code, mention.at(*node), depth))
+      changes.push_back(mention);
+  }
+  return changes;
+}
+
+}  // namespace
+
+std::vector<Place> changes_of(const Code& code, const Variable& variable) { return changes_below(code, variable, 0); }
+
+}  // namespace bankshot::source

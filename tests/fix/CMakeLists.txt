@@ -1,1 +1,0 @@
-bankshot_tests(fix bankshot_fix end_to_end)

@@ -1,0 +1,1 @@
+bankshot_tests(layout bankshot_layout bankshot_model bankshot_binary)

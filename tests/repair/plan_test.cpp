@@ -1,0 +1,169 @@
+#include "repair/plan.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "layout/sketch.hpp"
+#include "model/text.hpp"
+
+namespace bankshot::repair {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using Kind = layout::Layout::Kind;
+
+// A kernel whose `tile` of 1,024 floats was read by columns.
+struct Case {
+  std::string body{};
+  std::string above{};
+  std::string below{};
+  std::string header{};
+  std::string instance = "k";
+
+  std::string text() const { return format("{}__global__ void k(float* g, int x, int y) {{ {} }}\n{}", above, body, below); }
+
+  // The main file under the first patch of that kind, or else why there is none.
+  std::string patched(std::initializer_list<Kind> kinds) const {
+    source::Code code;
+    code.add("k.cu", text());
+    code.add("k.cuh", header, true);
+    const bool is_dynamic = body.starts_with("extern");
+    const std::string_view declaration = std::string_view(body).substr(0, body.find(';'));
+    const bool is_flat = std::ranges::count(declaration, '[') == 1;
+    layout::Sketch sketch("float", is_flat ? "1024" : "32x32", false);
+    sketch.add_access(is_flat ? "lane * 32 + i" : "[lane][i]");
+    layout::Tile tile = sketch.tile();
+    tile.array = {.name = "tile", .bytes = tile.bytes, .dynamic = is_dynamic};
+    if (is_dynamic) tile.declaration.extents = {0};
+    const LaunchRecord launch{.kernel = instance, .symbol = "k", .demand = {.threads = 1024}};
+    const binary::Declarations declarations;
+    const std::set<std::string> ran;
+    const Plan plan = Planner(launch, code, declarations, device_named("H100"), ran).plan_for(tile, {}, 20);
+    for (const Attempt& attempt : plan.attempts)
+      if (std::ranges::count(kinds, attempt.proposal.layout.kind) != 0)
+        return attempt.patch.apply(code, source::Patch::Purpose::user)->at("k.cu");
+    return "none: " + plan.obstacle;
+  }
+
+  std::string padded() const { return patched({Kind::dimension, Kind::pitch}); }
+  std::string swizzled() const { return patched({Kind::swizzle}); }
+  std::string anyhow() const { return patched({Kind::dimension, Kind::pitch, Kind::skew, Kind::swizzle, Kind::swap}); }
+};
+
+TEST(Padding, ChangesADimensionAsItIsWritten) {
+  const auto dimension = [](const std::string& size) {
+    const std::string text = Case{format("__shared__ float tile[32][{}];", size), "#define N 32\nint threads = N;\n"}.padded();
+    const std::size_t begin = text.find("][") + 2;
+    return text.substr(begin, text.find(']', begin) - begin);
+  };
+  EXPECT_EQ(dimension("32"), "33");
+  EXPECT_EQ(dimension("N"), "N + 1");
+  EXPECT_EQ(dimension("1 << 5"), "(1 << 5) + 1");
+  EXPECT_EQ(dimension("31+1"), "31+2");
+}
+
+TEST(Padding, ChangesWhatDependsOnADimension) {
+  const Case rows{"__shared__ float tile[32][32]; get(tile, tile); ((float*)tile)[x] = 0; float* row = tile[y]; row[x & 31] = 1;",
+                  "__device__ float get(float (&rows)[32][32], float (*more)[32]) { return rows[1][2] + more[3][4]; }\n"};
+  EXPECT_THAT(rows.padded(), AllOf(HasSubstr("(&rows)[32][33], float (*more)[33]"),
+                                   HasSubstr("((float*)tile)[padded_index<32, 1>(0, x)] = 0; float* row = tile[y]; row[x & 31] = 1;")));
+}
+
+TEST(Padding, TurnsAConstantOnlyIfItIsAboutNothingElse) {
+  const std::string body = "__shared__ float tile[32][32 + PAD];", above = "#define PAD 0 // none\n";
+  EXPECT_THAT((Case{body, above}.padded()), HasSubstr("#define PAD 1 // none"));
+  EXPECT_THAT((Case{body, above, "int host = PAD;"}.padded()), HasSubstr("tile[32][32 + PAD + 1]"));
+  EXPECT_THAT((Case{.body = body, .header = above}.padded()), HasSubstr("tile[32][32 + PAD + 1]"));
+}
+
+TEST(Padding, GrowsAStrideOnlyWhereTheColumnStaysInItsRow) {
+  const Case flat{"__shared__ float tile[N * N]; tile[y * N + threadIdx.x % N] = tile[y * N + threadIdx.x] + tile[x]; g[y * N] = 0;", "#define N 32\n"};
+  EXPECT_THAT(flat.padded(), HasSubstr("tile[N * (N + 1)]; tile[y * (N + 1) + threadIdx.x % N] = tile[padded_index<N, 1>(y, "
+                                       "threadIdx.x)] + tile[padded_index<N, 1>(0, x)]; g[y * N] = 0;"));
+  EXPECT_THAT((Case{"__shared__ float tile[32][32]; tile[0][x] = 0;"}.padded()), HasSubstr("tile[0][padded_index<32, 1>(0, x)]"));
+}
+
+TEST(Padding, IsConfinedToTheInstantiationThatItsProofIsFor) {
+  const Case generic{.body = "__shared__ float tile[R * W]; for (int c = 0; c < W; ++c) tile[x * W + c] = 0;",
+                     .above = "template <int R, int W>\n", .instance = "k<32, 32>"};
+  EXPECT_THAT(generic.padded(), AllOf(HasSubstr("constexpr int tile_pad = W == 32 ? 1 : 0; __shared__ float tile[R * (W + tile_pad)];"),
+                                      HasSubstr("tile[x * (W + tile_pad) + c]")));
+}
+
+TEST(Padding, GrowsOnlyLaunchesOfAConstantSize) {
+  const std::string body = "extern __shared__ float tile[]; tile[x * 32 + y % 32u * 0] = 0;";
+  EXPECT_THAT((Case{body, "", "void go() { k<<<1, 32, 4096>>>(0, 0, 0); }"}.padded()), HasSubstr("32, padded_index<128, 4>(0, 4096)>>>"));
+  const Case sized{body, "", "void go(int n) { k<<<1, 32, n>>>(0, 0, 0); other<<<1, 32, n>>>(); }"};
+  EXPECT_THAT(sized.padded(), HasSubstr("not a constant"));
+  EXPECT_THAT(sized.swizzled(), HasSubstr("k<<<1, 32, (n + 127) / 128 * 128>>>(0, 0, 0); other<<<1, 32, n>>>();"));
+  EXPECT_THAT((Case{body, "", "void* hook = (void*)k; void go() { table.add(k); }"}.anyhow()), HasSubstr("takes its address"));
+}
+
+TEST(Edits, KeepVectorsWholeEvenWhereTheyNeverRan) {
+  const Case vectors{"__shared__ float tile[32][32]; if (x) *(float4*)&tile[y][x * 4] = {};"};
+  EXPECT_THAT(vectors.padded(), HasSubstr("tile[32][36]"));
+}
+
+TEST(Swizzle, GoesByRowAndColumnThroughMacros) {
+  const Case rows{"__shared__ float tile[32 * W]; tile[AT(x, y)] = tile[y + W * (x + 1)]; /* tile[x] */ printf(\"tile[x]\"); "
+                  "{ float tile[4]; tile[y] = 0; }",
+                  "constexpr int W = 32;\n#define AT(r, c) ((r) * W + (c))\n"};
+  EXPECT_THAT(rows.swizzled(), AllOf(HasSubstr("if (Width == 32) return row * Width + (column ^ ((row + (column >> 5)) & 31));"),
+                                     HasSubstr("tile[tile_at<W>(x, y)] = tile[tile_at<W>(x + 1, y)]; /* tile[x] */ printf(\"tile[x]\"); "
+                                               "{ float tile[4]; tile[y] = 0; }")));
+}
+
+TEST(Swizzle, TakesTheAddressWhenPointersMove) {
+  const Case moving{"__shared__ __align__(16) float tile[1024]; float* p = tile + x; for (; p != g; ++p) *p = p[y];"};
+  EXPECT_THAT(moving.padded(), HasSubstr("none"));
+  EXPECT_THAT(moving.swizzled(), AllOf(HasSubstr("__align__(128) float tile[1024];"), HasSubstr("tile_element(*p) = tile_element(p[y]);")));
+}
+
+TEST(Swizzle, FollowsAnAddressThatIsKeptInAnInteger) {
+  const Case integer{"__shared__ float tile[1024]; unsigned base = to_shared(tile), row = base + y * 4; "
+                     "asm(\"ld.shared.f32 %0, [%1];\" : \"=f\"(*g) : \"r\"(row + 4 * x));",
+                     "__device__ unsigned to_shared(void* p) { return __cvta_generic_to_shared(p); }\n"};
+  EXPECT_THAT(integer.swizzled(), HasSubstr("\"r\"(tile_address(row + 4 * x))"));
+}
+
+TEST(Edits, LeaveAnArrayWhoseUsesCannotAllBeFollowed) {
+  for (const std::string escape :
+       {"view.data = tile;", "float* both[2] = {tile, g};", "memset(g, 0, sizeof(tile));", "unknown(tile);", "JOIN(ti, le)[0] = 0;",
+        "View view(tile);", "*(Pack*)&tile[x] = {};", "g[0] = &tile[x] - g;", "asm(\"ld.shared.f32 %0, [%1 + 128];\" : \"=f\"(*g) : \"l\"(tile));"}) {
+    const Case leaking{"__shared__ float tile[1024]; tile[x] = 0; " + escape, "#define JOIN(a, b) a##b\n"};
+    EXPECT_THAT(leaking.anyhow(), HasSubstr("none: not every use")) << escape;
+  }
+}
+
+TEST(Edits, LeaveCodeThatServesOtherMemoryToo) {
+  const std::string body = "__shared__ float tile[1024]; put(tile, x);", put = "__device__ void put(float* to, int i) { to[i] = 0; }\n";
+  EXPECT_THAT((Case{body, put}.swizzled()), HasSubstr("to[tile_index(i)] = 0"));
+  EXPECT_THAT((Case{body + " put(g, 1);", put}.anyhow()), HasSubstr("also gives other memory"));
+  EXPECT_THAT((Case{.body = body, .header = put}.anyhow()), HasSubstr("which is in a header"));
+  EXPECT_THAT((Case{"__shared__ float tile[1024]; float* p = x ? tile : g; p[y] = 0;"}.anyhow()), HasSubstr("also gives other memory"));
+}
+
+TEST(Edits, TellApartNamesakesInOtherNamespaces) {
+  const Case spaces{"__shared__ float tile[1024]; a::put(tile, x); b::put(g, x);",
+                    "namespace a { __device__ void put(float* to, int i) { to[i] = 0; } }\n"
+                    "namespace b { __device__ void put(float* to, int j) { to[j] = 0; } }\n"};
+  EXPECT_THAT(spaces.swizzled(), AllOf(HasSubstr("to[tile_index(i)] = 0"), HasSubstr("to[j] = 0")));
+}
+
+TEST(Edits, SwapDimensions) {
+  EXPECT_THAT((Case{"__shared__ float tile[A][B]; tile[x][y + 1] = 0;", "enum { A = 32, B = 32 };"}.patched({Kind::swap})),
+              HasSubstr("tile[B][A]; tile[y + 1][x] = 0;"));
+}
+
+TEST(Edits, KeepTheFilesBytesAndManners) {
+  const std::string head = "\xef\xbb\xbf#include <cstdio>\r\nint tile_index;\r\n\r\n", comment = "// \xd6\xd0\xce\xc4 in GBK\r\n";
+  const std::string text = Case{"\r\n\t__shared__ float tile[1024];\r\n\ttile[x] = 0;\r\n", head + comment}.swizzled();
+  EXPECT_THAT(text, AllOf(testing::StartsWith(head + "// Where an element"), HasSubstr("\r\n\r\n" + comment + "__global__"),
+                          HasSubstr("\ttile[tile_index2(x)] = 0;\r\n")));
+  EXPECT_THAT(text.substr(0, text.size() - 1), Not(testing::ContainsRegex("[^\r]\n")));
+}
+
+}  // namespace
+}  // namespace bankshot::repair
