@@ -8,6 +8,9 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   add_subdirectory(../kernels kernels)
 endif()
 
+add_executable(bankshot-fit fit.cpp)
+target_link_libraries(bankshot-fit PRIVATE bankshot_kernels_internals)
+
 # NVIDIA's compiler wheels come without cuBLAS; the library itself does not need it.
 if(NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cublasLt)
   message(STATUS "cuBLAS was not found, so the GPU benchmark is left out")
@@ -19,7 +22,7 @@ target_link_libraries(bankshot_bench_harness PUBLIC bankshot::kernels CUDA::cubl
 set_target_properties(bankshot_bench_harness PROPERTIES
   CUDA_ARCHITECTURES "80-virtual;90-real" CUDA_RUNTIME_LIBRARY Shared)
 
-add_executable(bankshot-bench main.cpp rows.cpp)
+add_executable(bankshot-bench main.cpp rows.cpp shapes.cpp)
 target_link_libraries(bankshot-bench PRIVATE bankshot_bench_harness)
 
 add_executable(bankshot-tune tune.cpp)

@@ -42,7 +42,22 @@ struct Normal {
 
 struct Sum {
   View x, y;
-  __device__ double operator()(int64_t i) const { return x.get(i) + y.get(i); }
+  int64_t y_count;
+  __device__ double operator()(int64_t i) const { return x.get(i) + y.get(i % y_count); }
+};
+
+struct Gelu {
+  View x;
+  __device__ double operator()(int64_t i) const { return x.get(i) * normcdf(x.get(i)); }
+};
+
+struct Swiglu {
+  View x;
+  int64_t half;
+  __device__ double operator()(int64_t i) const {
+    const int64_t at = i + i / half * half;
+    return x.get(at) / (1 + exp(-x.get(at))) * x.get(at + half);
+  }
 };
 
 struct Transposed {
@@ -76,38 +91,48 @@ __global__ void sum_squares(View x, View reference, int64_t count, double* sums)
 
 }  // namespace
 
-Array::Array(int dtype, int64_t count) : dtype_(dtype), count_(count) {
+Array::Array(int dtype, int64_t count, int copies) : dtype_(dtype), count_(count) {
   void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes()));
+  check(cudaMalloc(&memory, pitch() * copies * element_bytes(dtype)));
   data_.reset(memory);
   poison();
 }
 
 void Array::poison() const { check(cudaMemset(data(), 0xFF, bytes())); }
 
-Array Array::random_normal(int dtype, int64_t count, unsigned seed) {
-  Array array(dtype, count);
-  fill<<<blocks, threads>>>({array.data(), dtype}, count, Normal{seed});
+void Array::copy_from(const Array& other) const {
+  check(cudaMemcpy(data(), other.data(), bytes(), cudaMemcpyDeviceToDevice));
+}
+
+Array Array::random_normal(int dtype, int64_t count, unsigned seed, int copies) {
+  Array array(dtype, count, copies);
+  fill<<<blocks, threads>>>({array.data(), dtype}, array.pitch() * copies, Normal{seed});
   check(cudaGetLastError());
   return array;
 }
 
 template <class Formula>
-Array Array::tabulate(const Formula& formula) const {
-  Array array(f64, count_);
-  fill<<<blocks, threads>>>({array.data(), f64}, count_, formula);
+Array Array::tabulate(int64_t count, const Formula& formula) {
+  Array array(f64, count);
+  fill<<<blocks, threads>>>({array.data(), f64}, count, formula);
   check(cudaGetLastError());
   return array;
 }
 
 Array Array::widened() const { return transposed(count_, 1); }
-Array Array::plus(const Array& other) const { return tabulate(Sum{{data(), dtype_}, {other.data(), other.dtype_}}); }
-Array Array::transposed(int64_t rows, int64_t cols) const { return tabulate(Transposed{{data(), dtype_}, rows, cols}); }
+Array Array::plus(const Array& other) const {
+  return tabulate(count_, Sum{{data(), dtype_}, {other.data(), other.dtype_}, other.count_});
+}
+Array Array::transposed(int64_t rows, int64_t cols) const {
+  return tabulate(count_, Transposed{{data(), dtype_}, rows, cols});
+}
+Array Array::gelu() const { return tabulate(count_, Gelu{{data(), dtype_}}); }
+Array Array::swiglu(int64_t cols) const { return tabulate(count_ / 2, Swiglu{{data(), dtype_}, cols / 2}); }
 
 double Array::relative_error(const Array& reference) const {
   static const Array sums(f64, 2);
   check(cudaMemset(sums.data(), 0, sums.bytes()));
-  sum_squares<<<blocks, threads>>>({data(), dtype_}, {reference.data(), reference.dtype_}, count_,
+  sum_squares<<<blocks, threads>>>({data(), dtype_}, {reference.data(), reference.dtype_}, reference.count_,
                                    static_cast<double*>(sums.data()));
   double squares[2];
   check(cudaMemcpy(squares, sums.data(), sizeof squares, cudaMemcpyDeviceToHost));

@@ -28,25 +28,30 @@ inline const char* dtype_name(int dtype) {
 
 class Array {
  public:
-  // Every element starts as a NaN, so that one left unwritten shows in the error.
-  Array(int dtype, int64_t count);
-  static Array random_normal(int dtype, int64_t count, unsigned seed);
+  // Every element starts as a NaN, so that one left unwritten shows in the error. Only data() sees the later copies.
+  Array(int dtype, int64_t count, int copies = 1);
+  static Array random_normal(int dtype, int64_t count, unsigned seed, int copies = 1);
 
-  void* data() const { return data_.get(); }
+  void* data(int copy = 0) const { return static_cast<char*>(data_.get()) + copy * pitch() * element_bytes(dtype_); }
   size_t bytes() const { return count_ * element_bytes(dtype_); }
   void poison() const;
+  void copy_from(const Array& other) const;
 
-  // These three give fp64.
+  // These give fp64.
   Array widened() const;
-  Array plus(const Array& other) const;
+  Array plus(const Array& other) const;  // which repeats if it is shorter
   Array transposed(int64_t rows, int64_t cols) const;
+  Array gelu() const;
+  Array swiglu(int64_t cols) const;
 
-  // ||this - reference|| / ||reference||, in the Frobenius norm.
+  // ||this - reference|| / ||reference||, in the Frobenius norm, over the elements that the reference has.
   double relative_error(const Array& reference) const;
 
  private:
   template <class Formula>
-  Array tabulate(const Formula& formula) const;
+  static Array tabulate(int64_t count, const Formula& formula);
+
+  int64_t pitch() const { return (count_ + 255) / 256 * 256; }
 
   int dtype_;
   int64_t count_;

@@ -22,6 +22,7 @@ struct Libraries {
 
   Libraries() {
     check(cublasCreate(&cublas));
+    check(cublasSetStream(cublas, stream()));
     check(cublasSetMathMode(cublas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     check(cublasSetWorkspace(cublas, workspace.data(), workspace.bytes()));
     check(cublasLtCreate(&lt));
@@ -45,7 +46,8 @@ struct LtProblem {
   cublasLtMatmulDescOpaque_t product{};
   cublasLtMatrixLayoutOpaque_t a{}, b{}, d{};
 
-  explicit LtProblem(const GemmShape& shape) {
+  explicit LtProblem(const GemmCase& gemm) {
+    const GemmShape& shape = gemm.shape;
     const cudaDataType type = cuda_type(shape.dtype);
     const cublasOperation_t first = operation(shape.b_layout), second = operation(shape.a_layout);
     check(cublasLtMatmulDescInit(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
@@ -54,25 +56,33 @@ struct LtProblem {
     check(cublasLtMatrixLayoutInit(&a, type, shape.lda(), shape.m * shape.k / shape.lda(), shape.lda()));
     check(cublasLtMatrixLayoutInit(&b, type, shape.ldb(), shape.k * shape.n / shape.ldb(), shape.ldb()));
     check(cublasLtMatrixLayoutInit(&d, type, shape.n, shape.m, shape.n));
+    if (shape.batch > 1) {
+      const auto batch = [&](cublasLtMatrixLayoutOpaque_t& layout, int64_t stride) {
+        const auto count = static_cast<int32_t>(shape.batch);
+        check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, sizeof count));
+        check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride,
+                                               sizeof stride));
+      };
+      batch(a, shape.m * shape.k), batch(b, shape.n * shape.k), batch(d, shape.m * shape.n);
+    }
+    if (shape.has_bias()) {
+      // Its GELU is the tanh form.
+      const cublasLtEpilogue_t epilogue =
+          shape.tail == Tail::gelu ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_BIAS;
+      const void* bias = gemm.bias.data();
+      check(cublasLtMatmulDescSetAttribute(&product, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue));
+      check(cublasLtMatmulDescSetAttribute(&product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, static_cast<const void*>(&bias),
+                                           sizeof bias));
+    }
   }
 };
 
-}  // namespace
+float beta_of(const GemmShape& shape) { return shape.tail == Tail::residual ? 1 : 0; }
 
-void cublas_gemm(const GemmShape& shape, const Array& a, const Array& b, const Array& d) {
-  const bool wide = shape.dtype == f64;
-  const double wide_one = 1, zero = 0;
-  const float one = 1;
-  const cudaDataType type = cuda_type(shape.dtype);
-  check(cublasGemmEx(libraries().cublas, operation(shape.b_layout), operation(shape.a_layout), shape.n, shape.m,
-                     shape.k, wide ? static_cast<const void*>(&wide_one) : &one, b.data(), type, shape.ldb(), a.data(),
-                     type, shape.lda(), &zero, d.data(), type, shape.n, wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
-                     CUBLAS_GEMM_DEFAULT));
-}
-
-Peer fastest_peer(const GemmCase& gemm) {
+// cuBLAS, unless there is a bias, and then those of cuBLASLt's heuristic.
+std::vector<Peer> candidate_peers(const GemmCase& gemm) {
   const Libraries& library = libraries();
-  LtProblem problem(gemm.shape);
+  LtProblem problem(gemm);
   cublasLtMatmulPreferenceOpaque_t preference{};
   check(cublasLtMatmulPreferenceInit(&preference));
   const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
@@ -87,18 +97,52 @@ Peer fastest_peer(const GemmCase& gemm) {
   int count = 0;
   check(cublasLtMatmulAlgoGetHeuristic(library.lt, &problem.product, &problem.b, &problem.a, &problem.d, &problem.d,
                                        &preference, results.size(), results.data(), &count));
-  std::vector<Contender> candidates = {[&gemm] { cublas_gemm(gemm.shape, gemm.a, gemm.b, gemm.d); }};
-  for (int i = 0; i < count; ++i) {
-    candidates.emplace_back([&gemm, &library, problem, algorithm = results[i].algo]() mutable {
-      const float one = 1, zero = 0;
-      check(cublasLtMatmul(library.lt, &problem.product, &one, gemm.b.data(), &problem.b, gemm.a.data(), &problem.a,
-                           &zero, gemm.d.data(), &problem.d, gemm.d.data(), &problem.d, &algorithm,
-                           library.workspace.data(), library.workspace.bytes(), nullptr));
-    });
+  std::vector<Peer> candidates;
+  if (!gemm.shape.has_bias()) {
+    candidates.push_back({"cublas", [&gemm](int copy) {
+                            cublas_gemm(gemm.shape, gemm.a.data(copy), gemm.b.data(copy), gemm.d.data(copy));
+                          }});
   }
-  const std::vector<double> seconds = race(candidates, 0.002);
-  const auto fastest = std::ranges::min_element(seconds) - seconds.begin();
-  return {fastest == 0 ? "cublas" : "cublaslt", candidates[fastest]};
+  for (int i = 0; i < count; ++i) {
+    const auto run = [&gemm, &library, problem, algorithm = results[i].algo](int copy) mutable {
+      const float one = 1, beta = beta_of(gemm.shape);
+      check(cublasLtMatmul(library.lt, &problem.product, &one, gemm.b.data(copy), &problem.b, gemm.a.data(copy),
+                           &problem.a, &beta, gemm.d.data(copy), &problem.d, gemm.d.data(copy), &problem.d, &algorithm,
+                           library.workspace.data(), library.workspace.bytes(), stream()));
+    };
+    candidates.push_back({"cublaslt", run});
+  }
+  return candidates;
+}
+
+}  // namespace
+
+void cublas_gemm(const GemmShape& shape, const void* a, const void* b, void* d) {
+  const bool wide = shape.dtype == f64;
+  const double wide_scales[] = {1, beta_of(shape)};
+  const float scales[] = {1, beta_of(shape)};
+  const auto scale = [&](int i) { return wide ? static_cast<const void*>(wide_scales + i) : scales + i; };
+  const cudaDataType type = cuda_type(shape.dtype);
+  const cublasComputeType_t compute = wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+  const cublasOperation_t first = operation(shape.b_layout), second = operation(shape.a_layout);
+  if (shape.batch == 1) {
+    return check(cublasGemmEx(libraries().cublas, first, second, shape.n, shape.m, shape.k, scale(0), b, type,
+                              shape.ldb(), a, type, shape.lda(), scale(1), d, type, shape.n, compute,
+                              CUBLAS_GEMM_DEFAULT));
+  }
+  check(cublasGemmStridedBatchedEx(libraries().cublas, first, second, shape.n, shape.m, shape.k, scale(0), b, type,
+                                   shape.ldb(), shape.n * shape.k, a, type, shape.lda(), shape.m * shape.k, scale(1), d,
+                                   type, shape.n, shape.m * shape.n, shape.batch, compute, CUBLAS_GEMM_DEFAULT));
+}
+
+Peer default_peer(const GemmCase& gemm) { return candidate_peers(gemm).at(0); }
+
+Peer fastest_peer(const GemmCase& gemm) {
+  const std::vector<Peer> candidates = candidate_peers(gemm);
+  std::vector<Contender> runs(candidates.size());
+  std::ranges::transform(candidates, runs.begin(), &Peer::run);
+  const std::vector<double> seconds = race(runs, gemm.copies, 0);
+  return candidates.at(std::ranges::min_element(seconds) - seconds.begin());
 }
 
 }  // namespace bankshot::bench

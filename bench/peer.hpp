@@ -6,12 +6,16 @@
 
 namespace bankshot::bench {
 
-void cublas_gemm(const GemmShape& shape, const Array& a, const Array& b, const Array& d);
+// The product, and the residual if the shape has one.
+void cublas_gemm(const GemmShape& shape, const void* a, const void* b, void* d);
 
 struct Peer {
   const char* name;
   Contender run;
 };
+
+// What a framework calls: cuBLAS, or with a bias the first candidate of cuBLASLt's heuristic.
+Peer default_peer(const GemmCase& gemm);
 
 // The fastest, by measurement, of cuBLAS and the candidates that cuBLASLt's heuristic offers.
 Peer fastest_peer(const GemmCase& gemm);

@@ -21,7 +21,7 @@ class Result:
     dtype: str
     seconds: float
     peer_seconds: float
-    random: bool
+    group: str
 
     @property
     def speedup(self) -> float:
@@ -36,28 +36,27 @@ def read(path: Path) -> list[Result]:
     for row in json.loads(path.read_text(encoding="utf-8"))["rows"]:
         label = f"{row['op']} {'x'.join(map(str, row['shape']))}"
         label += "" if row["path"] == "auto" else f", {row['path']}"
-        results.append(Result(label, row["dtype"], row["seconds"], row["peer_seconds"], row["random"]))
+        label += "" if row["tail"] == "none" else f", {row['tail']}"
+        results.append(Result(label, row["dtype"], row["seconds"], row["peer_seconds"], row["group"]))
     return results
 
 
 def by_label(results: list[Result]) -> dict[str, list[Result]]:
     groups: dict[str, list[Result]] = {}
     for result in results:
-        groups.setdefault("gemm, random shapes" if result.random else result.label, []).append(result)
+        label = result.label if result.group == "fixed" else f"gemm, {result.group} shapes"
+        groups.setdefault(label, []).append(result)
     return groups
 
 
 def table(results: list[Result]) -> str:
     lines = ["| Operation | Type | Bankshot, µs | Peer, µs | Speed-up |", "|---|---|--:|--:|--:|"]
     for label, group in by_label(results).items():
-        if group[0].random:
+        if group[0].group != "fixed":
             speedups = [result.speedup for result in group]
-            figures = {
-                "geometric mean": statistics.geometric_mean(speedups),
-                "median": statistics.median(speedups),
-                "worst": min(speedups),
-            }
-            lines += [f"| {label}: {name} | f16, bf16 | | | {figure:.2f} |" for name, figure in figures.items()]
+            types = ", ".join(sorted({result.dtype for result in group}))
+            figures = f"mean {statistics.geometric_mean(speedups):.2f}, worst {min(speedups):.2f}"
+            lines.append(f"| {label} ({len(group)}) | {types} | | | {figures} |")
         else:
             columns = zip(*(result.cells() for result in group), strict=True)
             lines.append(f"| {label} | " + " | ".join(" / ".join(column) for column in columns) + " |")

@@ -13,7 +13,9 @@ struct Row {
   std::vector<int64_t> shape;
   std::string path = "auto";
   std::string layouts;  // of a GEMM's A and B
-  bool random = false;  // one of the seeded shapes that nothing was tuned for
+  int64_t batch = 1;
+  std::string tail = "none";
+  std::string group = "fixed";
   double seconds = 0, error = 0;
   std::string peer;
   double peer_seconds = 0, peer_error = 0;

@@ -1,17 +1,27 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
 #include <functional>
 #include <vector>
 
 namespace bankshot::bench {
 
-// Enqueues one run on the default stream.
-using Contender = std::function<void()>;
+// The stream of all the benchmark's work.
+cudaStream_t stream();
 
-// The median seconds of each contender, from about `budget_seconds` of GPU time for each.
+// Enqueues one run, on that copy of the operands.
+using Contender = std::function<void(int copy)>;
+
+// How many copies of operands of this size it takes to keep them out of L2.
+int copies_for(int64_t bytes);
+
+// The median seconds of one run of each contender, from about `budget_seconds` of GPU time for each.
 //
-// The card throttles on power, so the contenders take turns, in a new order each round, and all meet the same clocks.
-// Before every run L2 is flushed by writing over it; that also keeps the GPU busy while the host enqueues the run.
-std::vector<double> race(const std::vector<Contender>& contenders, double budget_seconds);
+// A contender is captured in a graph that walks over the copies, so its time holds no launch latency and finds nothing
+// in L2. The card throttles on power, so the contenders take turns, in a new order each round, and meet the same
+// clocks.
+std::vector<double> race(const std::vector<Contender>& contenders, int copies, double budget_seconds);
 
 }  // namespace bankshot::bench

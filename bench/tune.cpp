@@ -1,71 +1,74 @@
-// Times every candidate plan of each GEMM on standard input: the data that the cost model is fitted to.
-//
-// An input line is `dtype path m n k a_layout b_layout`, with the C ABI's numbers. Plans to time instead of the
-// candidates may follow, each as `config cluster_m cluster_n slices owned band`. The output is one line per plan.
-#include <cstdio>
-#include <iostream>
-#include <sstream>
+// Times the plausible plans of each GEMM on standard input, and checks their results: the data that bankshot-fit reads.
+// timings.hpp describes both formats. An argument sets how many plans of a shape are timed at most.
+#include <algorithm>
+#include <random>
 
 #include "common/status.hpp"
+#include "gemm/cost_model.hpp"
 #include "gemm/launchers.hpp"
 #include "peer.hpp"
+#include "timings.hpp"
 
 namespace bankshot::bench {
 namespace {
 
 using kernels::Plan;
 
-void tune(const GemmShape& shape, std::vector<Plan> plans) {
+// Half are those that the model likes best. The others are drawn from the rest, so that its mistakes can show.
+std::vector<Plan> plausible_plans(const kernels::Problem& problem, const kernels::Device& device, size_t most) {
+  const auto estimate = [&](const Plan& plan) { return estimated_time(problem, plan, device); };
+  std::vector<Plan> plans = candidate_plans(problem, device);
+  std::ranges::stable_sort(plans, {}, estimate);
+  const double best = estimate(plans.front());
+  const double margin = problem.dtype == BANKSHOT_F32 || problem.batch > 1 ? 4 : 1.15;  // where the model is coarser
+  std::erase_if(plans, [&](const Plan& plan) { return estimate(plan) > margin * best + 1; });
+  // Slow products get fewer, for the sake of time.
+  most = std::clamp<size_t>(most * 60 / best, most / 5, most);
+  if (plans.size() > most) {
+    std::shuffle(plans.begin() + most / 2, plans.end(), std::mt19937(most));
+    plans.resize(most);
+  }
+  return plans;
+}
+
+void tune(const GemmShape& shape, size_t most_plans) {
+  static const Array workspace(BANKSHOT_F32, 1 << 29);
   const GemmCase gemm(shape);
   const kernels::Device& device = kernels::current_device();
-  const kernels::Problem problem = kernels::make_problem(gemm.args());
-  const double budget_seconds = plans.empty() ? 0 : 0.02;
-  if (plans.empty()) {
-    const double best = estimated_time(problem, best_plan(problem, device), device);
-    plans = candidate_plans(problem, device);
-    std::erase_if(plans, [&](const Plan& plan) { return estimated_time(problem, plan, device) > 1.45 * best + 5; });
-  }
-
+  const std::vector<Plan> plans = plausible_plans(kernels::make_problem(gemm.args()), device, most_plans);
   std::vector<Contender> contenders;
   contenders.reserve(plans.size() + 1);
-  for (const Plan& plan : plans) contenders.emplace_back([&] { run_gemm(problem, plan, device, nullptr, nullptr); });
-  contenders.push_back(fastest_peer(gemm).run);
-  const std::vector<double> seconds = race(contenders, budget_seconds);
-  const double peer_error = gemm.error_of(contenders.back());
-  for (size_t i = 0; i < plans.size(); ++i) {
-    const Plan& plan = plans[i];
-    std::printf("%d %d %ld %ld %ld %d %d  %d %d %d %d %d %d  %d %.2f %.2f %.2f %.2f\n", shape.dtype, shape.path,
-                shape.m, shape.n, shape.k, shape.a_layout, shape.b_layout, plan.config, plan.cluster_m, plan.cluster_n,
-                plan.slices, plan.owned, plan.band, workers(plan, device), seconds[i] * 1e6,
-                estimated_time(problem, plan, device), seconds.back() * 1e6, gemm.error_of(contenders[i]) / peer_error);
+  for (const Plan& plan : plans) {
+    contenders.emplace_back([&](int copy) {
+      const kernels::Problem problem = kernels::make_problem(gemm.args(copy));
+      kernels::require(workspace_bytes(problem, plan, device) <= workspace.bytes(), BANKSHOT_WORKSPACE_TOO_SMALL);
+      run_gemm(problem, plan, device, workspace.data(), stream());
+    });
   }
-  std::fflush(stdout);
+  contenders.push_back(default_peer(gemm).run);
+  const std::vector<double> seconds = race(contenders, gemm.copies, 0);
+  const double peer_error = gemm.peer_error_of(contenders.back());
+  Timings timings{shape, seconds.back() * 1e6};
+  for (size_t i = 0; i < plans.size(); ++i) {
+    timings.plans.push_back({plans[i], seconds[i] * 1e6});
+    if (const double error = gemm.error_of(contenders[i]); !(error <= 4 * peer_error)) {
+      std::cerr << "tune: wrong result for " << shape << " under plan " << plans[i] << ": error " << error << '\n';
+    }
+  }
+  std::cout << timings << std::flush;
 }
 
 }  // namespace
 }  // namespace bankshot::bench
 
-int main() try {
-  std::puts(
-      "dtype path m n k a_layout b_layout  config cluster_m cluster_n slices owned band  workers us estimate peer_us "
-      "error_ratio");
-  for (std::string line; std::getline(std::cin, line);) {
-    std::istringstream words(line);
-    bankshot::bench::GemmShape shape;
-    if (!(words >> shape.dtype >> shape.path >> shape.m >> shape.n >> shape.k >> shape.a_layout >> shape.b_layout)) {
-      throw std::runtime_error("cannot read the line: " + line);
-    }
-    std::vector<bankshot::kernels::Plan> plans;
-    for (bankshot::kernels::Plan plan;
-         words >> plan.config >> plan.cluster_m >> plan.cluster_n >> plan.slices >> plan.owned >> plan.band;) {
-      plans.push_back(plan);
-    }
-    bankshot::bench::tune(shape, plans);
-  }
+int main(int argc, char** argv) try {
+  const size_t most_plans = argc > 1 ? std::stoul(argv[1]) : 60;
+  for (bankshot::bench::GemmShape shape; std::cin >> shape;) bankshot::bench::tune(shape, most_plans);
+  if (!std::cin.eof()) throw std::runtime_error("cannot read a shape");
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "tune: %s\n", error.what());
+  std::cerr << "tune: " << error.what() << '\n';
   return 2;
 } catch (const bankshot::kernels::Refusal& refusal) {
-  std::fprintf(stderr, "tune: %s\n", bankshot_status_message(refusal.status));
+  std::cerr << "tune: " << bankshot_status_message(refusal.status) << '\n';
   return 2;
 }

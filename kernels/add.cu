@@ -4,6 +4,7 @@
 #include "common/elements.cuh"
 #include "common/launch.hpp"
 #include "common/region.hpp"
+#include "instructions/sync.cuh"
 
 namespace bankshot::kernels {
 namespace {
@@ -23,6 +24,8 @@ __global__ void __launch_bounds__(threads) add_runs(const __grid_constant__ Para
   constexpr int width = vector_elements<T>;
   const uint64_t vector = uint64_t{blockIdx.x} * threads + threadIdx.x;
   const int64_t run = params.runs == 1 ? 0 : vector / params.vectors_per_run;
+  let_next_kernel_start();
+  wait_for_previous_kernel();
   if (run >= params.runs) return;
   T* out = static_cast<T*>(params.out) + run * params.out_ld;
   // The first vector of a run may start before it.
@@ -51,7 +54,7 @@ void add(const bankshot_add_args& args, cudaStream_t stream) {
   const Region b = input_region(args.b, args.dtype, args.rows, args.cols, 1);
   Region out = output_region(args.out, args.dtype, args.rows, args.cols, 1);
   require((a == out || !may_overlap(a, out)) && (b == out || !may_overlap(b, out)), BANKSHOT_OVERLAP);
-  current_device();
+  const Device& device = current_device();
 
   // Dense matrices are one long run.
   if (a.pitch == out.run_bytes && b.pitch == out.run_bytes && out.pitch == out.run_bytes) {
@@ -70,7 +73,11 @@ void add(const bankshot_add_args& args, cudaStream_t stream) {
 
   with_type(args.dtype, [&]<class T>(T) {
     enqueue(add_runs<T>,
-            {.blocks = ceil_div(out.runs * vectors_per_run, threads), .threads = threads, .stream = stream}, params);
+            {.blocks = ceil_div(out.runs * vectors_per_run, threads),
+             .threads = threads,
+             .starts_early = device.is_hopper(),
+             .stream = stream},
+            params);
   });
 }
 
@@ -79,5 +86,5 @@ void add(const bankshot_add_args& args, cudaStream_t stream) {
 
 bankshot_status bankshot_add(const bankshot_add_args* args, bankshot_stream stream) {
   using namespace bankshot::kernels;
-  return guarded([&] { add(checked_header(args), stream); });
+  return guarded([&] { add(read_arguments(args), stream); });
 }

@@ -15,7 +15,8 @@ if(TARGET bankshot_kernels)
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   find_package(nanobind CONFIG REQUIRED)
 
-  nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cpp)
+  nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE
+                      native/module.cpp native/operand.cpp native/operations.cpp native/torch_calls.cpp)
   target_link_libraries(_native PRIVATE bankshot::kernels)
   target_compile_options(_native PRIVATE ${BANKSHOT_WARNINGS})
   set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/../nvidia/cu13/lib)

@@ -32,12 +32,22 @@ typedef enum bankshot_status {
   BANKSHOT_OUT_OF_MEMORY = 14,
   BANKSHOT_NO_DEVICE = 15,
   BANKSHOT_UNSUPPORTED_DEVICE = 16,
-  BANKSHOT_CUDA_ERROR = 17
+  BANKSHOT_CUDA_ERROR = 17,
+  BANKSHOT_BAD_GATE = 18,
+  BANKSHOT_BAD_FLAGS = 19
 } bankshot_status;
 
 enum bankshot_dtype { BANKSHOT_F16 = 0, BANKSHOT_BF16 = 1, BANKSHOT_F32 = 2 };
 enum bankshot_layout { BANKSHOT_ROW_MAJOR = 0, BANKSHOT_COL_MAJOR = 1 };
-enum bankshot_activation { BANKSHOT_IDENTITY = 0, BANKSHOT_RELU = 1, BANKSHOT_GELU = 2 };
+enum bankshot_activation {
+  BANKSHOT_IDENTITY = 0,
+  BANKSHOT_RELU = 1,
+  BANKSHOT_GELU = 2,
+  BANKSHOT_SILU = 3,
+  BANKSHOT_GELU_TANH = 4
+};
+enum bankshot_output { BANKSHOT_OUTPUT_SAME = 0, BANKSHOT_OUTPUT_F32 = 1 };
+enum bankshot_constant { BANKSHOT_CONSTANT_A = 1, BANKSHOT_CONSTANT_B = 2 };
 enum bankshot_path {
   BANKSHOT_PATH_AUTO = 0,
   BANKSHOT_PATH_MMA = 1,  /* fp16 and bf16: the sm_80 kernels, on any device */
@@ -52,12 +62,13 @@ typedef struct bankshot_matrix {
   int32_t layout;       /* a bankshot_layout */
 } bankshot_matrix;
 
-/* Each argument struct starts with its own size, so that later versions can add members at the end. */
+/* Each argument struct starts with its own size, so that later versions can add members at the end. Members
+   that a caller's struct lacks count as 0. */
 
 /* D = activation(alpha * A * B + beta * C + bias), with A m x k, B k x n, and C and D m x n. */
 typedef struct bankshot_gemm_args {
   size_t struct_size;
-  int32_t dtype; /* a bankshot_dtype, for every operand */
+  int32_t dtype; /* a bankshot_dtype, for every operand unless `output` says otherwise */
   int32_t path;  /* a bankshot_path */
   int64_t m, n, k, batch;
   bankshot_matrix a, b, c, d;
@@ -66,6 +77,9 @@ typedef struct bankshot_gemm_args {
   int32_t activation; /* a bankshot_activation */
   void* workspace;    /* null: the library allocates what it needs, in stream order */
   size_t workspace_bytes;
+  int32_t gated;    /* 1: D is m x n/2, the activation of the first n/2 columns times the last n/2. beta must be 0 */
+  int32_t output;   /* a bankshot_output: the type of C and D */
+  int32_t constant; /* bankshot_constant bits: operands that no unfinished work writes, and that may be read early */
 } bankshot_gemm_args;
 
 /* out = a + b, all rows x cols and of one layout. */

@@ -20,7 +20,13 @@ struct [[nodiscard]] Status {
 };
 
 enum class Layout : std::uint8_t { row_major = BANKSHOT_ROW_MAJOR, col_major = BANKSHOT_COL_MAJOR };
-enum class Activation : std::uint8_t { identity = BANKSHOT_IDENTITY, relu = BANKSHOT_RELU, gelu = BANKSHOT_GELU };
+enum class Activation : std::uint8_t {
+  identity = BANKSHOT_IDENTITY,
+  relu = BANKSHOT_RELU,
+  gelu = BANKSHOT_GELU,
+  silu = BANKSHOT_SILU,
+  gelu_tanh = BANKSHOT_GELU_TANH
+};
 enum class GemmPath : std::uint8_t {
   automatic = BANKSHOT_PATH_AUTO,
   mma = BANKSHOT_PATH_MMA,
@@ -51,18 +57,23 @@ Matrix<T> col_major(T* data, std::int64_t ld, std::int64_t batch_stride = 0) {
   return {data, ld, batch_stride, Layout::col_major};
 }
 
-// D = activation(alpha * A * B + beta * C + bias), with A m x k, B k x n, and C and D m x n.
-template <class T>
+// D = activation(alpha * A * B + beta * C + bias), with A m x k, B k x n, and C and D m x n. Out is T or float.
+template <class T, class Out = T>
 struct GemmArgs {
+  static_assert(std::is_same_v<Out, T> || std::is_same_v<Out, float>);
+
   std::int64_t m = 0, n = 0, k = 0, batch = 1;
-  Matrix<const T> a{}, b{}, c{};
-  Matrix<T> d{};
+  Matrix<const T> a{}, b{};
+  Matrix<const Out> c{};
+  Matrix<Out> d{};
   float alpha = 1, beta = 0;
   const T* bias = nullptr;  // n elements, added to every row
   Activation activation = Activation::identity;
   GemmPath path = GemmPath::automatic;
   void* workspace = nullptr;  // null: the library allocates what it needs, in stream order
   std::size_t workspace_bytes = 0;
+  bool gated = false;  // D is m x n/2: the activation of the first n/2 columns times the last n/2
+  bool constant_a = false, constant_b = false;  // no unfinished work writes the operand, so it may be read early
 };
 
 // out = a + b, all rows x cols and of one layout.
@@ -92,10 +103,10 @@ bankshot_matrix to_c(const Matrix<T>& x) {
   return {x.data, x.ld, x.batch_stride, static_cast<std::int32_t>(x.layout)};
 }
 
-template <class T>
-bankshot_gemm_args to_c(const GemmArgs<T>& x) {
+template <class T, class Out>
+bankshot_gemm_args to_c(const GemmArgs<T, Out>& x) {
   return {sizeof(bankshot_gemm_args),
-          dtype_of(x.d.data),
+          dtype_of(x.a.data),
           static_cast<std::int32_t>(x.path),
           x.m,
           x.n,
@@ -110,22 +121,25 @@ bankshot_gemm_args to_c(const GemmArgs<T>& x) {
           x.bias,
           static_cast<std::int32_t>(x.activation),
           x.workspace,
-          x.workspace_bytes};
+          x.workspace_bytes,
+          x.gated,
+          std::is_same_v<Out, T> ? BANKSHOT_OUTPUT_SAME : BANKSHOT_OUTPUT_F32,
+          (x.constant_a ? BANKSHOT_CONSTANT_A : 0) | (x.constant_b ? BANKSHOT_CONSTANT_B : 0)};
 }
 
 }  // namespace detail
 
 // T is __half, __nv_bfloat16 or float. Every call is asynchronous on `stream`.
 
-template <class T>
-Status gemm(const GemmArgs<T>& args, bankshot_stream stream = nullptr) {
+template <class T, class Out = T>
+Status gemm(const GemmArgs<T, Out>& args, bankshot_stream stream = nullptr) {
   const bankshot_gemm_args c_args = detail::to_c(args);
   return {bankshot_gemm(&c_args, stream)};
 }
 
 // The workspace that this very call would use on the current device; often 0.
-template <class T>
-Status gemm_workspace_size(const GemmArgs<T>& args, std::size_t& bytes) {
+template <class T, class Out = T>
+Status gemm_workspace_size(const GemmArgs<T, Out>& args, std::size_t& bytes) {
   const bankshot_gemm_args c_args = detail::to_c(args);
   return {bankshot_gemm_workspace_size(&c_args, &bytes)};
 }

@@ -10,8 +10,8 @@
 namespace bankshot::kernels {
 namespace {
 
-// The first call may come while a graph is being captured, when CUDA refuses set-up calls unless told that they are
-// meant to run now.
+// While any thread captures a graph, CUDA refuses allocations and set-up calls, and ruins that capture, unless it is
+// told that they are meant.
 class OutsideCapture {
  public:
   OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
@@ -43,30 +43,38 @@ Device query(int ordinal) {
   check(cudaDeviceGetAttribute(&device.l2_bytes, cudaDevAttrL2CacheSize, ordinal));
   device.clusters[1] = device.sms;
   if (device.is_hopper()) {
-    for (int size = 2; size <= max_cluster_blocks; size *= 2) device.clusters[size] = resident_hopper_clusters(size);
+    for (int size = 2; size <= max_cluster_blocks; ++size)
+      device.clusters[size] = resident_hopper_clusters(size, device.shared_bytes);
   }
-  device.pool = create_pool(ordinal);
   return device;
+}
+
+// What `make` gives for the current device, made once.
+template <auto make>
+const auto& once_per_device() {
+  static std::mutex mutex;
+  static std::map<int, decltype(make(0))> made;
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal));
+  const std::lock_guard lock(mutex);
+  const auto known = made.find(ordinal);
+  return known != made.end() ? known->second : made.emplace(ordinal, make(ordinal)).first->second;
 }
 
 }  // namespace
 
-const Device& current_device() {
-  static std::mutex mutex;
-  static std::map<int, Device> devices;
-  int ordinal = 0;
-  check(cudaGetDevice(&ordinal));
-  const std::lock_guard lock(mutex);
-  const auto known = devices.find(ordinal);
-  return known != devices.end() ? known->second : devices.emplace(ordinal, query(ordinal)).first->second;
-}
+const Device& current_device() { return once_per_device<query>(); }
 
-Scratch::Scratch(const Device& device, std::size_t bytes, cudaStream_t stream) : stream_(stream) {
-  if (bytes > 0) check(cudaMallocFromPoolAsync(&data_, bytes, device.pool, stream));
+Scratch::Scratch(std::size_t bytes, cudaStream_t stream) : stream_(stream) {
+  if (bytes == 0) return;
+  const OutsideCapture outside_capture;
+  check(cudaMallocFromPoolAsync(&data_, bytes, once_per_device<create_pool>(), stream));
 }
 
 Scratch::~Scratch() {
-  if (data_ != nullptr) cudaFreeAsync(data_, stream_);
+  if (data_ == nullptr) return;
+  const OutsideCapture outside_capture;
+  cudaFreeAsync(data_, stream_);
 }
 
 }  // namespace bankshot::kernels

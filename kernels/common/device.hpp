@@ -8,7 +8,7 @@
 
 namespace bankshot::kernels {
 
-constexpr int max_cluster_blocks = 4;
+constexpr int max_cluster_blocks = 8;
 
 struct Device {
   int major = 0;  // of the compute capability
@@ -17,7 +17,6 @@ struct Device {
   int l2_bytes = 0;
   // How many clusters of each size run at once, one block to an SM. A cluster cannot span two GPCs, and they differ.
   std::array<int, max_cluster_blocks + 1> clusters{};
-  cudaMemPool_t pool = nullptr;
 
   bool is_hopper() const { return major == 9; }
 };
@@ -25,10 +24,10 @@ struct Device {
 // Queried once per device. Refuses one older than sm_80.
 const Device& current_device();
 
-// Memory that belongs to the work enqueued on a stream during this object's life.
+// Memory of the current device that belongs to the work enqueued on a stream during this object's life.
 class Scratch {
  public:
-  Scratch(const Device& device, std::size_t bytes, cudaStream_t stream);
+  Scratch(std::size_t bytes, cudaStream_t stream);
   ~Scratch();
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;

@@ -42,6 +42,16 @@ BANKSHOT_DEVICE uint32_t round_pair(float low, float high) {
   return bits;
 }
 
+// The reverse: element 0 or 1 of a pair.
+template <class T>
+BANKSHOT_DEVICE float widen_from_pair(uint32_t pair, int which) {
+  if constexpr (std::is_same_v<T, __half>) {
+    return __half2float(__ushort_as_half(static_cast<uint16_t>(pair >> 16 * which)));
+  } else {
+    return __uint_as_float(which == 0 ? pair << 16 : pair & 0xFFFF0000);
+  }
+}
+
 // A struct of 16-bit members is copied member by member; the built-in word types stay whole.
 template <int bytes>
 using Word = std::conditional_t<bytes == 16, uint4, std::conditional_t<bytes == 8, uint2, uint32_t>>;
@@ -88,11 +98,36 @@ BANKSHOT_DEVICE Vector<T> load_clipped(const T* source, int64_t begin, int64_t e
 
 // To global memory. Left to itself the compiler takes this store apart, to share it with a narrower branch.
 template <class T>
-BANKSHOT_DEVICE void store_whole(T* target, const Vector<T>& vector) {
+BANKSHOT_DEVICE void store_whole(T* target, const Vector<T>& vector, bool wanted = true) {
   const uint4 word = as_word(vector);
-  asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(target)), "r"(word.x),
-               "r"(word.y), "r"(word.z), "r"(word.w)
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p st.global.v4.b32 [%0], {%1, %2, %3, %4}; }" ::"l"(
+                   __cvta_generic_to_global(target)),
+               "r"(word.x), "r"(word.y), "r"(word.z), "r"(word.w), "r"(static_cast<int>(wanted))
                : "memory");
+}
+
+// These two move a 16-bit element of global memory under a predicate, not a branch: once a warp may have diverged, the
+// compiler gives up uniform registers for the whole loop around it. An unwanted load gives 0.
+template <class T>
+BANKSHOT_DEVICE T load_if(bool wanted, const T* source) {
+  uint16_t bits = 0;
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.b16 %0, [%1]; }"
+               : "+h"(bits)
+               : "l"(__cvta_generic_to_global(source)), "r"(static_cast<int>(wanted))
+               : "memory");
+  T element;
+  memcpy(static_cast<void*>(&element), &bits, sizeof bits);
+  return element;
+}
+
+template <class T>
+BANKSHOT_DEVICE void store_if(bool wanted, T* target, T element) {
+  uint16_t bits = 0;
+  memcpy(&bits, &element, sizeof bits);
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.b16 [%0], %1; }" ::"l"(__cvta_generic_to_global(target)),
+      "h"(bits), "r"(static_cast<int>(wanted))
+      : "memory");
 }
 
 // Writes elements [begin, end) of `vector` at `target`, which is aligned.

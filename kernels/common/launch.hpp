@@ -14,6 +14,8 @@ struct Launch {
   int64_t blocks = 1;
   int threads = 1;
   int shared_bytes = 0;
+  // The most that any launch of the kernel asks for. Threads share that setting, so it must not follow the launch.
+  int shared_limit = shared_bytes;
   int cluster_blocks = 1;
   // Lets the kernel start while the one before it drains. It must then call wait_for_previous_kernel().
   bool starts_early = false;
@@ -25,8 +27,8 @@ using LaunchAttributes = std::array<cudaLaunchAttribute, 2>;
 // The result points into `attributes`.
 inline cudaLaunchConfig_t configure(const void* kernel, const Launch& launch, LaunchAttributes& attributes) {
   require(launch.blocks <= INT_MAX, BANKSHOT_TOO_LARGE);
-  if (launch.shared_bytes > 0) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, launch.shared_bytes));
+  if (launch.shared_limit > 0) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, launch.shared_limit));
   }
   unsigned count = 0;
   if (launch.cluster_blocks > 1) {

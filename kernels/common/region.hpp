@@ -1,6 +1,8 @@
 // The memory that a matrix argument covers: the checks that every operation makes before it launches anything.
 #pragma once
 
+#include <cstring>
+
 #include "bankshot/bankshot.h"
 #include "common/arithmetic.hpp"
 #include "common/status.hpp"
@@ -28,12 +30,15 @@ Region output_region(const bankshot_matrix& matrix, int dtype, int64_t rows, int
 // with unrelated strides count as overlapping.
 bool may_overlap(const Region& x, const Region& y);
 
+// The caller's struct may be as short as `least_size`. The members that it lacks are 0.
 template <class Args>
-const Args& checked_header(const Args* args) {
-  require(args != nullptr, BANKSHOT_NULL_POINTER);
-  require(args->struct_size == sizeof(Args), BANKSHOT_BAD_STRUCT_SIZE);
-  require(args->dtype >= BANKSHOT_F16 && args->dtype <= BANKSHOT_F32, BANKSHOT_BAD_DTYPE);
-  return *args;
+Args read_arguments(const Args* given, size_t least_size = sizeof(Args)) {
+  require(given != nullptr, BANKSHOT_NULL_POINTER);
+  require(given->struct_size == sizeof(Args) || given->struct_size == least_size, BANKSHOT_BAD_STRUCT_SIZE);
+  Args args{};
+  std::memcpy(&args, given, given->struct_size);
+  require(args.dtype >= BANKSHOT_F16 && args.dtype <= BANKSHOT_F32, BANKSHOT_BAD_DTYPE);
+  return args;
 }
 
 }  // namespace bankshot::kernels

@@ -18,6 +18,8 @@ inline void require(bool condition, bankshot_status otherwise) {
 }
 
 inline void check(cudaError_t error) {
+  // The status says it all. Left in the runtime, the error would be blamed on the caller's next launch.
+  if (error == cudaErrorMemoryAllocation) cudaGetLastError();
   require(error != cudaErrorMemoryAllocation, BANKSHOT_OUT_OF_MEMORY);
   require(error != cudaErrorNoDevice && error != cudaErrorInsufficientDriver, BANKSHOT_NO_DEVICE);
   require(error == cudaSuccess, BANKSHOT_CUDA_ERROR);

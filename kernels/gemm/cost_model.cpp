@@ -1,100 +1,187 @@
-// How long a plan takes, in microseconds. The constants are fitted to the output of bankshot-tune on an H100, over 200
-// random shapes and the benchmark's fixed ones. Time that all plans share, such as packing, is left out.
+// A round of tiles takes as long as its scarcest resource: an SM, the way from L2, DRAM, or the card's power.
+#include "gemm/cost_model.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 #include "common/region.hpp"
-#include "gemm/plan.hpp"
+#include "gemm/hopper/layout.hpp"
+#include "gemm/pack.hpp"
 
 namespace bankshot::kernels {
 namespace {
 
-struct KernelCost {
-  double step;   // one block's arithmetic for one step of K
-  double tile;   // what else a tile takes
-  double start;  // once per launch
-};
+constexpr double gpcs = 7.5;  // groups of SMs: an H100 has seven, or eight of which one is small
 
-// In the order of `configs`.
-constexpr KernelCost kernel_costs[] = {
-    {0.516, 1.41, 3.68},  // hopper 128 x 256
-    {0.605, 2.07, 2.36},  //        192 x 192
-    {0.382, 1.25, 2.74},  //        128 x 192
-    {0.258, 0.83, 1.95},  //        128 x 128
-    {0.130, 0.58, 1.94},  //        128 x 64
-    {0.135, 0.46, 2.00},  //         64 x 128
-    {0.088, 0.54, 1.89},  //         64 x 64
-    {0.088, 0.29, 1.97},  //         64 x 32
-    {1.594, 0.17, 2.09},  // split  128 x 128
-    {1.080, 4.53, 4.07},  // mma    128 x 256
-    {0.383, 1.53, 5.37},  //        128 x 128
-    {5.228, 2.17, 4.61},  // ffma   128 x 256
-    {1.906, 0.42, 4.33},  //        128 x 128
-    {0.413, 0.26, 2.79},  //         64 x 64
-};
-static_assert(std::size(kernel_costs) == configs.size());
-
-constexpr double per_line = 0.96e-3;         // that a block's TMA loads
-constexpr double per_skewed_line = 1.15e-3;  // on top of that
-constexpr double exposed_latency = 1.2;      // of kernels that count on a second block, in steps
-constexpr double per_dram_byte = 0.344e-6, per_l2_byte = 0.065e-6, per_partial_byte = 0.351e-6;
-constexpr double cluster_start = 0.45, large_cluster_start = 0.2, cluster_step = 0.02;
-constexpr double reduce_start = 3.62, reduce_per_slice = 0.124;
-constexpr double owner_start = 1.32, owner_per_slice = 0.506, owner_per_sum = 12.2e-6, helper_per_sum = 122e-6;
-
-// Two things that overlap take the longer one's time, and a little more when they are close.
-double overlapped(double x, double y) { return std::sqrt(std::sqrt(x * x * x * x + y * y * y * y)); }
-
-double load_time(const Operand& x, int rows, int tile_rows, int sharers) {
-  return (per_line + (is_skewed(x) ? per_skewed_line : 0)) * loaded_rows(x, rows, tile_rows, sharers) / sharers;
+// Things that overlap take the longest one's time, and more when they are close: the less, the greater `sharpness` is.
+template <int sharpness, class... Times>
+double overlapped(Times... times) {
+  if constexpr (sharpness == 1) {
+    return (times + ...);
+  } else {
+    return std::sqrt(overlapped<sharpness / 2>(times * times...));
+  }
 }
+
+// How many of `kinds` things are expected among `draws`.
+double distinct(double kinds, double draws) {
+  return kinds <= 1 ? kinds : kinds * (1 - std::pow(1 - 1 / kinds, draws));
+}
+
+class Estimate {
+ public:
+  Estimate(const Problem& problem, const Plan& plan, const Device& device, const CostTerms& terms)
+      : problem_(problem),
+        plan_(plan),
+        device_(device),
+        terms_(terms),
+        schedule_(make_schedule(problem, plan, device)) {}
+
+  double microseconds() const {
+    return terms_.launch + (config_.is_hopper() ? hopper() : portable()) / 1e3 + set_up() + adding_slices();
+  }
+
+ private:
+  double rows_of_a() const { return std::min(plan_.tile_m(), problem_.d.m); }
+  double b_lines() const { return problem_.b.k_major ? plan_.tile_n : round_up(plan_.tile_n, hopper::widest_slab); }
+  int a_sharers() const { return hopper::multicast_blocks(plan_.cluster_n, plan_.tile_m(), problem_.a.k_major); }
+  int b_sharers() const { return hopper::multicast_blocks(plan_.cluster_m, plan_.tile_n, problem_.b.k_major); }
+  double kilosums() const { return round_up(std::min(plan_.tile_m(), problem_.d.m), 16) * plan_.tile_n / 1e3; }
+  // Path split loads three stages in a step, and multiplies six pairs of them.
+  int stages_per_step() const { return config_.family == Family::split ? split_pieces : 1; }
+  int products_per_step() const { return config_.family == Family::split ? 6 : 1; }
+  double kilomacs_per_step() const {
+    return plan_.tile_m() * plan_.tile_n * config_.tile_k / 1e3 * products_per_step();
+  }
+
+  // One worker's share of the operands and of D, for a step.
+  double dram_per_step() const {
+    const double m = problem_.d.m, n = problem_.b_rows(), k = problem_.k;
+    const double kilobytes = problem_.batch * (m * k + n * k + m * problem_.d.n) * element_bytes(problem_.dtype) / 1e3;
+    return terms_.per_dram_kilobyte * kilobytes / static_cast<double>(tile_count(problem_, plan_)) /
+           std::max(schedule_.steps, 1);
+  }
+
+  // The time of the last worker to finish. round(busy, steps) is that of one item each for so many workers.
+  template <class Round>
+  double longest_path(const Round& round) const {
+    const Cut& cut = schedule_.cut;
+    const int workers = schedule_.workers.value(), waves = schedule_.whole_tiles / workers,
+              rest = schedule_.whole_tiles % workers;
+    const double whole = waves > 0 ? waves * round(workers, schedule_.steps) : 0;
+    if (cut.helpers == 0) return whole + (rest > 0 ? round(rest, schedule_.steps) : 0);
+    const int busy = cut.helpers + cut.owners, coarse_rounds = cut.coarse_tiles / cut.helpers;
+    const double slice = round(busy, cut.slice_steps + (cut.long_slices > 0));
+    if (cut.owners == 0) return whole + ceil_div(cut.slots(), workers) * slice;
+    const double helping = slice + (coarse_rounds > 0 ? coarse_rounds * round(busy, cut.coarse_steps) : 0);
+    return whole + std::max(helping, round(busy, cut.of_owner(cut.owners - 1, schedule_.steps).steps));
+  }
+
+  // The SMs of a GPC share one way from L2, on which requests for the same line mostly merge. Which clusters meet in a
+  // GPC is as good as random.
+  double gpc_lines_per_stage(int busy) const {
+    const TileOrder& order = schedule_.order;
+    // Groups share nothing: they are other matrices of a batch, or other slices of K.
+    const double slices = schedule_.whole_tiles == 0 ? plan_.slices : 1;
+    const double group = std::clamp<double>(busy / slices, 1, order.tiles_per_matrix.value()), groups = busy / group;
+    const double down = std::min(std::max<double>(order.band_rows.value(), group / order.tiles_n), group);
+    // Neighbours go down a column, and may run over into the next.
+    const double together = plan_.cluster_blocks() == 1 ? terms_.neighbours : 1, clusters = std::max(busy / gpcs, 1.0);
+    const double columns_together = 1 + (together - 1) / down, rows_together = std::min(together, down);
+    const auto lines = [&](const Operand& x, double rows, double panels, double panels_together, int blocks,
+                           int sharers) {
+      const double merged =
+          std::min(panels_together * distinct(panels / panels_together, clusters / together), clusters);
+      const double unmerged = sharers > 1 ? terms_.unmerged_multicasts : terms_.unmerged_loads;
+      const double straddling = x.aligned && x.ld % 64 != 0 ? 1.25 : 1;  // some lines then lie in two of L2's
+      return rows * straddling * (merged + unmerged * (clusters * blocks / sharers - merged));
+    };
+    const double a_rows = static_cast<double>(problem_.d.m) / tiles_down(problem_, plan_);
+    return lines(problem_.a, a_rows, groups * down, rows_together, plan_.cluster_n, a_sharers()) +
+           lines(problem_.b, b_lines() * plan_.cluster_n, groups * group / down, columns_together, plan_.cluster_m,
+                 b_sharers());
+  }
+
+  // Of a block that has its SM to itself, and never waits. Each warpgroup reads its own rows of A, and all of B.
+  double hopper_step() const {
+    const int lines_read = (plan_.tile_m() + plan_.tile_m() / 64 * plan_.tile_n) * products_per_step();
+    const double skewed =
+        is_skewed(problem_.a) * rows_of_a() / a_sharers() + is_skewed(problem_.b) * b_lines() / b_sharers();
+    return overlapped<8>(terms_.per_kilomac * kilomacs_per_step(), terms_.per_line_read * lines_read,
+                         terms_.per_skewed_line * skewed);
+  }
+
+  double hopper() const {
+    const int stages = hopper::lay_out_shared(config_, plan_.tile_n, problem_.b.k_major, plan_.blocks_per_sm).stages;
+    const double step = hopper_step(), dram = dram_per_step();
+    const double waiting = terms_.load_latency / (stages - 1);
+    const double power = terms_.power_per_megamac * kilomacs_per_step() / 1e3 * plan_.cluster_blocks();
+    const double m = problem_.d.m, n = problem_.d.n, written = m * n / (m * n + (m + n) * problem_.k);
+    const double ring_loss =
+        terms_.short_ring_loss / stages + terms_.loss_behind_writes * written * std::exp2(4 - stages);
+    const double coupling = terms_.cluster_step * std::log2(plan_.cluster_blocks());
+    const double unhidden =
+        terms_.per_kilosum_unhidden * kilosums() + (plan_.tile_n % 16 != 0 ? terms_.split_sectors : 0);
+    const double tile = terms_.per_tile + terms_.per_kilosum * kilosums() + (config_.has_spare_tile() ? 0 : unhidden);
+    // The first tile drains nothing, and the last hides nothing.
+    const double between_tiles = tile * (1 - 1.0 / ceil_div(schedule_.items, schedule_.workers.value()));
+    const double ends = terms_.per_first_line * (rows_of_a() + b_lines()) + unhidden;
+    return ends + longest_path([&](int busy, int steps) {
+             const double load = static_cast<double>(busy) * plan_.cluster_blocks() / device_.sms,
+                          sharing = std::ceil(load);
+             const double lines = gpc_lines_per_stage(busy) * stages_per_step();
+             const double sm = overlapped<4>(
+                 overlapped<8>(sharing * step, terms_.least_step + terms_.per_box * (a_sharers() + b_sharers())),
+                 terms_.per_gpc_line * lines, waiting);
+             const double losses = ring_loss + terms_.idle_sm_loss * std::max(1 - load, 0.0) +
+                                   terms_.shared_sm_loss * (sharing - std::max(load, 1.0));
+             return overlapped<8>(between_tiles + steps * (sm + coupling), steps * busy * dram * (1 + losses),
+                                  steps * busy * power);
+           });
+  }
+
+  double portable() const {
+    const Family family = config_.family;
+    const double dram = dram_per_step();
+    if (family == Family::tiny) return terms_.tiny_per_step * schedule_.steps * (schedule_.items / device_.sms + 8);
+    double per_kilomac = terms_.mma_per_kilomac, latency = 0;
+    if (family == Family::ffma)
+      per_kilomac = terms_.ffma_per_kilomac, latency = terms_.ffma_latency_per_k * config_.tile_k;
+    if (family == Family::ffma_small) per_kilomac = terms_.small_ffma_per_kilomac, latency = terms_.small_ffma_latency;
+    const double kilobytes = (plan_.tile_m() + plan_.tile_n) * config_.tile_k * element_bytes(problem_.dtype) / 1e3;
+    const double step = per_kilomac * kilomacs_per_step() + terms_.per_staged_kilobyte * kilobytes;
+    return (schedule_.cut.helpers > 0 ? terms_.late_second_kernel : 0) + longest_path([&](int busy, int steps) {
+             return (steps + 1) * overlapped<2>(ceil_div(busy, device_.sms) * step, latency, busy * dram);
+           });
+  }
+
+  // Blocks set themselves up during the launch before, as far as that leaves them room.
+  double set_up() const {
+    const double taken = static_cast<double>(schedule_.workers.value()) / workers(plan_, device_);
+    return terms_.set_up * std::clamp(2 - 1 / taken, 0.0, 1.0) +
+           terms_.cluster_start * std::log2(plan_.cluster_blocks());
+  }
+
+  double adding_slices() const {
+    const Cut& cut = schedule_.cut;
+    if (cut.helpers == 0) return 0;
+    const double traffic =
+        terms_.per_partial_megabyte * cut.slots() * plan_.cluster_blocks() * kilosums() * sizeof(float) / 1e3;
+    return traffic + (cut.owners == 0 ? terms_.second_kernel : terms_.owner + cut.slices * terms_.owner_per_slice);
+  }
+
+  const Problem& problem_;
+  const Plan& plan_;
+  const Device& device_;
+  const CostTerms& terms_;
+  const Config& config_ = configs[plan_.config];
+  Schedule schedule_;
+};
 
 }  // namespace
 
-double estimated_time(const Problem& problem, const Plan& plan, const Device& device) {
-  const Config& config = configs[plan.config];
-  const KernelCost& cost = kernel_costs[plan.config];
-  const Schedule schedule = make_schedule(problem, plan, device);
-  const bool is_hopper = config.family == Family::hopper, clustered = plan.cluster_blocks() > 1;
-  const double m = problem.d.m, n = problem.d.n, k = problem.k, tile_sums = config.tile_m * config.tile_n;
-
-  const double load = !is_hopper ? 0
-                                 : load_time(problem.a, problem.d.m, config.tile_m, plan.cluster_n) +
-                                       load_time(problem.b, problem.d.n, config.tile_n, plan.cluster_m);
-  // For `blocks` blocks that share an SM, each with a tile of `steps` steps.
-  const auto wave = [&](int blocks, int steps) {
-    const double arithmetic = cost.step * (blocks + (config.blocks_per_sm > 1 ? exposed_latency : 0));
-    return steps * (overlapped(arithmetic, load) + (clustered ? cluster_step : 0)) + blocks * cost.tile;
-  };
-
-  const int at_once = workers(plan, device), full_waves = schedule.whole_tiles / at_once;
-  const int last_workers = schedule.whole_tiles % at_once + schedule.helpers + schedule.owners;
-  const int last_steps = schedule.owners > 0 && schedule.long_slices == 0
-                             ? schedule.steps - schedule.slices * schedule.slice_steps
-                         : schedule.helpers > 0 ? ceil_div(schedule.steps, plan.slices)
-                                                : schedule.steps;
-  double last_wave =
-      last_workers == 0 ? 0 : wave(ceil_div(last_workers * plan.cluster_blocks(), device.sms), last_steps);
-  const double adding = owner_per_slice + owner_per_sum * tile_sums;
-  if (schedule.single_tiles > 0) {
-    const auto round = [&](int steps) { return wave(1, steps) - cost.tile + helper_per_sum * tile_sums; };
-    const int single_rounds = schedule.single_tiles / schedule.helpers;
-    const double helping = single_rounds * round(schedule.single_steps) + round(schedule.slice_steps) + cost.tile;
-    const double single_owner = wave(1, schedule.steps - schedule.single_steps);
-    last_wave = std::max(last_wave, std::max(helping, single_owner) - (schedule.slices - 1) * adding);
-  }
-
-  const double dram_bytes = (m * k + n * k + m * n) * element_bytes(problem.dtype);
-  const double l2_bytes = is_hopper ? (std::ceil(m / schedule.tile_m) * n + schedule.tiles_n * m) * k * 2 : 0;
-  double time = cost.start + overlapped(full_waves * wave(config.blocks_per_sm, schedule.steps) + last_wave,
-                                        problem.batch * (dram_bytes * per_dram_byte + l2_bytes * per_l2_byte));
-  if (clustered) time += cluster_start + (plan.cluster_blocks() > 2 ? large_cluster_start : 0);
-  if (schedule.single_tiles == 0) {
-    const int rows = std::min(config.tile_m, round_up(problem.d.m, 16));
-    time += per_partial_byte * schedule.partial_count() * plan.cluster_blocks() * rows * config.tile_n * sizeof(float);
-  }
-  if (schedule.owners > 0) return time + owner_start + schedule.slices * adding;
-  return schedule.helpers > 0 ? time + reduce_start + schedule.slices * reduce_per_slice : time;
+double estimated_time(const Problem& problem, const Plan& plan, const Device& device, const CostTerms& terms) {
+  return Estimate(problem, plan, device, terms).microseconds();
 }
 
 }  // namespace bankshot::kernels

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/elements.cuh"
+#include "gemm/activations.cuh"
 #include "gemm/problem.hpp"
 #include "gemm/schedule.hpp"
 #include "instructions/sync.cuh"
@@ -33,25 +34,6 @@ BANKSHOT_DEVICE void clear(float (&sums)[count]) {
 template <class T>
 BANKSHOT_DEVICE T* element_at(const Output& d, TileOrigin at) {
   return static_cast<T*>(d.data) + at.batch * d.batch_stride + at.row * d.ld + at.col;
-}
-
-BANKSHOT_DEVICE float relu(float x) {
-  asm("max.NaN.f32 %0, %0, 0f00000000;" : "+f"(x));
-  return x;
-}
-
-// x * Phi(x) = relu(x) - |x| * Phi(-|x|). The polynomial is a minimax fit to log2 of that tail, which it gives within
-// 1.4e-7. At 20 it has underflowed to 0, and has yet to turn upwards.
-BANKSHOT_DEVICE float gelu(float x) {
-  const float a = fminf(fabsf(x), 20);
-  float exponent = 1.77628845e-5F;
-#pragma unroll
-  for (const float next : {-6.47803652e-4F, 7.72413984e-3F, -5.29268235e-2F, -0.459082693F, -1.15111685F, -1.0F}) {
-    exponent = fmaf(exponent, a, next);
-  }
-  float tail;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(tail) : "f"(exponent));
-  return fmaf(-a, tail, relu(x));
 }
 
 template <class T>
@@ -95,40 +77,25 @@ BANKSHOT_DEVICE void add_term(float (&sums)[Fragment::size], const Addend& term,
   }
 }
 
-// Asks L2 for what finish() will add to the warp's 16 rows from `corner`.
-template <class T, int cols>
-BANKSHOT_DEVICE void prefetch_addends(const Output& d, TileOrigin corner) {
-  constexpr int line = 128 / sizeof(T);
-  const int lane = lane_index();
-#pragma unroll 1
-  for (int term = 0; term < d.addend_count; ++term) {
-#pragma unroll 1
-    for (int col = lane / 16 * line; col < cols; col += 2 * line) {
-      const TileOrigin at = moved(corner, lane % 16, col);
-      if (d.addends[term].vectorised && at.row < d.m && at.col < d.n) prefetch_line(element_at<T>(d.addends[term], at));
-    }
-  }
-}
-
-// Applies alpha, C, the bias and the activation. `at` is the place of sums[0].
-template <class T, class Fragment>
+// Applies alpha, C, the bias and the activation. `at` is the place of sums[0]. The bias is of type T, and C of type
+// Out.
+template <class T, class Fragment, class Out = T>
 BANKSHOT_DEVICE void finish(float (&sums)[Fragment::size], const Output& d, TileOrigin at) {
   if (__builtin_expect(d.plain, true)) return;
   if (d.alpha != 1) {
 #pragma unroll
     for (int i = 0; i < Fragment::size; ++i) sums[i] *= d.alpha;
   }
+  if constexpr (std::is_same_v<T, Out>) {
 #pragma unroll 1
-  for (int term = 0; term < d.addend_count; ++term) {
-    add_term<T, Fragment>(sums, d.addends[term], at, d.m, d.n);
+    for (const Addend& term : d.addends) {
+      if (term.data != nullptr) add_term<T, Fragment>(sums, term, at, d.m, d.n);
+    }
+  } else {
+    if (d.c().data != nullptr) add_term<Out, Fragment>(sums, d.c(), at, d.m, d.n);
+    if (d.bias().data != nullptr) add_term<T, Fragment>(sums, d.bias(), at, d.m, d.n);
   }
-  if (d.activation == BANKSHOT_RELU) {
-#pragma unroll
-    for (int i = 0; i < Fragment::size; ++i) sums[i] = relu(sums[i]);
-  } else if (d.activation == BANKSHOT_GELU) {
-#pragma unroll
-    for (int i = 0; i < Fragment::size; ++i) sums[i] = gelu(sums[i]);
-  }
+  activate<Fragment::size>(sums, d.activation);
 }
 
 template <class T, int width>

@@ -197,7 +197,9 @@ __global__ void __launch_bounds__(threads, Kernel::blocks_per_sm)
   const Work work = params.schedule.work(blockIdx.x);
   float sums[Fragment::size];
   clear(sums);
+  wait_for_previous_kernel();
   accumulate<Kernel>(sums, params, work, ring);
+  let_next_kernel_start();
 
   const TileOrigin first = moved(work.tile, Fragment::first_row(), Fragment::first_col());
   if (work.role == Role::helper) return store_partial<Fragment>(sums, params.schedule, work, params.d, first);
@@ -209,7 +211,12 @@ __global__ void __launch_bounds__(threads, Kernel::blocks_per_sm)
 
 void launch_ffma(const GemmLaunch& gemm) {
   with_config<Family::ffma>(gemm.plan.config, [&](auto index) {
-    launch_portable(ffma_gemm<Traits<index>>, {gemm.schedule.items, threads, Traits<index>::shared_bytes}, gemm);
+    launch_portable(ffma_gemm<Traits<index>>,
+                    {.blocks = gemm.schedule.items,
+                     .threads = threads,
+                     .shared_bytes = Traits<index>::shared_bytes,
+                     .starts_early = gemm.device.is_hopper()},
+                    gemm);
   });
 }
 

@@ -86,6 +86,7 @@ Packing plan_packing(const Operand& source, int rows, int k, int batch, bool spl
   const int64_t matrix_elements = packing.copy.ld * (source.k_major ? rows : packed_k);
   packing.copy.batch_stride = packing.matrices > 1 ? matrix_elements : 0;
   packing.copy.aligned = true;
+  packing.copy.constant = false;
   packing.bytes = matrix_elements * packing.matrices * sizeof(__nv_bfloat16);
   return packing;
 }

@@ -12,11 +12,15 @@ namespace bankshot::kernels {
 
 struct Plan {
   int config = 0;                    // an index into `configs`
-  int cluster_m = 1, cluster_n = 1;  // blocks that share their loads by multicast
+  int tile_n = 0;                    // one of its widths
+  int cluster_m = 1, cluster_n = 1;  // blocks that run side by side in a GPC, and share their loads
   int slices = 1;                    // of K, for the tiles of the last wave
   bool owned = false;                // the last slice adds the others, instead of a second kernel
-  int band = 8;                      // tile rows in a band of the schedule
+  // A Hopper block with half an SM's shared memory leaves room for another, of this launch or of the next.
+  int blocks_per_sm = 1;
+  int band_rows = 2048;  // of D: about the side of the square that one wave of large tiles covers
 
+  int tile_m() const { return configs[config].tile_m; }
   int cluster_blocks() const { return cluster_m * cluster_n; }
 };
 
@@ -24,14 +28,28 @@ struct Plan {
 bool fits(const Config& config, const Device& device);
 
 // How many blocks, or clusters, run at once.
-int workers(const Plan& plan, const Device& device);
+inline int workers(const Plan& plan, const Device& device) {
+  return device.clusters[plan.cluster_blocks()] * plan.blocks_per_sm;
+}
+
+// A tile is what one worker computes.
+inline int tiles_down(const Problem& problem, const Plan& plan) {
+  return ceil_div(problem.d.m, plan.tile_m() * plan.cluster_m);
+}
+inline int tiles_across(const Problem& problem, const Plan& plan) {
+  return ceil_div(problem.tiled_n(), plan.tile_n * plan.cluster_n);
+}
+inline int64_t tile_count(const Problem& problem, const Plan& plan) {
+  return int64_t{tiles_down(problem, plan)} * tiles_across(problem, plan) * problem.batch;
+}
 
 Schedule make_schedule(const Problem& problem, const Plan& plan, const Device& device);
 
-// TMA is slow to fill rows with zeros, so it skips those past a short operand. They only reach sums outside D.
-inline int loaded_rows(const Operand& x, int rows, int tile_rows, int sharers) {
-  return x.k_major && sharers == 1 && rows < tile_rows ? rows : tile_rows;
-}
+// How many steps of K a helper could do in the time that it takes to hand over its sums.
+int handover_steps(const Plan& plan);
+
+// Of `owners` tiles, those that whole rounds of the other workers take a single slice from.
+inline int coarse_tiles(int owners, int at_once) { return round_up(owners, at_once - owners) - (at_once - owners); }
 
 // Every other line starts in the middle of a sector, which halves TMA's rate.
 inline bool is_skewed(const Operand& x) { return x.aligned && x.ld % 16 == 8; }
@@ -42,12 +60,10 @@ struct Streaming {
 };
 Streaming streamed_operands(const Problem& problem, const Plan& plan, const Device& device);
 
-// Never empty; refuses a path that the device lacks.
+// Never empty; refuses a path that the device lacks. A gated problem needs a Hopper GPU.
 std::vector<Plan> candidate_plans(const Problem& problem, const Device& device);
 
-// The cost model, in microseconds on an H100. Only the order that it puts plans in matters.
-double estimated_time(const Problem& problem, const Plan& plan, const Device& device);
-
+// The candidate that the cost model expects to be fastest.
 Plan best_plan(const Problem& problem, const Device& device);
 
 }  // namespace bankshot::kernels

@@ -10,9 +10,6 @@ namespace {
 // TMA's coordinates are 32-bit, and path split triples K.
 int64_t max_k(int path) { return path == BANKSHOT_PATH_SPLIT ? int64_t{1} << 29 : (int64_t{1} << 31) - 1024; }
 
-// As in BLAS, alpha = 0 does not read A or B.
-bool has_product(const bankshot_gemm_args& args) { return args.k > 0 && args.alpha != 0; }
-
 bankshot_matrix bias_row(const bankshot_gemm_args& args) { return {args.bias, args.n, 0, BANKSHOT_ROW_MAJOR}; }
 
 bankshot_matrix transposed(bankshot_matrix matrix) {
@@ -44,14 +41,17 @@ Addend make_addend(const bankshot_matrix& matrix, int dtype, int64_t rows, int64
 bool validate(const bankshot_gemm_args& args) {
   const int other_path = args.dtype == BANKSHOT_F32 ? BANKSHOT_PATH_SPLIT : BANKSHOT_PATH_MMA;
   require(args.path == BANKSHOT_PATH_AUTO || args.path == other_path, BANKSHOT_BAD_PATH);
-  require(args.activation >= BANKSHOT_IDENTITY && args.activation <= BANKSHOT_GELU, BANKSHOT_BAD_ACTIVATION);
+  require(args.activation >= BANKSHOT_IDENTITY && args.activation <= BANKSHOT_GELU_TANH, BANKSHOT_BAD_ACTIVATION);
+  require(args.gated == 0 || (args.gated == 1 && args.n % 2 == 0 && args.beta == 0), BANKSHOT_BAD_GATE);
+  require(args.output == BANKSHOT_OUTPUT_SAME || args.output == BANKSHOT_OUTPUT_F32, BANKSHOT_BAD_DTYPE);
+  require((args.constant & ~(BANKSHOT_CONSTANT_A | BANKSHOT_CONSTANT_B)) == 0, BANKSHOT_BAD_FLAGS);
   require(args.m >= 0 && args.n >= 0 && args.k >= 0 && args.batch >= 0, BANKSHOT_NEGATIVE_SIZE);
   if (args.m == 0 || args.n == 0 || args.batch == 0) return false;
   require(args.k <= max_k(args.path), BANKSHOT_TOO_LARGE);
   require(args.workspace != nullptr || args.workspace_bytes == 0, BANKSHOT_NULL_POINTER);
   require(args.workspace_bytes < uint64_t{1} << 40, BANKSHOT_TOO_LARGE);
 
-  const Region d = output_region(args.d, args.dtype, args.m, args.n, args.batch);
+  const Region d = output_region(args.d, output_dtype(args), args.m, output_cols(args), args.batch);
   const Region workspace{reinterpret_cast<int64_t>(args.workspace), static_cast<int64_t>(args.workspace_bytes)};
   const auto require_apart = [&](const Region& input, bool is_d = false) {
     require(is_d || !may_overlap(input, d), BANKSHOT_OVERLAP);
@@ -63,7 +63,7 @@ bool validate(const bankshot_gemm_args& args) {
     require_apart(input_region(args.b, args.dtype, args.k, args.n, args.batch));
   }
   if (args.beta != 0) {
-    const Region c = input_region(args.c, args.dtype, args.m, args.n, args.batch);
+    const Region c = input_region(args.c, output_dtype(args), args.m, args.n, args.batch);
     require_apart(c, c == d && args.c.layout == args.d.layout);
   }
   if (args.bias != nullptr) require_apart(input_region(bias_row(args), args.dtype, 1, args.n, 1));
@@ -75,32 +75,35 @@ Problem make_problem(const bankshot_gemm_args& args) {
   const bool flip = args.d.layout == BANKSHOT_COL_MAJOR;
   const auto oriented = [&](const bankshot_matrix& matrix) { return flip ? transposed(matrix) : matrix; };
   const int m = flip ? args.n : args.m;
-  const int n = flip ? args.m : args.n;
-  const int dtype = args.dtype;
+  const int n = flip ? args.m : output_cols(args);
+  const int dtype = args.dtype, d_dtype = output_dtype(args);
 
   Problem problem{.dtype = dtype, .path = args.path, .batch = static_cast<int>(args.batch)};
   if (has_product(args)) {
     problem.k = args.k;
     problem.a = make_operand(args.a, dtype, args.m, args.k, args.batch);
     problem.b = make_operand(transposed(args.b), dtype, args.n, args.k, args.batch);
+    problem.a.constant = (args.constant & BANKSHOT_CONSTANT_A) != 0;
+    problem.b.constant = (args.constant & BANKSHOT_CONSTANT_B) != 0;
     if (flip) std::swap(problem.a, problem.b);
   }
 
-  const Region region = output_region(oriented(args.d), dtype, m, n, args.batch);
+  const Region region = output_region(oriented(args.d), d_dtype, m, n, args.batch);
   Output& d = problem.d;
   d.data = const_cast<void*>(args.d.data);
-  d.ld = region.pitch / element_bytes(dtype);
-  d.batch_stride = region.batch_pitch / element_bytes(dtype);
+  d.ld = region.pitch / element_bytes(d_dtype);
+  d.batch_stride = region.batch_pitch / element_bytes(d_dtype);
   d.m = m;
   d.n = n;
   d.aligned = region.aligned_to(vector_bytes);
   d.alpha = has_product(args) ? args.alpha : 1;
   d.activation = args.activation;
-  if (args.beta != 0) d.addends[d.addend_count++] = make_addend(oriented(args.c), dtype, m, n, args.batch, args.beta);
-  if (args.bias != nullptr) {
-    d.addends[d.addend_count++] = make_addend(oriented(bias_row(args)), dtype, flip ? m : 1, flip ? 1 : n, 1, 1);
-  }
-  d.plain = d.alpha == 1 && d.addend_count == 0 && d.activation == BANKSHOT_IDENTITY;
+  d.wide = d_dtype != dtype;
+  d.gated = args.gated != 0;
+  if (args.beta != 0) d.addends[0] = make_addend(oriented(args.c), d_dtype, m, n, args.batch, args.beta);
+  if (args.bias != nullptr)
+    d.addends[1] = make_addend(oriented(bias_row(args)), dtype, flip ? m : 1, flip ? 1 : n, 1, 1);
+  d.plain = d.alpha == 1 && args.beta == 0 && args.bias == nullptr && d.activation == BANKSHOT_IDENTITY && !d.gated;
   return problem;
 }
 

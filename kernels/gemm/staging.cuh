@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gemm/epilogue.cuh"
+#include "instructions/cp_async.cuh"
 #include "instructions/sync.cuh"
 
 namespace bankshot::kernels {
@@ -15,18 +16,18 @@ struct Patch {
   static BANKSHOT_DEVICE int offset(int row, int col) { return row * cols * 2 + (col * 2 ^ row % 8 * vector_bytes); }
 };
 
-// Copies a patch that the warp has filled to its place in D, of any alignment.
+// Copies the first `cols` columns of a patch that the warp has filled to their place in D, of any alignment.
 template <class T>
-BANKSHOT_DEVICE void write_patch(const char* patch, const Output& d, TileOrigin at, int lane = lane_index()) {
-  const int rows = d.m - at.row, cols = d.n - at.col;
+BANKSHOT_DEVICE void write_patch(const char* patch, const Output& d, TileOrigin at, int cols, int lane = lane_index()) {
+  const int rows = d.m - at.row;
   T* first = element_at<T>(d, at);
   const auto element = [&](int row, int col) { return reinterpret_cast<const T*>(patch + Patch::offset(row, col)); };
-  if (d.aligned && cols >= Patch::cols) {
+  if (d.aligned && cols % 8 == 0) {
 #pragma unroll
     for (int pass = 0; pass < Patch::rows / 4; ++pass) {
       const int row = pass * 4 + lane / 8, col = lane % 8 * 8;
       const auto run = load_aligned<8>(element(row, col));
-      if (row < rows) store_aligned(first + row * d.ld + col, run);
+      store_whole(first + row * d.ld + col, run, row < rows && col < cols);
     }
     return;
   }
@@ -39,8 +40,33 @@ BANKSHOT_DEVICE void write_patch(const char* patch, const Output& d, TileOrigin 
     for (int i = 0; i < 8; ++i) values[i / 2][i % 2] = *element(top + i / 2, lane + i % 2 * warp_lanes);
 #pragma unroll
     for (int i = 0; i < 4; ++i, first += d.ld) {
-      if (top + i < rows && lane < cols) first[0] = values[i][0];
-      if (top + i < rows && lane + warp_lanes < cols) first[warp_lanes] = values[i][1];
+      store_if(top + i < rows && lane < cols, first, values[i][0]);
+      store_if(top + i < rows && lane + warp_lanes < cols, first + warp_lanes, values[i][1]);
+    }
+  }
+}
+
+// Starts to fill a patch with the first `rows` x `cols` of an addend from `at` on. wait_for_copies() ends it.
+template <class T>
+BANKSHOT_DEVICE void request_patch(char* patch, const Addend& term, TileOrigin at, int rows, int cols) {
+  const int lane = lane_index();
+  if (term.vectorised && cols % 8 == 0) {
+    const T* first = element_at<T>(term, at);
+#pragma unroll
+    for (int pass = 0; pass < Patch::rows / 4; ++pass) {
+      const int row = pass * 4 + lane / 8, col = lane % 8 * 8;
+      copy_vector_async(shared_address(patch) + Patch::offset(row, col), first + row * term.row_stride + col,
+                        row < rows && col < cols);
+    }
+    return commit_copies();
+  }
+#pragma unroll 2
+  for (int row = 0; row < Patch::rows; ++row) {
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const int col = half * warp_lanes + lane;
+      *reinterpret_cast<T*>(patch + Patch::offset(row, col)) =
+          load_if(row < rows && col < cols, element_at<T>(term, moved(at, row, col)));
     }
   }
 }

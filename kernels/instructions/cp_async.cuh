@@ -14,6 +14,11 @@ BANKSHOT_DEVICE void copy_vector_async(uint32_t target, const void* source, bool
       : "memory");
 }
 
+// Reads the first `bytes` of 16, and writes zeros for the others.
+BANKSHOT_DEVICE void copy_bytes_async(uint32_t target, const void* source, int bytes) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(source), "r"(bytes) : "memory");
+}
+
 BANKSHOT_DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
 // Waits for all but this thread's last `pending` commits.

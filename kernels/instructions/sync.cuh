@@ -56,16 +56,16 @@ BANKSHOT_DEVICE void named_barrier_sync(int barrier, int threads) {
   asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
-BANKSHOT_DEVICE void store_release(uint64_t* flag, uint64_t value) {
-  asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
+BANKSHOT_DEVICE void raise_flag(uint32_t* flag) {
+  asm volatile("st.release.gpu.global.u32 [%0], 1;" ::"l"(flag) : "memory");
 }
 
 // For a whole warp; the vote shows the compiler that it stays converged.
-BANKSHOT_DEVICE void wait_for_value(const uint64_t* flag, uint64_t value) {
-  uint64_t seen;
+BANKSHOT_DEVICE void wait_for_flag(const uint32_t* flag) {
+  uint32_t raised;
   do {
-    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(flag) : "memory");
-  } while (__any_sync(~0U, seen != value));
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(raised) : "l"(flag) : "memory");
+  } while (__any_sync(~0U, raised == 0));
 }
 
 // Orders only what a fence before it has released.

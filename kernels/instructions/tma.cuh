@@ -4,11 +4,9 @@
 #include <cuda.h>
 
 #include "common/arithmetic.hpp"
+#include "instructions/l2_policy.hpp"
 
 namespace bankshot::kernels {
-
-// What createpolicy.fractional.L2::evict_normal and ::evict_first return for a fraction of 1.
-enum class L2Policy : uint64_t { normal = 0x1000000000000000, evict_first = 0x12F0000000000000 };
 
 struct BoxOrigin {
   int inner, outer, batch;
@@ -38,12 +36,14 @@ BANKSHOT_DEVICE void tma_multicast(uint32_t target, const CUtensorMap& map, BoxO
       : "memory");
 }
 
-// Each store is a group of its own.
-BANKSHOT_DEVICE void tma_store(const CUtensorMap& map, BoxOrigin at, uint32_t source) {
+// For a whole warp, of which one lane, always the same, makes the store. The map's rows are cut into sections. Each
+// store is a group of its own.
+BANKSHOT_DEVICE void tma_store(const CUtensorMap& map, int section, BoxOrigin at, uint32_t source) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(source)
+      "{ .reg .pred p; elect.sync _|p, 0xffffffff;\n"
+      "@p cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%0, {%1, %2, %3, %4}], [%5];\n"
+      "@p cp.async.bulk.commit_group; }" ::"l"(&map),
+      "r"(at.inner), "r"(at.outer), "r"(section), "r"(at.batch), "r"(source)
       : "memory");
 }
 

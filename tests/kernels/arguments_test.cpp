@@ -48,6 +48,11 @@ TEST(Arguments, GemmNamesTheCause) {
        {BANKSHOT_BAD_DTYPE, [](auto& x) { x.dtype = 3; }},
        {BANKSHOT_BAD_LAYOUT, [](auto& x) { x.b.layout = 2; }},
        {BANKSHOT_BAD_ACTIVATION, [](auto& x) { x.activation = -1; }},
+       {BANKSHOT_BAD_DTYPE, [](auto& x) { x.output = 2; }},
+       {BANKSHOT_BAD_FLAGS, [](auto& x) { x.constant = 4; }},
+       {BANKSHOT_BAD_GATE, [](auto& x) { x.gated = 2; }},
+       {BANKSHOT_BAD_GATE, [](auto& x) { x.gated = 1, x.n = 3, x.beta = 0; }},
+       {BANKSHOT_BAD_GATE, [](auto& x) { x.gated = 1, x.n = 2, x.beta = 1; }},
        {BANKSHOT_BAD_PATH, [](auto& x) { x.path = BANKSHOT_PATH_SPLIT; }},
        {BANKSHOT_BAD_PATH, [](auto& x) { x.path = BANKSHOT_PATH_MMA, x.dtype = BANKSHOT_F32; }},
        {BANKSHOT_NEGATIVE_SIZE, [](auto& x) { x.k = -1; }},
@@ -121,7 +126,7 @@ TEST(Arguments, NoSharedByteIsMissed) {
 
 TEST(Arguments, EveryStatusHasItsOwnMessage) {
   std::set<std::string> messages;
-  for (int status = BANKSHOT_OK; status <= BANKSHOT_CUDA_ERROR + 1; ++status) {
+  for (int status = BANKSHOT_OK; status <= BANKSHOT_BAD_FLAGS + 1; ++status) {
     EXPECT_TRUE(messages.insert(bankshot_status_message(static_cast<bankshot_status>(status))).second) << status;
   }
 }

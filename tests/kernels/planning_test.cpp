@@ -1,17 +1,23 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <climits>
 #include <map>
 #include <random>
-#include <tuple>
+#include <ranges>
+#include <string>
+#include <utility>
 
 #include "gemm/plan.hpp"
 
 namespace bankshot::kernels {
 namespace {
 
-const Device h100{
-    .major = 9, .sms = 132, .shared_bytes = 227 * 1024, .l2_bytes = 50 << 20, .clusters = {0, 132, 66, 0, 30}};
+const Device h100{.major = 9,
+                  .sms = 132,
+                  .shared_bytes = 227 * 1024,
+                  .l2_bytes = 50 << 20,
+                  .clusters = {0, 132, 66, 39, 30, 22, 17, 15, 15}};
 const Device rtx_3060{.major = 8, .sms = 28, .shared_bytes = 99 * 1024, .l2_bytes = 3 << 20, .clusters = {0, 28}};
 
 Problem problem_of(int dtype, int m, int n, int k, int batch = 1) {
@@ -33,47 +39,74 @@ TEST(Planning, DivisorDividesExactly) {
   }
 }
 
-// Walks the schedule as the kernels do.
-void expect_every_step_once(const Problem& problem, const Schedule& schedule) {
-  std::map<std::tuple<int, int, int>, std::vector<int>> visits;  // of each step of each tile
-  std::vector<int> slots(schedule.partial_count());
-  std::map<int, std::tuple<int, int, int>> filled, added;  // the tile of each slot
+// Walks a schedule as the kernels do, and says what is wrong with it.
+std::string fault_of(const Problem& problem, const Plan& plan, const Device& device) {
+  const Schedule schedule = make_schedule(problem, plan, device);
+  const Cut& cut = schedule.cut;
+  if (schedule.workers.value() > workers(plan, device)) return "too many workers";
+  const int down = tiles_down(problem, plan), across = tiles_across(problem, plan);
+  std::vector<int> finishers(tile_count(problem, plan));
+  std::map<int, std::vector<int>> visits;                            // of each step of each tile that is cut
+  std::vector<int> filled(cut.slots(), -1), added(cut.slots(), -1);  // the tile of each slot
   for (int worker = 0; worker < schedule.workers.value(); ++worker) {
-    for (int item = worker;; item += schedule.workers.value()) {
+    for (int item = worker; schedule.work(item).steps != 0; item += schedule.workers.value()) {
       const Work work = schedule.work(item);
-      if (work.steps == 0) break;
-      std::vector<int>& steps = visits[{work.tile.batch, work.tile.row, work.tile.col}];
-      steps.resize(schedule.steps);
-      for (int i = 0; i < work.steps; ++i) ++steps.at(work.first_step + i * schedule.step_stride);
-      ASSERT_TRUE(work.tile.batch < problem.batch && work.tile.row < problem.d.m && work.tile.col < problem.d.n);
-      const std::tuple tile{work.tile.batch, work.tile.row, work.tile.col};
-      if (work.role == Role::helper) ++slots.at(work.partial), filled[work.partial] = tile;
+      if (work.steps < 0 || work.tile.row >= problem.d.m || work.tile.col >= problem.tiled_n()) return "a wild item";
+      const int tile =
+          (work.tile.batch * down + work.tile.row / schedule.tile_m) * across + work.tile.col / schedule.tile_n;
+      if (work.role != Role::helper) ++finishers.at(tile);
+      if (work.role == Role::whole && work.first_step == 0 && work.steps == schedule.steps) continue;
+      std::vector<int>& steps = visits.try_emplace(tile, schedule.steps).first->second;
+      for (int i = 0; i < work.steps; ++i) ++steps.at(work.first_step + i * cut.step_stride);
+      if (work.role == Role::helper && std::exchange(filled.at(work.partial), tile) >= 0)
+        return "a slot is filled twice";
       if (work.role != Role::owner) continue;
-      for (int slot = work.partial; slot < schedule.partials_end(work); slot += schedule.cut_tiles.value()) {
-        ASSERT_TRUE(added.emplace(slot, tile).second);
-      }
+      for (int slot = work.partial; slot < cut.partials_end(work); slot += cut.fine_tiles.value())
+        added.at(slot) = tile;
     }
   }
-  ASSERT_EQ(visits.size(),
-            ceil_div(problem.d.m, schedule.tile_m) * ceil_div(problem.d.n, schedule.tile_n) * problem.batch);
-  for (const auto& [tile, steps] : visits) ASSERT_EQ(steps, std::vector<int>(schedule.steps, 1));
-  ASSERT_EQ(slots, std::vector<int>(slots.size(), 1));
-  ASSERT_TRUE(schedule.owners == 0 || added == filled);
+  // The second kernel.
+  for (int slot = 0; cut.owners == 0 && slot < cut.slots(); ++slot) {
+    const TileOrigin at = schedule.order.position(schedule.whole_tiles + slot % cut.fine_tiles.value());
+    added[slot] = (at.batch * down + at.row) * across + at.col;
+    finishers.at(added[slot]) += slot < cut.fine_tiles.value();
+  }
+  const auto all_ones = [](const std::vector<int>& counts) {
+    return std::ranges::count(counts, 1) == std::ssize(counts);
+  };
+  if (!all_ones(finishers)) return "a tile is not written exactly once";
+  if (!std::ranges::all_of(visits | std::views::values, all_ones)) return "a step is not taken exactly once";
+  return added == filled ? "" : "a slot is added to the wrong tile, or not at all";
 }
 
-TEST(Planning, EveryCandidateComputesEveryStepOfEveryTileOnce) {
-  std::mt19937 random(2);
-  const auto size = [&] { return 1 + static_cast<int>(random() % (random() % 2 == 0 ? 300 : 3000)); };
-  for (int trial = 0; trial < 30; ++trial) {
-    const Problem problem = problem_of(trial % 3, size(), size(), size() * (trial % 7), 1 + trial % 2);
-    const Device& device = trial % 4 == 0 ? rtx_3060 : h100;
-    if (problem.k == 0) continue;
-    for (const Plan& plan : candidate_plans(problem, device)) {
-      const Schedule schedule = make_schedule(problem, plan, device);
-      ASSERT_LE(schedule.workers.value(), workers(plan, device));
-      ASSERT_NO_FATAL_FAILURE(expect_every_step_once(problem, schedule)) << "trial " << trial;
-    }
+void expect_exact_cover(const Problem& problem, const Device& device) {
+  for (const Plan& plan : candidate_plans(problem, device)) {
+    ASSERT_EQ(fault_of(problem, plan, device), "")
+        << problem.d.m << "x" << problem.d.n << "x" << problem.k << ", config " << plan.config << ", width "
+        << plan.tile_n << ", " << plan.slices << " slices";
   }
+}
+
+void expect_exact_cover_of_random_shapes(int count) {
+  std::mt19937 random(count);
+  const auto size = [&] { return 1 + static_cast<int>(random() % (random() % 2 == 0 ? 300 : 3000)); };
+  for (int trial = 0; trial < count; ++trial) {
+    Problem problem = problem_of(trial % 3, size(), size(), size() * (1 + trial % 2), 1 + trial % 5 / 4);
+    const Device& device = trial % 7 == 0 ? rtx_3060 : h100;
+    problem.b.k_major = random() % 2 == 0;
+    if (problem.dtype == BANKSHOT_F32 && device.is_hopper() && random() % 2 == 0) problem.path = BANKSHOT_PATH_SPLIT;
+    problem.d.wide = problem.dtype != BANKSHOT_F32 && random() % 4 == 0;
+    problem.d.gated = problem.dtype != BANKSHOT_F32 && !problem.d.wide && device.is_hopper() && random() % 4 == 0;
+    ASSERT_NO_FATAL_FAILURE(expect_exact_cover(problem, device));
+  }
+}
+
+TEST(Planning, EveryCandidateComputesEveryStepOfEveryTileOnce) { expect_exact_cover_of_random_shapes(100); }
+TEST(Planning, FullEveryCandidateOfThousandsOfShapes) { expect_exact_cover_of_random_shapes(4000); }
+
+// Nearly as many owners as workers, and few steps: the helpers' slices could add up to a whole tile.
+TEST(Planning, AnOwnerAlwaysKeepsAStep) {
+  for (int k = 1280; k <= 1600; k += 64) expect_exact_cover(problem_of(BANKSHOT_F16, 1280, 896, k), h100);
 }
 
 TEST(Planning, AConsumerCardGetsAKernelThatFits) {

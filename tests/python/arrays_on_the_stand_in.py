@@ -14,6 +14,8 @@ CUDA = 2
 
 
 class DeviceArray(np.ndarray):
+    allocations = 0
+
     def __dlpack_device__(self):
         return CUDA, 0
 
@@ -27,6 +29,7 @@ class DeviceArray(np.ndarray):
 
     @staticmethod
     def empty(shape, dtype, device=None):
+        DeviceArray.allocations += 1
         address, size = ctypes.c_void_p(), ctypes.c_size_t(max(1, int(np.prod(shape))) * np.dtype(dtype).itemsize)
         assert cudart.cudaMallocManaged(ctypes.byref(address), size, 1) == 0
         return DeviceArray(shape, dtype, (ctypes.c_char * size.value).from_address(address.value))
@@ -49,6 +52,11 @@ assert np.array_equal(add(b.T, b.T), 2 * b.T)
 assert np.array_equal(transpose(a), a.swapaxes(1, 2))
 assert np.array_equal(transpose(b.T), b)
 assert np.array_equal(transpose(b[:, :1]), b[:, :1].T)
+assert np.array_equal(transpose(b.T[:1]), b[:, :1])
+assert np.array_equal(add(b.T[:1], b.T[1:2]), b.T[:1] + b.T[1:2])
+odd = small_integers(9, 13, dtype=np.float16)  # unaligned, so it is packed into scratch
+allocations = DeviceArray.allocations
+assert np.array_equal(matmul(odd, odd.T), odd @ odd.T) and DeviceArray.allocations == allocations + 2
 assert matmul(b[:0], b.T).shape == (0, 50)
 twice = 2 * b
 assert add(b, b, out=b) is b and np.array_equal(b, twice)

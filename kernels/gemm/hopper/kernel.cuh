@@ -1,95 +1,156 @@
-// The Hopper GEMM: persistent and warp-specialised. The consumer warpgroups come first, then the producers'.
+// The Hopper GEMM, phase by phase. A block stays on its SM for the whole launch, and its warps have fixed roles:
+//
+//   consumer warpgroups, 64 rows each    wait for a stage, multiply it, release it; then finish the tile
+//   two producer warps, for A and B      wait for a free stage, and have TMA fill it
+//
+// How stages change hands, which tile comes next, what a step computes and how a tile leaves are policies.
 #pragma once
 
 #include "gemm/hopper/producer.cuh"
-#include "gemm/hopper/writer.cuh"
+#include "gemm/hopper/ring.cuh"
+#include "gemm/pack.hpp"
+#include "gemm/partials.cuh"
+#include "instructions/wgmma.cuh"
 
 namespace bankshot::kernels::hopper {
 
-template <class Kernel>
-BANKSHOT_DEVICE void consume(const Params& params, const Place& place, char* shared, int warp) {
-  using Element = typename Kernel::Element;
-  using Fragment = typename Kernel::Fragment;
-  std::conditional_t<Kernel::patches_per_warp == 0, DirectWriter<Kernel>, StagedWriter<Kernel>> writer(params, shared,
-                                                                                                       warp);
-  Stage<Kernel> stage{shared_address(shared)};
-  Work next = params.schedule.work(place.cluster);
+constexpr int producer_warps = 2;
 
-  for (int item = place.cluster; next.steps > 0; item += place.clusters) {
+template <class T, int index, template <class> class MainloopPolicy, template <class> class EpiloguePolicy,
+          class RingPolicy = BarrierRing, class SchedulerPolicy = PersistentScheduler>
+struct Policies {
+  using Ring = RingPolicy;
+  using Scheduler = SchedulerPolicy;
+  using Mainloop = MainloopPolicy<Policies>;
+  using Epilogue = EpiloguePolicy<Policies>;
+
+  static constexpr Config config = configs[index];
+  static constexpr bool split = config.family == Family::split, has_spare_tile = config.has_spare_tile();
+  using Element = T;
+  using Input = std::conditional_t<split, __nv_bfloat16, T>;
+
+  static constexpr int tile_m = config.tile_m, widest = config.tile_n, a_bytes = tile_m * row_bytes;
+  static constexpr int stages_per_step = split ? split_pieces : 1;
+  template <class Layouts>
+  static constexpr int width_step = config.width_step_for(Layouts::a_k_major, Layouts::b_k_major);
+  using Fragment = TensorCoreFragment<patch_rows, widest>;
+  using Sums = float[Fragment::size];
+
+  // All warps start with equal shares of the registers. Larger tiles need more, which the producers can spare; only a
+  // whole warpgroup can give them up, so two idle warps then join the producers.
+  static constexpr int warpgroups = tile_m / wgmma_m, consumer_warps = 4 * warpgroups;
+  static constexpr bool trades_registers = warpgroups > 1;
+  static constexpr int producer_registers = warpgroups == 2 ? 40 : 32, consumer_registers = warpgroups == 2 ? 232 : 160;
+  static constexpr int threads = (consumer_warps + (trades_registers ? 4 : producer_warps)) * warp_lanes;
+  static constexpr int blocks_per_sm = config.blocks_per_sm;
+  static_assert(config.tile_k == tile_k);
+};
+
+// Ends the set-up: after this, the barriers of the whole cluster are ready. The next launch may then start its own.
+template <class Kernel>
+BANKSHOT_DEVICE void meet(const Params& params, const Place& place) {
+  named_barrier_sync(0, Kernel::threads);
+  if (place.cluster_blocks > 1) cluster_sync_relaxed();
+  let_next_kernel_start();
+}
+
+template <class Kernel>
+BANKSHOT_DEVICE void produce(const Params& params, const Place& place, typename Kernel::Ring ring, bool is_b) {
+  // 1. Find the first tile while the barriers are being set up: a small GEMM is all latency.
+  typename Kernel::Scheduler scheduler(params);
+  Producer<Kernel> producer(params, place, is_b);
+  Work work = scheduler.next();
+  producer.aim(work);
+  producer.prefetch();
+  meet<Kernel>(params, place);
+
+  // 2. The launch before may still be writing the operand, unless the caller has said that it is constant.
+  if (!params.sources[is_b].constant) wait_for_previous_kernel();
+  if (!elect_one()) return;
+
+  // 3. Load tile after tile. Only a full ring holds the producer back, so it is well into the next tile when the
+  // consumers finish one.
+  while (work.steps > 0) {
+    producer.load_tile(ring, work.steps);
+    work = scheduler.next();
+    producer.aim(work);
+  }
+
+  // 4. The block must outlive the last arrivals from its neighbours.
+  if (place.cluster_blocks == 1 || is_b) return;
+#pragma unroll 1
+  for (int i = 0; i < params.layout.stages; ++i, ring.advance()) ring.wait_until_empty();
+}
+
+template <class Kernel>
+BANKSHOT_DEVICE void consume(const Params& params, const Place& place, typename Kernel::Ring ring, char* shared,
+                             int warp) {
+  using Fragment = typename Kernel::Fragment;
+  typename Kernel::Scheduler scheduler(params);
+  typename Kernel::Mainloop mainloop(params, place, ring, warp / 4);
+  typename Kernel::Epilogue epilogue(params, shared, warp);
+  Work next = scheduler.next();
+  wait_for_previous_kernel();
+
+  while (next.steps > 0) {
+    // 1. Ask for the bias and C, which have the whole main loop to arrive.
     const Work work = next;
     const TileOrigin corner =
-        moved(work.tile, place.rank_m * Kernel::tile_m + warp * 16, place.rank_n * Kernel::tile_n);
-    Sums<Kernel> sums;
-    if constexpr (Kernel::split) {
-      accumulate_split(sums, stage, work.steps, params, place, warp / 4);
-      next = params.schedule.work(item + place.clusters);
-    } else {
-      const auto prefetch = [&] {
-        if (work.role != Role::helper) prefetch_addends<Element, Kernel::tile_n>(params.d, corner);
-      };
-      const Stage<Kernel> last = start_accumulating(sums, stage, work.steps, params, place, warp / 4, writer, prefetch);
-      next = params.schedule.work(item + place.clusters);
-      asm volatile("" : "+r"(next.tile.row), "+r"(next.tile.col), "+r"(next.steps));  // found while the last step runs
-      finish_accumulating(sums, last, place);
-    }
-    if (Kernel::defers_writes) writer.flush();
+        moved(work.tile, place.rank_m * Kernel::tile_m + warp * patch_rows, place.rank_n * params.tile_n);
+    if (work.role == Role::whole) epilogue.expect(corner);
 
-    const TileOrigin first = Fragment::first(corner);
-    const int warp_in_cluster = place.rank * Kernel::consumer_warps + warp;
-    if (__builtin_expect(work.role == Role::helper, false)) {
-      store_partial<Fragment>(sums, params.schedule, work, params.d, first);
-      if (params.schedule.owners > 0) announce_partial(params.schedule, work, warp_in_cluster);
-      continue;
+    // 2. Multiply. The next tile is found while the last step runs; the empty statement keeps the compiler to that.
+    typename Kernel::Sums sums;
+    mainloop.start(sums, work.steps, epilogue);
+    next = scheduler.next();
+    asm volatile("" : "+r"(next.tile.row), "+r"(next.tile.col), "+r"(next.steps));
+    mainloop.finish(sums);
+
+    // 3. If the tile is cut along K, a helper hands its sums over, and the owner adds them to its own.
+    if (__builtin_expect(work.role != Role::whole, false)) {
+      const int warp_in_cluster = place.rank * Kernel::consumer_warps + warp;
+      const TileOrigin first = Fragment::first(corner);
+      epilogue.flush();
+      if (work.role == Role::helper) {
+        store_partial<Fragment>(sums, params.schedule, work, params.d, first, params.tile_n);
+        if (params.schedule.cut.owners > 0) announce_partial(params.schedule, work, warp_in_cluster);
+        continue;
+      }
+      epilogue.expect(corner);
+      add_partials<Fragment>(sums, params.schedule, work, params.d, first, params.tile_n, warp_in_cluster);
     }
-    if (__builtin_expect(work.role == Role::owner, false)) {
-      add_partials<Fragment>(sums, params.schedule, work, params.d, first, warp_in_cluster);
-    }
-    finish<Element, Fragment>(sums, params.d, first);
-    writer.take(sums, corner);
-    if (!Kernel::defers_writes) writer.flush();
+
+    // 4. Scale, add, activate and round. The stores may wait for the next main loop.
+    epilogue.take(sums, corner);
   }
-  writer.close();
+  epilogue.close();
 }
 
 template <class Kernel>
-BANKSHOT_DEVICE void init_barriers(uint32_t shared, const Place& place) {
-#pragma unroll
-  for (int index = 0; index < Kernel::stages; ++index) {
-    const Stage<Kernel> stage{shared, index};
-    mbarrier_init(stage.full(), 2);
-    mbarrier_init(stage.empty(), Kernel::consumer_warps * place.cluster_blocks);
-  }
-  fence_mbarrier_init();
-}
-
-template <class Kernel>
-__global__ void __launch_bounds__(Kernel::threads, 1) hopper_gemm(const __grid_constant__ Params params) {
+__global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
+    hopper_gemm(const __grid_constant__ Params params) {
   extern __shared__ __align__(1024) char shared[];  // swizzles repeat every 1,024 bytes
   const Place place(params);
+  const typename Kernel::Ring ring(params.layout, shared_address(shared));
   const int warp = warp_index();
 
-  const auto start = [&] {
-    named_barrier_sync(0, Kernel::threads);
-    if (place.cluster_blocks > 1) cluster_sync_relaxed();
-    let_next_kernel_start();
-    wait_for_previous_kernel();
-  };
-
   if (warp < Kernel::consumer_warps) {
-    start();
+    if (warp == 0) ring.init(producer_warps, Kernel::consumer_warps * place.cluster_blocks);
+    if (warp == 1 && params.chores.store_by_tma && elect_one()) tma_prefetch_map(params.d_maps[0]);
+    if (warp == 2 && params.chores.sections_end > 0 && elect_one()) tma_prefetch_map(params.d_maps[1]);
+    meet<Kernel>(params, place);
     if constexpr (Kernel::trades_registers) grow_registers<Kernel::consumer_registers>();
-    return consume<Kernel>(params, place, shared, warp);
+    consume<Kernel>(params, place, ring, shared, warp);
+  } else {
+    if constexpr (Kernel::trades_registers) shrink_registers<Kernel::producer_registers>();
+    const int job = warp - Kernel::consumer_warps;
+    job < producer_warps ? produce<Kernel>(params, place, ring, job == 1) : meet<Kernel>(params, place);
   }
-  // A small GEMM is all latency, so the four warps of the last warpgroup share the set-up.
-  if constexpr (Kernel::trades_registers) shrink_registers<Kernel::producer_registers>();
-  const int job = warp - Kernel::consumer_warps;
-  if (job < 2) {
-    if (elect_one()) tma_prefetch_map(params.sources[job].map);
-    return produce<Kernel>(params, job == 1, place, shared_address(shared), start);
-  }
-  if (job == 2 && params.store_by_tma && elect_one()) tma_prefetch_map(params.d_map);
-  if (job == 3 && elect_one()) init_barriers<Kernel>(shared_address(shared), place);
-  start();
+}
+
+template <class Kernel>
+Instance instance_of() {
+  return {hopper_gemm<Kernel>, Kernel::threads};
 }
 
 }  // namespace bankshot::kernels::hopper

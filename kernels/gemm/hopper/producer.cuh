@@ -1,69 +1,114 @@
-// The producers: one thread for A and one for B, which keep the ring full and run ahead into the next tile.
+// A producer: one thread that loads one operand, keeps the ring full, and runs ahead into the next tile.
 #pragma once
 
-#include "gemm/hopper/params.cuh"
+#include "common/elements.cuh"
+#include "gemm/hopper/scheduler.cuh"
+#include "instructions/sync.cuh"
+#include "instructions/tma.cuh"
 
 namespace bankshot::kernels::hopper {
 
-// TMA has to fetch its map before it can read anything. Plain prefetches get the first box under way meanwhile.
-BANKSHOT_DEVICE void prefetch_box(const Source& source, BoxOrigin at) {
-  const TensorShape& shape = source.shape;
-  const auto* first = static_cast<const uint16_t*>(shape.data) + at.batch * shape.batch_stride + at.inner;
-  const int end = at.inner < shape.inner ? min(at.outer + source.share_lines, shape.outer) : 0;
-#pragma unroll 1
-  for (int line = at.outer + lane_index(); line < end; line += warp_lanes) prefetch_line(first + line * shape.ld);
-}
+template <class Kernel>
+class Producer {
+ public:
+  // A row of the cluster needs the same rows of A, and a column the same of B.
+  BANKSHOT_DEVICE Producer(const Params& params, const Place& place, bool is_b)
+      : source_(params.sources[is_b]),
+        maps_(params.maps[is_b]),
+        is_b_(is_b),
+        block_row_((is_b ? place.rank_n : place.rank_m) * source_.tile_rows),
+        first_line_(source_.sharers == 1 ? 0 : (is_b ? place.rank_m : place.rank_n) * source_.share_lines),
+        sharers_(source_.sharers << (is_b ? place.rank - place.rank_m : place.rank_m)),
+        k_step_(params.schedule.cut.step_stride * tile_k) {}
 
-// For a whole warp. It finds its first tile while the barriers are being set up, and calls `start` before using them.
-template <class Kernel, class Start>
-BANKSHOT_DEVICE void produce(const Params& params, bool is_b, const Place& place, uint32_t shared, const Start& start) {
-  // A row of the cluster needs the same rows of A, and a column the same of B. Each block loads one share, for all.
-  const Source& source = params.sources[is_b];
-  const int share = is_b ? place.rank_m : place.rank_n;
-  const auto sharers = static_cast<uint16_t>(source.sharers << (is_b ? place.rank - place.rank_m : place.rank_m));
-  const uint32_t offset = (is_b ? Kernel::a_bytes : 0) + share * source.share_bytes;
-  const int skipped = share * source.share_lines;
+  // Works out the boxes of a tile. TMA fills rows with zeros several times slower than it loads them, so those past
+  // the operand's end are left out: whatever the stage holds there only reaches sums outside D.
+  BANKSHOT_DEVICE void aim(const Work& work) {
+    int row = (is_b_ ? work.tile.col : work.tile.row) + block_row_;
+    const int inside = source_.gate_rows > 0 ? source_.tile_rows : max(min(source_.rows - row, source_.tile_rows), 0);
+    map_ = &maps_.whole;
+    if (source_.k_major && source_.gate_rows == 0) {
+      boxes_ = inside > first_line_ ? 1 : 0;
+      stage_bytes_ = inside * row_bytes;
+      if (inside < first_line_ + source_.share_lines) map_ = &maps_.edge;
+    } else {
+      boxes_ = ceil_div(inside, widest_slab);
+      stage_bytes_ = boxes_ * tile_k * source_.line_bytes;
+      if (source_.gate_rows > 0) row /= 2;
+    }
+    const int k = work.first_step * Kernel::stages_per_step * tile_k - (work.steps - 1) * min(k_step_, 0);
+    at_ = {source_.k_major ? k : row, (source_.k_major ? row : k) + first_line_,
+           source_.shape.batch_stride != 0 ? work.tile.batch : 0};
+  }
 
-  Stage<Kernel> stage{shared};
-  Work work = params.schedule.work(place.cluster);
-  int k_step = params.schedule.step_stride * tile_k;
-  const auto first_box = [&] {
-    const int row =
-        is_b ? work.tile.col + place.rank_n * Kernel::tile_n : work.tile.row + place.rank_m * Kernel::tile_m;
-    const int k = work.first_step * Kernel::stages_per_step * tile_k - (work.steps - 1) * min(k_step, 0);
-    return BoxOrigin{source.k_major ? k : row, (source.k_major ? row : k) + skipped,
-                     source.batched ? work.tile.batch : 0};
-  };
-  BoxOrigin at = first_box();
-  prefetch_box(source, at);
-  start();
-  if (!elect_one()) return;
-  for (int item = place.cluster; work.steps > 0;
-       work = params.schedule.work(item += place.clusters), at = first_box()) {
-    const int inner_step = source.k_major ? k_step : 0, outer_step = k_step - inner_step;
+  // For a whole warp. TMA has to fetch its map before it can read anything; hints get the first box into L2 meanwhile.
+  // They deliver no data, and L2 is coherent, so they need not wait for the launch before.
+  BANKSHOT_DEVICE void prefetch() const {
+    if (boxes_ > 0 && elect_one()) tma_prefetch_map(*map_);
+    const TensorShape& shape = source_.shape;
+    const auto* first = static_cast<const uint16_t*>(shape.data) + at_.batch * shape.batch_stride + at_.inner;
+    const int end = at_.inner < shape.inner ? min(at_.outer + source_.share_lines, shape.outer) : 0;
 #pragma unroll 1
-    for (int left = work.steps * Kernel::stages_per_step; left > 0; --left) {
-      stage.wait_until_empty();
-      mbarrier_arrive_expecting(stage.full(), source.stage_bytes);
-      int slab = 0;
+    for (int line = at_.outer + lane_index(); line < end; line += warp_lanes) prefetch_line(first + line * shape.ld);
+  }
+
+  // A narrow tile's step takes less time than a few dozen instructions of one thread, so the usual cases each have a
+  // loop with no decision in it.
+  BANKSHOT_DEVICE void load_tile(typename Kernel::Ring& stage, int steps) {
+    const L2Policy policy = source_.policy;
+    const auto alone = [&](uint32_t target, BoxOrigin at) { tma_load(target, *map_, at, stage.full(), policy); };
+    const auto for_all = [&](uint32_t target, BoxOrigin at) {
+      tma_multicast(target, *map_, at, stage.full(), policy, sharers_);
+    };
+    const bool shares = source_.sharers != 1;
+    if (boxes_ == 1) {
+      shares ? fill_stages(stage, steps, for_all) : fill_stages(stage, steps, alone);
+    } else {
+      fill_stages(stage, steps, [&](uint32_t target, BoxOrigin) {
 #pragma unroll 1
-      do {
-        const uint32_t target = stage.data() + offset + slab * row_bytes;
-        const BoxOrigin box{at.inner + slab, at.outer, at.batch};
-        source.sharers == 1 ? tma_load(target, source.map, box, stage.full(), source.policy)
-                            : tma_multicast(target, source.map, box, stage.full(), source.policy, sharers);
-      } while ((slab += widest_slab) < source.slabs_end);
-      at.inner += inner_step;
-      at.outer += outer_step;
-      stage = stage.next();
+        for (int box = 0; box < boxes_; ++box, target += widest_slab * row_bytes) {
+          shares ? for_all(target, origin_of(box)) : alone(target, origin_of(box));
+        }
+      });
     }
     // The next wave starts at the end of K that this one has just left in L2. The pieces of path split have an order.
-    if (!Kernel::split) k_step = -k_step;
+    if (Kernel::stages_per_step == 1) k_step_ = -k_step_;
   }
-  // The block must outlive the last arrivals from its neighbours.
-  if (place.cluster_blocks == 1 || is_b) return;
+
+ private:
+  template <class Load>
+  BANKSHOT_DEVICE void fill_stages(typename Kernel::Ring& stage, int steps, const Load& load) {
+    const uint32_t offset = (is_b_ ? Kernel::a_bytes : 0) + first_line_ * source_.line_bytes;
+    const int inner_step = source_.k_major ? k_step_ : 0, outer_step = k_step_ - inner_step;
+    int left = steps * Kernel::stages_per_step;
 #pragma unroll 1
-  for (int i = 0; i < Kernel::stages; ++i, stage = stage.next()) stage.wait_until_empty();
-}
+    do {
+      stage.wait_until_empty();
+      stage.expect(stage_bytes_);
+      load(stage.data() + offset, at_);
+      at_.inner += inner_step;
+      at_.outer += outer_step;
+      stage.advance();
+    } while (--left > 0);
+  }
+
+  // The boxes of a gated B take turns between its two halves.
+  BANKSHOT_DEVICE BoxOrigin origin_of(int box) const {
+    static_assert(gate_run == widest_slab);
+    const int rows = source_.gate_rows > 0 ? box / 2 * gate_run + box % 2 * source_.gate_rows : box * widest_slab;
+    return {at_.inner + (source_.k_major ? 0 : rows), at_.outer + (source_.k_major ? rows : 0), at_.batch};
+  }
+
+  const Source& source_;
+  const OperandMaps& maps_;
+  bool is_b_;
+  int block_row_, first_line_;
+  uint16_t sharers_;
+  int k_step_;
+
+  const CUtensorMap* map_ = nullptr;
+  BoxOrigin at_{};
+  int boxes_ = 0, stage_bytes_ = 0;  // this block's loads, and what all the sharers' loads bring
+};
 
 }  // namespace bankshot::kernels::hopper

@@ -38,7 +38,7 @@ BANKSHOT_DEVICE void write_tile(const float (&sums)[Fragment::size], char* patch
 #pragma unroll
       for (int i = 0; i < Patch::rows / 4; ++i, target += 4 * d.ld) store_aligned(target, runs[i]);
     } else {
-      write_patch<T>(patch, d, at, lane);
+      write_patch<T>(patch, d, at, min(d.n - at.col, Patch::cols), lane);
     }
     __syncwarp();
   }

@@ -8,7 +8,16 @@ namespace bankshot::testing {
 struct GemmSize {
   int dtype, path;
   int64_t m, n, k, batch = 1;
+  bool wide = false, gated = false;
+
+  int d_dtype() const { return wide ? BANKSHOT_F32 : dtype; }
+  int64_t d_cols() const { return gated ? n / 2 : n; }
 };
+
+// Twice over: an odd K is packed, and a long one is sliced.
+constexpr GemmSize needs_workspace{BANKSHOT_F16, BANKSHOT_PATH_AUTO, 40, 24, 8191};
+
+double activated(int activation, double x);
 
 class GemmTrial {
  public:
@@ -23,6 +32,12 @@ class GemmTrial {
   bankshot_gemm_args args;
 
  private:
+  // An element of alpha * A * B + beta * C + bias, and the sum of its terms' magnitudes.
+  struct Sum {
+    double value = 0, magnitude = 0;
+  };
+  Sum sum_at(int64_t matrix, int64_t row, int64_t col) const;
+
   bool in_place_;
 };
 

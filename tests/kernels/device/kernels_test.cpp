@@ -35,38 +35,66 @@ constexpr Scenario unclustered[] = {
     {1, 1, 3, 2, 1, 2, 1, false, 3},   // waves that end before the tile before is written
     {1, 1, 1, 2, 2, 3, 3, false, 7},   // a batch whose last wave is reduced by a second kernel
     {1, 1, 2, 1, 1, 1, 1, false, 19},  // laps of the ring
+    {1, 1, 1, 3, 1, 1, 1, false, 9},   // C arrives while the tile before leaves
 };
 constexpr Scenario clustered[] = {
     {2, 1, 1, 2, 1, 1, 1, false, 9},  //
     {1, 2, 1, 1, 1, 4, 3, true, 8},   // an owner with two helpers
     {1, 1, 1, 5, 1, 3, 2, true, 6},   // one helper for two owners
     {1, 1, 1, 3, 1, 5, 3, true, 9},   // two helpers for three owners, of which one is helped by both
-    {2, 2, 1, 1, 1, 2, 2, false, 4},
+    {2, 2, 1, 1, 1, 2, 2, false, 4}, {3, 2, 1, 1, 1, 2, 2, true, 3}, {2, 3, 1, 1, 1, 1, 1, false, 2},
 };
 
 void run_scenario(int index, const Scenario& scenario, int layouts, Random& random) {
   const Config& config = configs[index];
+  if (config.family == Family::tiny && scenario.slices > 1) return;
   SCOPED_TRACE(::testing::Message() << "config " << index << ", cluster " << scenario.cluster_m << "x"
                                     << scenario.cluster_n << ", slices " << scenario.slices);
   const auto ragged = [&](int tiles, int tile) {
     return tiles * tile - (random.one_in(2) ? random.between(0, tile - 1) : random.between(0, tile / 8 - 1) * 8);
   };
-  const bool fp32 = config.family == Family::split || config.family == Family::ffma;
+  const bool fp32 =
+      config.family == Family::split || config.family == Family::ffma || config.family == Family::ffma_small;
   const int path = config.family == Family::split ? BANKSHOT_PATH_SPLIT
                    : config.family == Family::mma ? BANKSHOT_PATH_MMA
                                                   : BANKSHOT_PATH_AUTO;
+  const bool wide =
+      config.family == Family::wide || (config.family == Family::mma && scenario.slices == 1 && random.one_in(3));
+  const bool gated = config.family == Family::hopper && (scenario.slices == 1 || scenario.owned) && random.one_in(4);
+  const int step = gated ? 2 * kernels::gate_run : config.width_step_for(layouts % 2 == 0, layouts / 2 == 1);
+  const int tile_n = step * random.between(1, config.tile_n / step);
+  const int n = ragged(scenario.tiles_n, tile_n * scenario.cluster_n);
+  SCOPED_TRACE(::testing::Message() << "width " << tile_n << (gated ? ", gated" : ""));
   GemmTrial trial(random,
                   {fp32 ? BANKSHOT_F32 : random.between(BANKSHOT_F16, BANKSHOT_BF16), path,
                    ragged(scenario.tiles_m, config.tile_m * scenario.cluster_m),
-                   ragged(scenario.tiles_n, config.tile_n * scenario.cluster_n), ragged(scenario.steps, config.tile_k),
-                   scenario.batch},
+                   gated ? kernels::round_up(n, layouts / 2 == 1 ? 2 : 16) : n, ragged(scenario.steps, config.tile_k),
+                   scenario.batch, wide, gated},
                   layouts);
-  const Plan plan{index, scenario.cluster_m, scenario.cluster_n, scenario.slices, scenario.owned, 2};
+  if (config.family == Family::hopper && !config.has_spare_tile()) trial.args.beta = 0;
+  const bool shares_sms =
+      !config.is_hopper() || (scenario.cluster_m * scenario.cluster_n == 1 && scenario.slices == 1 && random.one_in(2));
+  const Plan plan{index,
+                  tile_n,
+                  scenario.cluster_m,
+                  scenario.cluster_n,
+                  scenario.slices,
+                  scenario.owned,
+                  shares_sms ? config.blocks_per_sm : 1,
+                  2 * config.tile_m * scenario.cluster_m};
   kernels::Device device = kernels::current_device();
   // Slices that no owner adds need a worker each.
-  if (config.blocks_per_sm == 1) device.clusters[plan.cluster_blocks()] = scenario.workers;
+  if (plan.blocks_per_sm == 1 || config.is_hopper()) device.clusters[plan.cluster_blocks()] = scenario.workers;
   ASSERT_TRUE(kernels::validate(trial.args));
-  run_gemm(kernels::make_problem(trial.args), plan, device, nullptr, nullptr);
+  const kernels::Problem problem = kernels::make_problem(trial.args);
+  // A vector changes its layout, and with it the widths.
+  if (tile_n % config.width_step_for(problem.a.k_major, problem.b.k_major) != 0) return;
+  if (config.family == Family::ffma_small && !(problem.a.aligned && problem.b.aligned)) return;
+  // Whatever a raised flag looks like, the workspace starts with no zero in it, and its sums are NaNs.
+  const size_t bytes = workspace_bytes(problem, plan, device) + 1;
+  const DeviceMemory workspace = device_memory(bytes);
+  ASSERT_EQ(cudaMemset(workspace.get(), 0xFF, bytes), cudaSuccess);
+  run_gemm(problem, plan, device, workspace.get(), nullptr);
   trial.check();
 }
 
@@ -78,25 +106,30 @@ void run_family(Family family, int rounds) {
     for (int round = 0; round < rounds; ++round) {
       int layouts = index + round;
       for (const Scenario& scenario : unclustered) run_scenario(index, scenario, layouts++ % 4, random);
-      if (family == Family::mma || family == Family::ffma) continue;
+      if (!configs[index].is_hopper()) continue;
       for (const Scenario& scenario : clustered) run_scenario(index, scenario, layouts++ % 4, random);
     }
   }
 }
 
-TEST_F(HopperKernels, SixteenBit) { run_family(Family::hopper, 1); }
+TEST_F(HopperKernels, SixteenBit) { run_family(Family::hopper, 2); }
+TEST_F(HopperKernels, Wide) { run_family(Family::wide, 1); }
 TEST_F(HopperKernels, Split) { run_family(Family::split, 1); }
 TEST_F(PortableKernels, Mma) { run_family(Family::mma, 1); }
 TEST_F(PortableKernels, Ffma) { run_family(Family::ffma, 2); }
+TEST_F(PortableKernels, Tiny) { run_family(Family::tiny, 8); }
+TEST_F(PortableKernels, SmallFfma) { run_family(Family::ffma_small, 9); }
 
 TEST_F(HopperKernels, FullSweep) {
-  run_family(Family::hopper, 8);
+  run_family(Family::hopper, 20);
+  run_family(Family::wide, 4);
   run_family(Family::split, 8);
 }
 
 TEST_F(PortableKernels, FullSweep) {
   run_family(Family::mma, 8);
   run_family(Family::ffma, 8);
+  run_family(Family::ffma_small, 40);
 }
 
 }  // namespace

@@ -50,18 +50,26 @@ struct Product {
   }
 };
 
+void expect_more_accurate(const Product& product) {
+  double ours = 0, chain = 0;
+  product.d.for_each([&](int64_t, int64_t row, int64_t col) {
+    ours += std::pow(product.d.at(0, row, col) - product.sum<double>(row, col), 2);
+    chain += std::pow(product.sum<float>(row, col) - product.sum<double>(row, col), 2);
+  });
+  EXPECT_LT(ours, chain) << "K = " << product.k;
+}
+
 TEST_F(SplitPath, IsMoreAccurateThanAChainOfFmas) {
   Random random(1);
   const Formula normal = [&](int64_t, int64_t) { return random.normal(); };
-  for (const int k : {64, 500, 4500}) {
-    const Product product(k, normal, normal);
-    double ours = 0, chain = 0;
-    product.d.for_each([&](int64_t, int64_t row, int64_t col) {
-      ours += std::pow(product.d.at(0, row, col) - product.sum<double>(row, col), 2);
-      chain += std::pow(product.sum<float>(row, col) - product.sum<double>(row, col), 2);
-    });
-    EXPECT_LT(ours, chain) << "K = " << k;
-  }
+  for (const int k : {64, 500, 4500}) expect_more_accurate(Product(k, normal, normal));
+}
+
+// Truncation errs one way, so it tells most when no terms cancel.
+TEST_F(SplitPath, FullIsMoreAccurateThanAChainOfFmasOnPositiveInputs) {
+  Random random(5);
+  const Formula positive = [&](int64_t, int64_t) { return std::abs(random.normal()); };
+  for (const int k : {64, 1024, 8192}) expect_more_accurate(Product(k, positive, positive));
 }
 
 TEST_F(SplitPath, KeepsEveryBitFromTheLargestFloatDownTo2ToTheMinus103) {

@@ -9,7 +9,7 @@ TEST_F(Transpose, RandomShapes) {
   Random random(1);
   for (int trial = 0; trial < 120; ++trial) {
     const int unit = trial % 2 == 0 ? 8 : 1;
-    const auto extent = [&] { return random.between(1, (random.one_in(3) ? 24 : 400) / unit) * unit; };
+    const auto extent = [&] { return random.between(1, (random.one_in(3) ? 64 : 400) / unit) * unit; };
     const MatrixShape shape{trial % 3, extent(), extent(), random.one_in(3) ? random.between(2, 3) : 1};
     const MatrixShape turned{shape.dtype, shape.cols, shape.rows, shape.batch};
     const int layout = random.between(0, 1);

@@ -7,6 +7,8 @@
 #include "common/elements.cuh"
 #include "common/launch.hpp"
 #include "common/region.hpp"
+#include "instructions/sync.cuh"
+#include "transpose/weave.hpp"
 
 namespace bankshot::kernels {
 namespace {
@@ -42,15 +44,16 @@ struct Tile {
     rows = min(params.rows - row, int64_t{params.tile_rows});
     cols = min(params.cols - col, int64_t{params.tile_cols});
     at_top = row == 0;
+    let_next_kernel_start();
+    wait_for_previous_kernel();
   }
 };
 
 // For matrices made of whole aligned vectors. A thread turns one square of vectors over in registers; shared memory
 // then only regroups vectors, so that a warp writes long runs.
-template <class T>
-__global__ void __launch_bounds__(threads) transpose_vectors(const __grid_constant__ Params params) {
-  constexpr int side = vector_elements<T>, squares = tile_bytes / vector_bytes;
-  static_assert(squares * squares == threads);
+template <class T, int squares>
+__global__ void __launch_bounds__(squares* squares) transpose_vectors(const __grid_constant__ Params params) {
+  constexpr int side = vector_elements<T>;
   __shared__ uint4 turned[squares * side][squares];
   const Tile<T> tile(params);
 
@@ -101,7 +104,7 @@ __global__ void __launch_bounds__(threads, 3) transpose_elements(const __grid_co
     const int row = pass * warps + warp - halo;
     const int cols = row >= first_row && row < tile.rows ? tile.cols - lane : 0;
 #pragma unroll
-    for (int i = 0; i < per_row; ++i) values[pass][i] = i * warp_lanes < cols ? __ldg(source + i * warp_lanes) : T{};
+    for (int i = 0; i < per_row; ++i) values[pass][i] = i * warp_lanes < cols ? source[i * warp_lanes] : T{};
   }
 #pragma unroll
   for (int pass = 0; pass < passes; ++pass) {
@@ -135,8 +138,8 @@ __global__ void __launch_bounds__(threads, 3) transpose_elements(const __grid_co
 
 constexpr int narrow_tile_elements = 4096;
 
-// For a matrix with a short side, which would leave most of a square tile empty. The tile takes the matrix's shape, and
-// L1 stands in for shared memory.
+// For a matrix with a short side and gaps between its short runs. That side would leave most of a square tile empty.
+// The tile takes the matrix's shape, and L1 stands in for shared memory.
 template <class T>
 __global__ void __launch_bounds__(threads) transpose_narrow(const __grid_constant__ Params params) {
   constexpr int per_thread = narrow_tile_elements / threads;
@@ -151,29 +154,38 @@ __global__ void __launch_bounds__(threads) transpose_narrow(const __grid_constan
     }
   };
   T values[per_thread];
-  for_each_element([&](int i, int row, int col) { values[i] = __ldg(tile.in + row * params.in_ld + col); });
+  for_each_element([&](int i, int row, int col) { values[i] = tile.in[row * params.in_ld + col]; });
   for_each_element([&](int i, int row, int col) { tile.out[col * params.out_ld + row] = values[i]; });
 }
 
 // Fills in the tiles of `params`.
 template <class T>
 void launch(Params params, int64_t batch, bool whole_vectors, cudaStream_t stream) {
-  const auto launch_tiles = [&](void (*kernel)(Params), int tile_rows, int tile_cols, int extra_rows = 0) {
+  const auto launch_tiles = [&](void (*kernel)(Params), int tile_rows, int tile_cols, int extra_rows = 0,
+                                int block = threads) {
     const int64_t down = ceil_div(params.rows + extra_rows, tile_rows), across = ceil_div(params.cols, tile_cols);
     require(static_cast<double>(down) * across * batch <= INT_MAX, BANKSHOT_TOO_LARGE);
     params.tile_rows = tile_rows;
     params.tile_cols = tile_cols;
     params.tiles_down = Divisor(down);
     params.tiles_across = Divisor(across);
-    enqueue(kernel, {.blocks = down * across * batch, .threads = threads, .stream = stream}, params);
+    enqueue(kernel,
+            {.blocks = down * across * batch,
+             .threads = block,
+             .starts_early = current_device().is_hopper(),
+             .stream = stream},
+            params);
   };
-  constexpr int side = tile_bytes / sizeof(T), halo = sector_bytes / sizeof(T);
+  constexpr int side = tile_bytes / sizeof(T), halo = sector_bytes / sizeof(T), squares = tile_bytes / vector_bytes;
   if (std::min(params.rows, params.cols) <= (whole_vectors ? 16 : 32)) {
     const int narrow = std::bit_ceil<unsigned>(std::min(params.rows, params.cols));
     const int tile_rows = params.rows <= params.cols ? narrow : narrow_tile_elements / narrow;
     launch_tiles(transpose_narrow<T>, tile_rows, narrow_tile_elements / tile_rows);
+  } else if (whole_vectors &&
+             ceil_div(params.rows, side) * ceil_div(params.cols, side) < current_device().sms / batch) {
+    launch_tiles(transpose_vectors<T, squares / 2>, side / 2, side / 2, 0, threads / 4);  // or some SMs would idle
   } else if (whole_vectors) {
-    launch_tiles(transpose_vectors<T>, side, side);
+    launch_tiles(transpose_vectors<T, squares>, side, side);
   } else {
     launch_tiles(transpose_elements<T>, side, element_tile_cols, halo - 1);
   }
@@ -186,13 +198,13 @@ void transpose(const bankshot_transpose_args& args, cudaStream_t stream) {
   const Region in = input_region(args.in, args.dtype, args.rows, args.cols, args.batch);
   const Region out = output_region(args.out, args.dtype, args.cols, args.rows, args.batch);
   require(!may_overlap(in, out), BANKSHOT_OVERLAP);
-  current_device();
 
   const int bytes = element_bytes(args.dtype);
   const Params params{args.in.data,           const_cast<void*>(args.out.data), in.pitch / bytes, out.pitch / bytes,
                       in.batch_pitch / bytes, out.batch_pitch / bytes,          in.runs,          out.runs};
   const bool whole_vectors =
       in.aligned_to(vector_bytes) && out.aligned_to(vector_bytes) && (in.run_bytes | out.run_bytes) % vector_bytes == 0;
+  if (suits_weave(in, out, bytes, whole_vectors)) return launch_weave(in, out, bytes, stream);
   (bytes == 2 ? launch<uint16_t> : launch<uint32_t>)(params, args.batch, whole_vectors, stream);
 }
 
@@ -201,5 +213,5 @@ void transpose(const bankshot_transpose_args& args, cudaStream_t stream) {
 
 bankshot_status bankshot_transpose(const bankshot_transpose_args* args, bankshot_stream stream) {
   using namespace bankshot::kernels;
-  return guarded([&] { transpose(checked_header(args), stream); });
+  return guarded([&] { transpose(read_arguments(args), stream); });
 }

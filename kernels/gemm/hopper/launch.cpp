@@ -1,0 +1,148 @@
+#include "common/launch.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "gemm/hopper/params.hpp"
+#include "gemm/launchers.hpp"
+#include "gemm/pack.hpp"
+
+namespace bankshot::kernels {
+int g_variant = 0;
+namespace hopper {
+namespace {
+
+Instance find_instance(const Config& config, int dtype) {
+  const bool half = dtype == BANKSHOT_F16;
+  if (config.family == Family::split) return f32_split();
+  if (config.family == Family::wide) return half ? f16_wide() : bf16_wide();
+  if (config.tile_m == 64) return half ? f16_64_rows() : bf16_64_rows();
+  if (config.tile_m == 128) return half ? f16_128_rows() : bf16_128_rows();
+  return half ? f16_192_rows() : bf16_192_rows();
+}
+
+// The rows of one operand that a block multiplies, and the blocks of its cluster that multiply the same.
+struct Sharing {
+  int rows, tile_rows, gate_rows;
+  int sharers, rank_stride;
+};
+
+Source make_source(const Operand& x, const Sharing& sharing, int k, int batch) {
+  const int k_major_lines = sharing.gate_rows > 0 ? gate_run : sharing.tile_rows,
+            lines = x.k_major ? k_major_lines : tile_k;
+  const int sharers = multicast_blocks(sharing.sharers, k_major_lines, x.k_major);
+  Source source{
+      .shape = {x.data, x.k_major ? k : sharing.rows, x.k_major ? sharing.rows : k, batch, x.ld, x.batch_stride},
+      .rows = sharing.rows,
+      .tile_rows = sharing.tile_rows,
+      .gate_rows = sharing.gate_rows,
+      .share_lines = lines / sharers,
+      .line_bytes = x.k_major ? row_bytes : slab_width(sharing.tile_rows) * 2,
+      .k_major = x.k_major,
+      .constant = x.constant};
+  for (int i = 0; i < sharers; ++i) source.sharers |= 1 << i * sharing.rank_stride;
+  return source;
+}
+
+void make_maps(const Source& source, OperandMaps& maps) {
+  const bool has_edge = source.k_major && source.gate_rows == 0;
+  const int edge_lines = has_edge ? source.rows % source.share_lines : 0;
+  maps.whole = make_tensor_map(source.shape, source.line_bytes / 2, source.share_lines);
+  if (edge_lines > 0) maps.edge = make_tensor_map(source.shape, source.line_bytes / 2, edge_lines);
+}
+
+void describe_operands(Params& params, const GemmLaunch& gemm) {
+  const auto& [problem, plan, schedule, device, stream] = gemm;
+  const int k = configs[plan.config].family == Family::split ? schedule.steps * split_pieces * tile_k : problem.k;
+  const int gate_rows = problem.d.gated ? problem.d.n : 0;
+  Source &a = params.sources[0], &b = params.sources[1];
+  a = make_source(problem.a, {problem.d.m, plan.tile_m(), 0, plan.cluster_n, plan.cluster_m}, k, problem.batch);
+  b = make_source(problem.b, {problem.b_rows(), plan.tile_n, gate_rows, plan.cluster_m, 1}, k, problem.batch);
+  const Streaming streaming = streamed_operands(problem, plan, device);
+  if (streaming.a) a.policy = L2Policy::evict_first;
+  if (streaming.b) b.policy = L2Policy::evict_first;
+  make_maps(a, params.maps[0]);
+  make_maps(b, params.maps[1]);
+}
+
+Chores plan_chores(const Output& d, const SharedLayout& layout, int tile_n, int steps, int variant) {
+  const int width = d.gated ? tile_n / 2 : tile_n, patches = ceil_div(width, patch_cols);
+  const int c_rounds = d.c().data != nullptr ? ceil_div(patches, layout.patches_per_warp) + 1 : 0;
+  // TMA clips a store to whole vectors only, and would write past a ragged row.
+  const bool store_by_tma = d.aligned && d.n % 8 == 0;
+  return {.patches = patches,
+          .c_end = patches + c_rounds,
+          .end = patches + c_rounds + (d.bias().data != nullptr),
+          // Stores and loads queue for the same TMA unit, so the patches are spaced out.
+          .write_interval = std::clamp(steps / (c_rounds > 0 && !(variant & 8) ? 3 : 1) / (patches + 1), 1, 4),
+          .fetch_interval = ceil_div(variant & 16   ? 4
+                                     : variant & 32 ? 12
+                                                    : 8,
+                                     patches),  // about as long as DRAM takes
+          .other_buffer = (layout.patches_per_warp - 1) * patch_bytes,
+          .width = Divisor(width),
+          .sections_end = store_by_tma && width % patch_cols != 0 ? d.n - width : 0,
+          .store_by_tma = store_by_tma,
+          .prefetches_c = c_rounds > 0 && (variant & 4)};
+}
+
+void describe_staging(Params& params, const GemmLaunch& gemm) {
+  const Output& d = gemm.problem.d;
+  const Chores& chores = params.chores = plan_chores(d, params.layout, params.tile_n, gemm.schedule.steps, g_variant);
+  const TensorShape shape{d.data, d.n, d.m, gemm.problem.batch, d.ld, d.batch_stride};
+  if (chores.store_by_tma) params.d_maps[0] = make_sectioned_map(shape, d.n, patch_cols, patch_rows);
+  if (chores.sections_end > 0) params.d_maps[1] = make_sectioned_map(shape, params.tile_n, patch_cols, patch_rows);
+}
+
+Params make_params(const GemmLaunch& gemm) {
+  const Plan& plan = gemm.plan;
+  Params params{};  // NOLINT(bugprone-invalid-enum-default-initialization): the policies have initialisers
+  params.cluster_m = Divisor(plan.cluster_m);
+  params.cluster_blocks = Divisor(plan.cluster_blocks());
+  params.tile_n = plan.tile_n;
+  params.variant = g_variant;
+  params.layout = lay_out_shared(configs[plan.config], plan.tile_n, gemm.problem.b.k_major, plan.blocks_per_sm);
+  params.schedule = gemm.schedule;
+  // SGEMM's own error grows with K, so a long sum can afford to round less often.
+  params.promotion_steps = std::bit_floor<unsigned>(std::clamp(gemm.schedule.steps / plan.slices / 32, 1, 4));
+  params.lag = plan.tile_n >= 96 ? std::min(params.layout.stages - 1, 4) : 0;
+  describe_operands(params, gemm);
+  params.d = gemm.problem.d;
+  if (configs[plan.config].family == Family::hopper) describe_staging(params, gemm);
+  return params;
+}
+
+}  // namespace
+}  // namespace hopper
+
+void launch_hopper(const GemmLaunch& gemm) {
+  const hopper::Instance instance = hopper::find_instance(configs[gemm.plan.config], gemm.problem.dtype);
+  const hopper::Params params = hopper::make_params(gemm);
+  enqueue(instance.kernel,
+          {.blocks = int64_t{gemm.schedule.workers.value()} * gemm.plan.cluster_blocks(),
+           .threads = instance.threads,
+           .shared_bytes = params.layout.bytes,
+           .shared_limit = gemm.device.shared_bytes,
+           .cluster_blocks = gemm.plan.cluster_blocks(),
+           .starts_early = true,
+           .stream = gemm.stream},
+          params);
+}
+
+// A block of a cluster fills an SM's shared memory, so one kernel stands for all.
+int resident_hopper_clusters(int cluster_blocks, int shared_bytes) {
+  const hopper::Instance instance = hopper::f32_split();
+  const void* kernel = reinterpret_cast<const void*>(instance.kernel);
+  LaunchAttributes attributes{};
+  const cudaLaunchConfig_t config = configure(kernel,
+                                              {.blocks = cluster_blocks,
+                                               .threads = instance.threads,
+                                               .shared_bytes = shared_bytes,
+                                               .cluster_blocks = cluster_blocks},
+                                              attributes);
+  int clusters = 0;
+  check(cudaOccupancyMaxActiveClusters(&clusters, kernel, &config));
+  return clusters;
+}
+
+}  // namespace bankshot::kernels
