@@ -6,6 +6,7 @@
 
 #include "costs/suspects.hpp"
 #include "model/facts/costs.hpp"
+#include "model/sector_rule.hpp"
 
 namespace bankshot::costs {
 namespace {
@@ -70,6 +71,8 @@ void find_local_memory(const Profile& profile, std::vector<Suspect>& suspects) {
 void find_contended_atomics(const Profile& profile, std::vector<Suspect>& suspects) {
   struct Atomics : Group {
     std::map<std::uint64_t, std::uint8_t> sectors{};  // by cache line
+    std::set<const timing::BlockTrace*> blocks{};
+    bool irregular = false;
   };
   std::map<std::uint32_t, Atomics> routes;
   for (const auto& [number, line] : profile.lines()) {
@@ -80,6 +83,8 @@ void find_contended_atomics(const Profile& profile, std::vector<Suspect>& suspec
     double bytes = 0;
     for (const auto& [block, action] : line.actions) {
       bytes += action->bytes;
+      atomics.blocks.insert(block);
+      atomics.irregular |= action->irregular;
       for (const timing::Line& touched : block->lines_of(*action)) atomics.sectors[touched.tag] |= touched.sectors;
     }
     atomics.add(number, bytes / site->width);
@@ -89,6 +94,9 @@ void find_contended_atomics(const Profile& profile, std::vector<Suspect>& suspec
     facts::AtomicContention facts{.atomics = profile.in_grid(atomics.weight)};
     for (const auto& [tag, sectors] : atomics.sectors) facts.sectors += std::popcount(sectors);
     if (static_cast<double>(facts.atomics) < least_atomics_on_a_sector * static_cast<double>(facts.sectors)) continue;
+    // A block that adds to each word once has been reduced already, which is the cure.
+    const auto words = static_cast<double>(facts.sectors * atomics.blocks.size() * sector_bytes / sizeof(float));
+    if (atomics.weight <= words && !atomics.irregular) continue;
     suspects.push_back({finding_in(profile.stack_at(atomics.heaviest), FindingKind::atomic_contention, facts),
                         cure_by({timing::Cause::atomic_contention, atomics.lines}), least_gain_of_atomics});
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <utility>
 #include <vector>
@@ -10,12 +9,12 @@
 #include "lowering/sass_map.hpp"
 #include "model/stack.hpp"
 #include "ptx/syntax.hpp"
+#include "timing/kernel_model.hpp"
 #include "timing/workload.hpp"
 
 namespace bankshot::costs {
 
-// The stack of the statement on a line of the kernel's PTX.
-using StackAt = std::function<Stack(int ptx_line)>;
+using timing::StackAt;
 
 // What the traced blocks executed for one statement of the PTX.
 struct Executed {

@@ -36,6 +36,7 @@ const timing::Workload& WhatIf::at_scale() {
   if (!at_scale_) {
     at_scale_ = workload_;
     at_scale_->blocks = std::max(workload_.blocks, waves_at_scale * wave_of(workload_));
+    at_scale_->profile.block_interval = 0;  // or starting the many blocks would hide what each of them costs
   }
   return *at_scale_;
 }

@@ -23,11 +23,15 @@
 namespace bankshot::engine {
 namespace {
 
-std::unique_ptr<analysis::Analysis> appraiser_after(const timing::Predictor& predictor, const analysis::Launch& launch,
-                                                    Kernel& kernel) {
+// The time, and then what each finding costs of it.
+void add_timing(std::vector<std::unique_ptr<analysis::Analysis>>& list, const analysis::Launch& launch,
+                Kernel& kernel) {
   const auto stacks = std::make_shared<PtxStacks>(kernel.code, launch.options.library_roots);
   const auto stack_at = [stacks](int ptx_line) { return stacks->at(ptx_line); };
-  return std::make_unique<costs::Appraiser>(predictor, kernel.code, stack_at, kernel.appraisals);
+  auto predictor = std::make_unique<timing::Predictor>(launch, kernel.code, stack_at, kernel.timing);
+  auto appraiser = std::make_unique<costs::Appraiser>(*predictor, kernel.code, stack_at, kernel.appraisals);
+  list.push_back(std::move(predictor));
+  list.push_back(std::move(appraiser));
 }
 
 }  // namespace
@@ -53,8 +57,7 @@ std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Lau
   list.push_back(per_thread<Divergence>(launch));
   list.push_back(per_thread<LaunchShape>(launch));
   list.push_back(afterwards(report_occupancy));
-  const auto& predictor = list.emplace_back(std::make_unique<timing::Predictor>(launch, kernel.code, kernel.timing));
-  list.push_back(appraiser_after(static_cast<timing::Predictor&>(*predictor), launch, kernel));
+  add_timing(list, launch, kernel);
   list.push_back(per_thread<CacheModel>(launch));
   list.push_back(per_thread<AccessPatterns>(launch));
   return list;

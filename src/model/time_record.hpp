@@ -11,6 +11,16 @@ struct UnitLoad {
   double percent = 0;  // of the launch's time, on its busiest multiprocessor
 };
 
+// The share of the warps' time that goes to a line. A wait for a value goes to the line that makes the value.
+struct LineShare {
+  static constexpr double least_percent = 0.5;  // lines with less are not listed
+
+  std::string file{};
+  int line = 0;
+  double percent = 0;
+  double percent_in_calls = 0;  // in the user's functions that it calls
+};
+
 // The predicted duration of a launch on the device, with cold caches. See docs/time.md.
 struct TimeRecord {
   double microseconds = 0;
@@ -22,6 +32,7 @@ struct TimeRecord {
 
   std::uint64_t machine_instructions = 0;  // executed by warps, in the whole grid: an estimate
   std::vector<UnitLoad> units{};           // the busiest first
+  std::vector<LineShare> lines{};
 
   bool known() const { return microseconds > 0; }
 };

@@ -121,12 +121,20 @@ void fields(auto& field, UnitLoad& load) {
   field("percent", load.percent);
 }
 
+void fields(auto& field, LineShare& share) {
+  field("file", share.file);
+  field("line", share.line);
+  field("percent", share.percent);
+  field("percent_in_calls", share.percent_in_calls);
+}
+
 void fields(auto& field, TimeRecord& time) {
   field("microseconds", time.microseconds);
   field("bound", time.bound);
   field("caveat", time.caveat);
   field("machine_instructions", time.machine_instructions);
   field("units", time.units);
+  field("lines", time.lines);
 }
 
 void fields(auto& field, LaunchRecord& launch) {

@@ -32,7 +32,8 @@ Replay extended(const Replay& from, const Replay& to, double times) {
   Replay result{.stuck = to.stuck,
                 .cycles = extend(from.cycles, to.cycles),
                 .warp_cycles = to.warp_cycles,
-                .barrier_cycles = to.barrier_cycles};
+                .barrier_cycles = to.barrier_cycles,
+                .cycles_by_operation = to.cycles_by_operation};
   for (std::size_t unit = 0; unit < unit_names.size(); ++unit)
     result.loads[Unit(unit)] = extend(from.loads[Unit(unit)], to.loads[Unit(unit)]);
   return result;
@@ -46,7 +47,7 @@ class Estimator {
         wave_(std::min<std::uint64_t>(workload.resident_blocks, own_blocks_)),
         sharers_(1.0 * workload.blocks / own_blocks_) {}
 
-  TimeRecord estimate() const {
+  TimeRecord estimate(const LinesAt& lines_at) const {
     Replay all = replay_own_blocks();
     if (all.stuck) return {.caveat = "its warps synchronise in a way that the model cannot follow"};
     const double tail = tail_of(all.cycles);
@@ -62,6 +63,7 @@ class Estimator {
         record.units.push_back({std::string(unit_names[unit]), std::min(percent, 100.0)});
     std::ranges::stable_sort(record.units, std::greater{}, &UnitLoad::percent);
     record.bound = bound_of(all, tail);
+    if (lines_at) record.lines = line_shares(workload_.operations, all.cycles_by_operation, lines_at);
     return record;
   }
 
@@ -133,6 +135,8 @@ class Estimator {
 
 }  // namespace
 
-TimeRecord estimate(const Workload& workload) { return Estimator(workload).estimate(); }
+TimeRecord estimate(const Workload& workload, const LinesAt& lines_at) {
+  return Estimator(workload).estimate(lines_at);
+}
 
 }  // namespace bankshot::timing

@@ -24,6 +24,12 @@ Code& KernelModel::code(const lowering::KernelCode& machine_code, const TimeProf
   return *code_;
 }
 
+const std::vector<SourceLocation>& KernelModel::user_lines_at(int ptx_line, const StackAt& stack_at) {
+  const auto [entry, is_new] = user_lines_.try_emplace(ptx_line);
+  if (is_new) entry->second = user_lines(stack_at(ptx_line));
+  return entry->second;
+}
+
 bool KernelModel::should_model(const LaunchConfig& config) const {
   return predictions_.size() < launches_remembered || debt_ <= 0 ||
          std::ranges::none_of(predictions_, [&](const auto& known) { return have_one_shape(known->config, config); });

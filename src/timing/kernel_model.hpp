@@ -1,16 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "lowering/sass_map.hpp"
 #include "model/kernel_info.hpp"
+#include "model/stack.hpp"
 #include "model/time_record.hpp"
 #include "timing/steps.hpp"
 
 namespace bankshot::timing {
+
+// The stack of the statement on a line of the kernel's PTX.
+using StackAt = std::function<Stack(int ptx_line)>;
 
 // The outcome of modelling one launch.
 struct Prediction {
@@ -27,6 +33,7 @@ class KernelModel {
  public:
   // Made on first use.
   Code& code(const lowering::KernelCode& machine_code, const TimeProfile& profile);
+  const std::vector<SourceLocation>& user_lines_at(int ptx_line, const StackAt& stack_at);
 
   bool should_model(const LaunchConfig& config) const;
   std::shared_ptr<Prediction> remember(Prediction prediction, double cost);
@@ -35,6 +42,7 @@ class KernelModel {
 
  private:
   std::optional<Code> code_;
+  std::map<int, std::vector<SourceLocation>> user_lines_;
   std::vector<std::shared_ptr<Prediction>> predictions_;  // oldest first
   double debt_ = 0;                                       // in instructions
 };

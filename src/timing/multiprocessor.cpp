@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "model/lanes.hpp"
@@ -41,6 +42,10 @@ struct Warp {
   Block* block = nullptr;
   Scheduler* scheduler = nullptr;
   double started = 0, resumes = 0;
+  double last_issue = 0;
+  std::uint32_t latest = 0;  // the last operation with a line that it issued
+  std::uint32_t cause = 0;   // the operation that keeps it from issuing
+  std::array<std::uint32_t, Operation::wgmma_scoreboard + 1> raised_by{};
   double copies_done = 0, stores_done = 0;
   std::uint32_t awaited = Action::no_phase;
   bool at_barrier = false;
@@ -87,7 +92,8 @@ class Multiprocessor {
         sharers_(sharers),
         memory_(workload, sharers),
         blocks_(std::min<std::size_t>(workload.resident_blocks, queue.size())),
-        fetched_(operations_.size()) {}
+        fetched_(operations_.size()),
+        result_{.cycles_by_operation = std::vector<double>(operations_.size())} {}
 
   Replay run() {
     for (Block& block : blocks_) start(block, 0);
@@ -122,7 +128,8 @@ class Multiprocessor {
       warp.block = &block;
       warp.scheduler = &schedulers_[warps_started_++ % scheduler_count];
       warp.scheduler->warps.push_back(&warp);
-      warp.ready = warp.started = std::max(time + index * profile_.warp_start, profile_.first_constant);
+      warp.ready = warp.started = warp.last_issue =
+          std::max(time + index * profile_.warp_start, profile_.first_constant);
       warp.scheduler->wake(warp.ready);
     }
   }
@@ -163,6 +170,9 @@ class Multiprocessor {
     const Step step = *warp.next++;
     const Operation& operation = operations_[step.operation];
     const double now = scheduler.now;
+    result_.cycles_by_operation[warp.cause] += now - std::exchange(warp.last_issue, now);
+    // One of ptxas's own routines has no line, and goes with its call.
+    if (operation.ptx_line != 0) warp.latest = step.operation;
     const auto& reads = operation.reads[scheduler.latest == &warp ? 0 : 1];
     for (int bank = 0; bank < 2; ++bank)
       scheduler.register_banks[bank] = std::max(scheduler.register_banks[bank], now) + reads[bank];
@@ -189,7 +199,10 @@ class Multiprocessor {
 
   static void raise(Warp& warp, std::uint8_t scoreboard, double until) {
     if (scoreboard == binary::IssueControl::none) return;
-    warp.scoreboards[scoreboard] = std::max(warp.scoreboards[scoreboard], until);
+    if (until > warp.scoreboards[scoreboard]) {
+      warp.scoreboards[scoreboard] = until;
+      warp.raised_by[scoreboard] = warp.latest;
+    }
     warp.groups[scoreboard].add(warp.scoreboards[scoreboard]);
   }
 
@@ -201,8 +214,13 @@ class Multiprocessor {
       const Operation& next = operations_[index];
       warp.pipe = next.pipe;
       if (warp.next->jumped) warp.resumes += profile_.taken_branch;
-      for (const int scoreboard : each_lane(next.control.waits))
-        warp.resumes = std::max(warp.resumes, warp.scoreboards[scoreboard]);
+      const bool is_held = warp.awaited != Action::no_phase || warp.resumes > now + longest_stall;
+      warp.cause = is_held || next.ptx_line == 0 ? warp.latest : index;
+      for (const int scoreboard : each_lane(next.control.waits)) {
+        if (warp.scoreboards[scoreboard] <= warp.resumes) continue;
+        warp.resumes = warp.scoreboards[scoreboard];
+        if (warp.awaited == Action::no_phase) warp.cause = warp.raised_by[scoreboard];
+      }
       if (fetched_[index] == 0)
         fetched_[index] = fetcher_.take(now, profile_.cold_instruction) + profile_.cold_instruction;
       warp.resumes = std::max(warp.resumes, fetched_[index]);
@@ -288,6 +306,7 @@ class Multiprocessor {
   }
 
   static constexpr double register_slack = 2, operand_latency = 8;
+  static constexpr double longest_stall = 32;  // that an instruction and a taken branch come to, without a wait
 
   std::span<const Operation> operations_;
   const TimeProfile& profile_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "timing/workload.hpp"
 
@@ -11,8 +12,9 @@ struct Replay {
   bool stuck = false;  // some warp waited for a phase that never ended
   double cycles = 0;
   Loads loads{};
-  double warp_cycles = 0;     // summed over the warps' lives
-  double barrier_cycles = 0;  // the part of that which they spent at barriers
+  double warp_cycles = 0;                     // summed over the warps' lives
+  double barrier_cycles = 0;                  // the part of that which they spent at barriers
+  std::vector<double> cycles_by_operation{};  // that they spent on it, or waiting for it
 };
 
 // Runs `blocks` on one multiprocessor, as many at once as it holds. Each of its four schedulers issues one instruction

@@ -63,8 +63,13 @@ bool calls_other_units(const KernelInfo& kernel) {
 
 }  // namespace
 
-Predictor::Predictor(const analysis::Launch& launch, const lowering::KernelCode& code, KernelModel& kernel)
-    : launch_(launch), machine_code_(code), kernel_(kernel), profile_(time_profile_of(launch.device)) {
+Predictor::Predictor(const analysis::Launch& launch, const lowering::KernelCode& code, StackAt stack_at,
+                     KernelModel& kernel)
+    : launch_(launch),
+      machine_code_(code),
+      stack_at_(std::move(stack_at)),
+      kernel_(kernel),
+      profile_(time_profile_of(launch.device)) {
   if (code.instructions.empty() || !kernel.should_model(launch.config) || calls_other_units(launch.kernel)) return;
   const std::uint64_t blocks = launch.config.grid.volume();
   const std::uint64_t wave =
@@ -116,7 +121,8 @@ void Predictor::report(analysis::Sheet& sheet) {
     prediction_ = kernel_.recall(launch_.config, work);
   } else {
     workload_ = gather(sheet, totals);
-    Prediction prediction{launch_.config, work, estimate(*workload_)};
+    const auto lines_at = [this](int ptx_line) -> const auto& { return kernel_.user_lines_at(ptx_line, stack_at_); };
+    Prediction prediction{launch_.config, work, estimate(*workload_, lines_at)};
     if (prediction.time.known()) prediction.time.caveat = caveat_of(launch_.kernel, *workload_);
     const double share = std::min(1.0, 4.0 * tracing_.blocks.size() / totals.blocks);
     prediction_ = kernel_.remember(std::move(prediction), cost_of_any_prediction + share * totals.sum);

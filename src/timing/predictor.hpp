@@ -19,7 +19,7 @@ namespace bankshot::timing {
 class Predictor final : public analysis::Analysis {
  public:
   // `kernel` is kept by the caller from one launch of this kernel to the next.
-  Predictor(const analysis::Launch& launch, const lowering::KernelCode& code, KernelModel& kernel);
+  Predictor(const analysis::Launch& launch, const lowering::KernelCode& code, StackAt stack_at, KernelModel& kernel);
 
   Observer* add_observer() override;
   SyncObserver* add_sync_observer(std::size_t cpu_thread) override;
@@ -33,6 +33,7 @@ class Predictor final : public analysis::Analysis {
 
   const analysis::Launch launch_;
   const lowering::KernelCode& machine_code_;
+  const StackAt stack_at_;
   KernelModel& kernel_;
   const TimeProfile profile_;
   Tracing tracing_;

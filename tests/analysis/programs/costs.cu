@@ -13,9 +13,9 @@ __global__ void history(float* data, int count) {
   float past[32];
   const int length = unrolled ? 32 : count;
 #pragma unroll(unrolled ? 32 : 1)
-  for (int i = 0; i < length; ++i) past[i] = data[thread()] + i;
+  for (int i = 0; i < length; ++i) past[i] = data[thread()] + i;  // <- history
 #pragma unroll(unrolled ? 32 : 1)
-  for (int i = 1; i < length; ++i) past[i] += past[i - 1] + past[i / 2];  // <- history
+  for (int i = 1; i < length; ++i) past[i] += past[i - 1] + past[i / 2];
   data[thread()] = past[length - 1];
 }
 
