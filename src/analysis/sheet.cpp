@@ -69,6 +69,9 @@ LineRecord& Sheet::line(const Site& site, Accuracy accuracy) {
   LineRecord& line = routes_.try_emplace(site.route, &site, LineRecord{}).first->second.second;
   const bool certain = scale_ == 1 && site.lowering.exact;
   line.accuracy = std::max({line.accuracy, accuracy, certain ? Accuracy::exact : Accuracy::estimate});
+  if (scale_ != 1) line.doubts |= LineRecord::sampled;
+  if (!site.lowering.exact) line.doubts |= LineRecord::unmapped;
+  if (accuracy == Accuracy::estimate) line.doubts |= LineRecord::rough_rule;
   return line;
 }
 
@@ -89,7 +92,8 @@ void Sheet::close() {
   }
   for (const LineKey& line : doubtful_lines(launch.kernel))
     for (auto* counts : {&lines, &calls})
-      if (counts->contains(line)) (*counts)[line] += {.accuracy = Accuracy::estimate};
+      if (counts->contains(line))
+        (*counts)[line] += {.accuracy = Accuracy::estimate, .doubts = LineRecord::guessed_caller};
   record.lines = with_places(lines);
   record.calls = with_places(calls);
   std::ranges::stable_sort(record.findings, std::greater{}, [](const Finding& finding) {

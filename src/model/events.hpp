@@ -71,6 +71,10 @@ struct BulkAccess {
   Space space = Space::global;
   std::uint64_t bytes = 0;
   Region region{};  // the shared array that it is in
+
+  // Told apart from the traffic: the box of a TMA copy in a block's shared memory, or the start of a factor of a wgmma.
+  Region tile{};
+  std::uint32_t swizzle_bytes = 0;  // 0, 32, 64 or 128
 };
 
 // The work done on one side of a branch while lanes that took the other side sat idle or had exited.

@@ -78,12 +78,19 @@ struct LineRecord {
   std::uint64_t shared_conflicts = 0;
   std::uint64_t global_sectors = 0;  // atomics included
   Accuracy accuracy = Accuracy::exact;
+  std::uint8_t doubts = 0;  // why they are estimates
+
+  static constexpr std::uint8_t sampled = 1;         // scaled up from some of the blocks
+  static constexpr std::uint8_t unmapped = 2;        // what ptxas made of an access is not known
+  static constexpr std::uint8_t rough_rule = 4;      // the rule for an access is not exact
+  static constexpr std::uint8_t guessed_caller = 8;  // the line table fits several calls
 
   void operator+=(const LineRecord& more) {
     shared_wavefronts += more.shared_wavefronts;
     shared_conflicts += more.shared_conflicts;
     global_sectors += more.global_sectors;
     if (more.accuracy > accuracy) accuracy = more.accuracy;
+    doubts |= more.doubts;
   }
 };
 
@@ -116,6 +123,7 @@ struct LaunchRecord {
   std::vector<SharedUse> shared_uses{};
   BlockDemand demand{};
   DataFlow data_flow{};  // under RunOptions::digest_results
+  std::string answer{};  // to RunOptions::inquiry: a packed inquiry::Answer
 };
 
 }  // namespace bankshot

@@ -23,6 +23,7 @@ struct RunOptions {
   bool all_patterns = false;        // record how shared arrays are used even where there is no conflict
   bool digest_results = false;      // for telling whether two runs computed the same
   std::optional<std::vector<FindingKind>> checks{};  // the kinds of bug to look for; none stands for all
+  std::string inquiry{};  // of `trace` or `show`: a packed inquiry::Question, which takes the place of all analyses
 
   std::vector<std::string> library_roots{};  // headers below these folders are not the user's own files
   std::string nvdisasm{};                    // without it, counts come from the PTX and are estimates

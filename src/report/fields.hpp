@@ -114,6 +114,7 @@ void fields(auto& field, LineRecord& line) {
   field("shared_conflicts", line.shared_conflicts);
   field("global_sectors", line.global_sectors);
   field("accuracy", line.accuracy);
+  field.internal("doubts", line.doubts);
 }
 
 void fields(auto& field, UnitLoad& load) {
