@@ -55,11 +55,12 @@ Finding finding_of(const Sheet& sheet, const BankConflicts::Tally& tally) {
                                .bank = phase.busiest_bank,
                                .ways = static_cast<int>(phase.wavefronts),
                                .wavefronts = sheet.scaled(tally.wavefronts),
-                               .conflicts = sheet.scaled(tally.conflicts),
+                               .conflicts = sheet.scaled(tally.excess),
                                .exact = tally.accuracy == Accuracy::exact};
   for (const SharedArray& array : sheet.launch.kernel.shared_arrays)
     if (array.address == conflict.array_address) conflict.array = array.name;
   find_cause(conflict, example, phase);
+  if (tally.conflicts == 0) conflict.cause = Cause::copy_straddles;
 
   Finding finding = finding_at(site, FindingKind::bank_conflict, conflict, static_cast<double>(conflict.conflicts));
   if (!conflict.is_about_a_copy()) finding.pictures = {picture_of(example, phases)};
@@ -71,6 +72,7 @@ Finding finding_of(const Sheet& sheet, const BankConflicts::Tally& tally) {
 void BankConflicts::Tally::merge(const Tally& other) {
   wavefronts += other.wavefronts;
   conflicts += other.conflicts;
+  excess += other.excess;
   operand_bytes += other.operand_bytes;
   accuracy = std::max(accuracy, other.accuracy);
   worst.merge(other.worst);
@@ -89,7 +91,12 @@ void BankConflicts::on_issue(const WarpAccess& access, std::uint32_t width, std:
   tally.wavefronts += cost.wavefronts * times;
   tally.conflicts += cost.conflicts * times;
   if (!exact) tally.accuracy = std::max(tally.accuracy, Accuracy::estimate);
-  tally.worst.offer(access, width, cost.conflicts);
+  const bool is_streamed = access.site->kind == AccessKind::async_store && access.site->cache == CacheHint::cg &&
+                           access.other_side != nullptr;
+  const std::uint32_t excess =
+      is_streamed ? streamed_copy_excess(access.lanes, access.address, *access.other_side) : cost.conflicts;
+  tally.excess += excess * times;
+  tally.worst.offer(access, width, excess);
 }
 
 void BankConflicts::on_bulk_access(const BulkAccess& access) {
@@ -117,7 +124,7 @@ void BankConflicts::report(Sheet& sheet) const {
     use.accuracy = std::max(use.accuracy, line.accuracy);
   });
   for (const auto& [key, use] : uses)
-    if (use.conflicts != 0) sheet.add(finding_of(sheet, use));
+    if (use.excess != 0) sheet.add(finding_of(sheet, use));
 }
 
 }  // namespace bankshot::analysis

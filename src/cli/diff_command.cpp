@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "model/text.hpp"
+#include "report/comparison.hpp"
 #include "report/gate.hpp"
 
 namespace bankshot::cli {
@@ -13,7 +14,7 @@ class DiffCommand : public Command {
  public:
   Usage usage() override {
     return {"diff",
-            "Show how each kernel changed between two JSON reports",
+            "Say which of two JSON reports is faster and why, and how each kernel changed",
             "bankshot diff before.json after.json\n"
             "bankshot diff --fail-on all main.json branch.json",
             {
@@ -36,7 +37,7 @@ class DiffCommand : public Command {
     }
     std::cout << report::comparison(before, after, report::Terminal::at(STDOUT_FILENO));
     int status = 0;
-    for (const auto& [kind, diagnostic] : report::regressions(before, after)) {
+    for (const auto& [kind, diagnostic] : report::regressions(before, after, report::Renaming::followed)) {
       std::cout << diagnostic;
       if (failing.contains(kind)) status = report::status_finding;
     }

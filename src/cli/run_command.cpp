@@ -11,6 +11,7 @@
 #include "repair/advisor.hpp"
 #include "report/gate.hpp"
 #include "report/hierarchy.hpp"
+#include "report/line_tables.hpp"
 #include "report/terminal.hpp"
 
 namespace bankshot::cli {

@@ -7,7 +7,8 @@
 namespace bankshot {
 namespace {
 
-constexpr int lines_per_pass = 4;  // the tags that L1 looks up at once
+constexpr int lines_per_pass = 4;             // the tags that L1 looks up at once
+constexpr std::uint32_t streamed_width = 16;  // the only one that cp.async.cg has
 
 // Each pair of a source line and a unit of shared memory, whose addresses have 18 bits, is given a sector of its own.
 std::uint32_t distinct_pairs(LaneMask lanes, const PerLane<std::uint64_t>& shared, std::uint32_t shared_unit,
@@ -69,8 +70,17 @@ CopyCost streamed_copy_cost(LaneMask lanes, const PerLane<std::uint64_t>& shared
                             const PerLane<std::uint64_t>& global) {
   const std::uint32_t pairs = distinct_pairs(lanes, shared, wavefront_bytes, global);
   const std::uint32_t lines = distinct_pairs(lanes, {}, 1, global);
-  const std::uint32_t allowed = 2 * std::max(lines, std::popcount(lanes) * 16 / wavefront_bytes);
+  const std::uint32_t allowed = 2 * std::max(lines, std::popcount(lanes) * streamed_width / wavefront_bytes);
   return {.shared = {.wavefronts = pairs, .conflicts = pairs - std::min(pairs, allowed)}};
+}
+
+std::uint32_t streamed_copy_excess(LaneMask lanes, const PerLane<std::uint64_t>& shared,
+                                   const PerLane<std::uint64_t>& global) {
+  PerLane<std::uint64_t> packed{};
+  for (int lane = 0; lane < warp_size; ++lane) packed[lane] = lane * streamed_width;
+  const SharedCost cost = streamed_copy_cost(lanes, shared, global).shared;
+  const std::uint32_t least = distinct_pairs(lanes, packed, wavefront_bytes, global);
+  return std::max(cost.conflicts, cost.wavefronts - std::min(cost.wavefronts, least));
 }
 
 std::uint32_t streamed_copy_sectors(LaneMask lanes, const PerLane<std::uint64_t>& shared,

@@ -22,6 +22,10 @@ CopyCost cached_copy_cost(std::uint32_t width, LaneMask lanes, const PerLane<std
 // with the rows takes two; more than that are conflicts.
 CopyCost streamed_copy_cost(LaneMask lanes, const PerLane<std::uint64_t>& shared, const PerLane<std::uint64_t>& global);
 
+// The wavefronts of a cp.async.cg beyond those that it would take into unpadded rows. Its conflicts are among them.
+std::uint32_t streamed_copy_excess(LaneMask lanes, const PerLane<std::uint64_t>& shared,
+                                   const PerLane<std::uint64_t>& global);
+
 // The sectors that the hardware counts for cp.async.cg: the distinct pairs of a source line and a destination sector.
 std::uint32_t streamed_copy_sectors(LaneMask lanes, const PerLane<std::uint64_t>& shared,
                                     const PerLane<std::uint64_t>& global);

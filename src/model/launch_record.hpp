@@ -57,7 +57,7 @@ struct CacheRecord {
   std::uint64_t dram_write_bytes = 0;
   double flops_per_dram_byte = 0;
   double ridge_flops_per_byte = 0;  // where this mix of arithmetic would take as long as its DRAM traffic
-  std::string bound{};              // "memory" or "compute"; "unknown" when TMA or textures took a way past the model
+  std::string bound{};              // as in TimeRecord
 };
 
 struct MemoryRecord {

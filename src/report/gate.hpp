@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/layout.hpp"
+#include "report/pairing.hpp"
 #include "report/summary.hpp"
 
 // Deciding whether a run passes.
@@ -18,10 +18,7 @@ struct Regression {
 // What is worse in `now`. Kernels are matched by name and findings by kind, never by line or path: a kernel is worse
 // if it has more findings of a kind, or still has one and the count that goes with it has grown. Kinds
 // that the baseline did not look for are passed over.
-std::vector<Regression> regressions(const Summary& baseline, const Summary& now);
-
-// A table of what changed in each kernel.
-std::string comparison(const Summary& before, const Summary& after, const Terminal& terminal);
+std::vector<Regression> regressions(const Summary& baseline, const Summary& now, Renaming renaming = Renaming::ignored);
 
 // A JSON report to compare with. Throws Error if it has no counts.
 Summary read_baseline(const std::string& path);

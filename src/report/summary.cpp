@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "model/error.hpp"
+#include "model/sector_rule.hpp"
 #include "model/text.hpp"
 #include "report/json.hpp"
 #include "report/layout.hpp"
@@ -140,6 +141,7 @@ void Totals::add(const LaunchRecord& launch) {
   wavefronts += launch.shared.wavefronts;
   conflicts += launch.shared.conflicts;
   sectors += launch.global.load_sectors + launch.global.store_sectors;
+  all_sectors += (launch.memory.l1_bytes + launch.memory.bulk_bytes) / sector_bytes;
   warp_instructions += launch.warp_instructions;
   lanes_per_instruction += launch.lanes_per_instruction;
   occupancy += launch.occupancy.percent;

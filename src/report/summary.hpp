@@ -19,7 +19,8 @@ struct Totals {
   std::uint64_t launches = 0;
   std::uint64_t wavefronts = 0;
   std::uint64_t conflicts = 0;
-  std::uint64_t sectors = 0;
+  std::uint64_t sectors = 0;      // of loads and stores
+  std::uint64_t all_sectors = 0;  // with those of atomics, TMA and textures
   std::uint64_t warp_instructions = 0;
   double lanes_per_instruction = 0;
   double occupancy = 0;

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <optional>
 #include <span>
 
 #include "model/facts/costs.hpp"
 #include "model/text.hpp"
-#include "report/serial.hpp"
+#include "report/callers.hpp"
 #include "report/verdict.hpp"
 
 namespace bankshot::report {
@@ -84,8 +83,13 @@ std::string findings_section(const Summary& summary, const Terminal& terminal, b
 
 std::string launch_table(const Summary& summary, const Terminal& terminal, bool everything) {
   std::vector<std::pair<const KernelSummary*, const LaunchGroup*>> groups;
-  for (const KernelSummary& kernel : summary.kernels)
-    for (const LaunchGroup& group : kernel.groups) groups.emplace_back(&kernel, &group);
+  std::uint64_t frameworks_launches = 0;
+  for (const KernelSummary& kernel : summary.kernels) {
+    if (!everything && is_frameworks_own(kernel.identity.name))
+      frameworks_launches += kernel.totals.launches;
+    else
+      for (const LaunchGroup& group : kernel.groups) groups.emplace_back(&kernel, &group);
+  }
   if (groups.empty()) return "";
 
   const std::size_t hidden = everything || groups.size() <= table_rows + 1 ? 0 : groups.size() - table_rows;
@@ -111,7 +115,8 @@ std::string launch_table(const Summary& summary, const Terminal& terminal, bool 
         {format("{}{}", group->first_launch, totals.launches == 1 ? "" : " +" + with_commas(totals.launches - 1)),
          kernel->label, group->mixed ? "various" : short_extent(group->grid),
          group->mixed ? "" : short_extent(group->block), mean(totals.wavefronts), mean(totals.conflicts),
-         mean(totals.sectors), totals.occupancy == 0 ? "-" : format("{:.0f}%", totals.per_launch(totals.occupancy))});
+         mean(totals.all_sectors),
+         totals.occupancy == 0 ? "-" : format("{:.0f}%", totals.per_launch(totals.occupancy))});
     if (!has_times) continue;
     const bool is_timed = totals.timed_launches != 0;
     rows.back().push_back(is_timed ? format("~{:.1f}", totals.microseconds_per_launch()) : "-");
@@ -121,6 +126,10 @@ std::string launch_table(const Summary& summary, const Terminal& terminal, bool 
   if (repeats) text += terminal.paint(Ink::faint, "counts are per launch; +N is how often it was repeated") + '\n';
   if (hidden != 0)
     text += terminal.paint(Ink::faint, format("and {}; --all shows them", counted(hidden, "lighter row"))) + '\n';
+  if (frameworks_launches != 0)
+    text += terminal.paint(Ink::faint, format("and {} of the framework's own kernels; --all shows them",
+                                              launch_count(frameworks_launches))) +
+            '\n';
   return text + '\n';
 }
 
@@ -149,28 +158,6 @@ std::string terminal_report(const Report& report, const Summary& summary, const 
   std::string text = findings_section(summary, terminal, everything) + launch_table(summary, terminal, everything);
   for (const std::string& remark : remarks(report, summary)) text += terminal.paragraph("note: ", printable(remark));
   return text + last_line(report, summary, terminal, everything);
-}
-
-std::string line_tables(const Report& report, const Terminal& terminal) {
-  // By place, and then by whether the counts are of the functions that the line calls.
-  std::map<std::string, std::map<std::pair<SourceLocation, bool>, LineRecord>> kernels;
-  report.read({.on_launch = [&](const LaunchRecord& launch) {
-    for (const LineRecord& line : launch.lines) kernels[launch.kernel][{{line.file, line.line}, false}] += line;
-    for (const LineRecord& call : launch.calls) kernels[launch.kernel][{{call.file, call.line}, true}] += call;
-  }});
-
-  std::string text;
-  for (const auto& [kernel, lines] : kernels) {
-    Rows rows{{"line", "accuracy", "wavefronts", "conflicts", "sectors"}};
-    for (const auto& [key, sum] : lines) {
-      const auto& [place, is_call] = key;
-      rows.push_back({(place.file.empty() ? "?" : short_place(place)) + (is_call ? " (in its calls)" : ""),
-                      std::string(name_of(sum.accuracy)), with_commas(sum.shared_wavefronts),
-                      with_commas(sum.shared_conflicts), with_commas(sum.global_sectors)});
-    }
-    text += format("{}\n{}\n", terminal.paint(Ink::bold, printable(kernel)), terminal.table(rows, 2));
-  }
-  return text;
 }
 
 }  // namespace bankshot::report

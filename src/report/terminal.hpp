@@ -13,7 +13,4 @@ namespace bankshot::report {
 // The findings that matter most, a row for each kernel and shape, and the verdict. About a screen, unless `everything`.
 std::string terminal_report(const Report& report, const Summary& summary, const Terminal& terminal, bool everything);
 
-// The counts of each source line, summed over the launches of each kernel.
-std::string line_tables(const Report& report, const Terminal& terminal);
-
 }  // namespace bankshot::report

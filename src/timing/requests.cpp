@@ -148,7 +148,9 @@ std::optional<Action> Requests::of(const WarpAccess& written) {
   else if (!action.local)
     cost = bank_cost(access, width);
   action.wavefronts = cost.wavefronts;
-  action.conflicts = cost.conflicts;
+  action.conflicts = site.kind == AccessKind::async_load && action.past_l1
+                         ? streamed_copy_excess(access.lanes, *access.other_side, access.address)
+                         : cost.conflicts;
   if (site.lowering.atomic == AtomicForm::retry_loop && access.space == Space::shared) {
     action.swaps = true;
     // The swap lets one lane through in each bank.

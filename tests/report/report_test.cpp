@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "model/error.hpp"
+#include "report/comparison.hpp"
 #include "report/gate.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
@@ -360,6 +361,31 @@ TEST(Gate, AComparisonListsOnlyChanges) {
                                       summary_of({{"k", 1, 2}, {"same", 1, 6}}), {});
   EXPECT_THAT(text, AllOf(HasSubstr("-50.0%"), HasSubstr("removed"), HasSubstr("no change in 1 kernel"),
                           Not(HasSubstr("same"))));
+}
+
+TEST(Gate, OnlyADiffFollowsANewName) {
+  const Summary before = summary_of({{"flip<0>", 32, 2}, {"slow", 8, 2}});
+  const Summary after = summary_of({{"flip<2>", 2, 2}, {"fast", 2, 2}});
+  EXPECT_THAT(comparison(before, after, {}), AllOf(HasSubstr("flip<0> -> flip<2>"), HasSubstr("slow -> fast")));
+  EXPECT_THAT(regressions(before, after, Renaming::followed), IsEmpty());
+  ASSERT_EQ(regressions(before, after).size(), 1);
+  EXPECT_THAT(regressions(before, after)[0].diagnostic, HasSubstr("`fast` is worse"));
+}
+
+TEST(Gate, ADiffSaysWhichSideIsFasterAndWhy) {
+  const auto timed = [](int ways, double microseconds, const std::string& bound) {
+    const MadeUpRun run;
+    LaunchRecord launch = run.launch("k", ways);
+    launch.time = {.microseconds = microseconds, .bound = bound};
+    launch.findings.at(0).saves_microseconds = ways;
+    run.journal().add_launch(launch);
+    return summarise_json(run.scratch.write("report.json", json_of(run)));
+  };
+  const Summary before = timed(16, 30, "shared-memory");
+  EXPECT_THAT(comparison(before, timed(2, 15, "dram"), {.columns = 500}),
+              AllOf(HasSubstr("`k` is 2.00x faster than before"), HasSubstr("was bound by shared-memory"),
+                    HasSubstr("The earlier one loses about 14.0 us")));
+  EXPECT_THAT(regressions(before, timed(32, 20, "dram")).at(0).diagnostic, HasSubstr("faster than before, but"));
 }
 
 }  // namespace

@@ -19,11 +19,12 @@ struct ShownAccess {
 
 struct BankConflict {
   enum class Cause : std::uint8_t {
-    strided,        // evenly spaced lanes land in one bank
-    scattered,      // unevenly spaced ones do
-    same_word,      // atomics take turns
-    copy_scatters,  // cp.async.cg spreads a line of its source over many rows
-    copy_source,    // cp.async.ca's lanes meet in the banks of L1
+    strided,         // evenly spaced lanes land in one bank
+    scattered,       // unevenly spaced ones do
+    same_word,       // atomics take turns
+    copy_scatters,   // cp.async.cg spreads a line of its source over many rows
+    copy_straddles,  // or over two, which the count of conflicts allows
+    copy_source,     // cp.async.ca's lanes meet in the banks of L1
   };
 
   std::string array{};  // as declared; empty if it is unknown
@@ -37,7 +38,7 @@ struct BankConflict {
   bool exact = true;
 
   // No layout of the array's banks explains these.
-  bool is_about_a_copy() const { return cause == Cause::copy_scatters || cause == Cause::copy_source; }
+  bool is_about_a_copy() const { return cause >= Cause::copy_scatters; }
 };
 
 struct Uncoalesced {

@@ -68,6 +68,12 @@ void word(const facts::BankConflict& facts, Finding& finding) {
       finding.advice =
           "let neighbouring lanes fill one 128-byte row; a swizzle within the row costs nothing, padding does";
       break;
+    case copy_straddles:
+      finding.cause =
+          "the rows do not start on 128-byte boundaries, so cp.async.cg writes each line of its source into two";
+      finding.advice =
+          "drop the padding, align the array to 128 bytes, and XOR the index of each 16-byte chunk with its row";
+      break;
     case copy_source:
       finding.cause = "cp.async.ca also reads its source from L1's banks, and lanes meet in those";
       finding.advice = "let neighbouring lanes copy whole 128-byte lines of the source, or use cp.async.cg";
