@@ -28,6 +28,8 @@ struct RunOptions {
   std::vector<std::string> library_roots{};  // headers below these folders are not the user's own files
   std::string nvdisasm{};                    // without it, counts come from the PTX and are estimates
   std::string cache_directory{};             // for what is derived from a cubin; empty for none
+  // Of the command line, as "NAME" or "NAME=text". They are not known of a program that was built elsewhere.
+  std::optional<std::vector<std::string>> macros{};
 
   bool looks_for(FindingKind kind) const { return !checks || std::ranges::find(*checks, kind) != checks->end(); }
 };

@@ -175,6 +175,11 @@ void Program::start_journal(const std::string& journal) const {
   run.library_roots = library_roots();
   run.nvdisasm = toolchain::find_nvdisasm();
   run.cache_directory = cache_.folder();
+  if (!prebuilt_) {
+    run.macros.emplace();
+    for (const std::string& flag : flags_.others)
+      if (flag.starts_with("-D")) run.macros->push_back(flag.substr(2));
+  }
   report::start_journal(journal, run);
 
   const report::JournalWriter writer(journal);
