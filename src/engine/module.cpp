@@ -111,6 +111,7 @@ Kernel Module::decode(const ptx::LinkedFunction& function) {
                                      .parameters = reinterpret_cast<std::uint64_t>(parameters),
                                      .library_roots = options_.library_roots,
                                      .watches_numbers = options_.looks_for(FindingKind::numeric),
+                                     .keeps_origins = !options_.inquiry.empty(),
                                      .became = std::bind_front(&CodeHints::became, &hints),
                                      .least_frame_bytes = std::bind_front(&CodeHints::least_frame_bytes, &hints)},
                                     function);

@@ -20,6 +20,7 @@ struct Environment {
   std::uint64_t parameters = 0;                                              // where launches put the kernel's
   std::span<const std::string> library_roots{};
   bool watches_numbers = false;  // arithmetic tells the follower of the NaNs and infinities that it makes
+  bool keeps_origins = false;    // Flows::origins is filled
 
   // What the machine code shows, where there is any: whether a statement became an instruction such as "FFMA", and the
   // least that a call which makes another takes of a thread's stack.

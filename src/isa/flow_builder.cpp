@@ -164,6 +164,14 @@ Flow flow_of(const Statement& statement, const Instruction& instruction) {
   return flow;
 }
 
+machine::Origin origin_of(const Statement& statement, const Site* place) {
+  machine::Origin origin{place, statement.opcode};
+  for (const ptx::Operand& operand : statement.operands)
+    origin.literals.push_back(static_cast<std::int64_t>(
+        operand.elements.empty() ? operand.literal.bits : operand.elements.front().literal.bits));
+  return origin;
+}
+
 // A frame has the parameters, then what the function itself passes or returns, then its local arrays.
 struct FrameLayout {
   std::uint32_t own_start;
@@ -219,6 +227,10 @@ void FlowBuilder::describe(const Statement& statement, const Statement& written,
     // The steps of a conversion have formats of their own.
     if (flow.operation == Operation::convert && steps > 1) flow.operation = Operation::none;
     if (std::exchange(is_first, false) && watches_numbers_ && can_make_non_finite(flow)) flow.place = place_of(written);
+    if (function_.program().environment().keeps_origins) {
+      flows_.origins.resize(flows_.by_instruction.size());
+      flows_.origins[instruction.flow] = origin_of(statement, place_of(written));
+    }
   }
 
   // The first sites of a statement are those of its addresses, in their order.

@@ -86,10 +86,18 @@ struct SiteFlow {
   std::vector<Member> members{};
 };
 
+// The statement that an instruction was decoded from.
+struct Origin {
+  const Site* place = nullptr;
+  std::string opcode{};
+  std::vector<std::int64_t> literals{};  // by operand: its value, or the offset of an address
+};
+
 struct Flows {
   std::deque<Flow> by_instruction{1};  // the first is that of the decoder's helpers, which widen and negate
   std::vector<SiteFlow> by_site;
   std::deque<Site> places;
+  std::vector<Origin> origins;   // like `by_instruction`, but only for an inquiry
   std::uint64_t parameters = 0;  // where launches put the kernel's
   bool has_deadlines = false;    // a loop polls memory until a time has come
 
