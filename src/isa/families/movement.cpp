@@ -112,8 +112,9 @@ void decode_cvta(Decoder& decoder) {
   const uint64_t start = machine::window_of(space);
   if (decoder.take_type() != Type::u64) Decoder::unsupported("generic addresses have 64 bits");
   if (space == Space::param && !to_space)
-    return hot_lanewise<widen_parameter_address>(decoder, Window{start_of_parameters(decoder.function())});
-  hot_lanewise<move_by>(decoder, Window{to_space ? 0 - start : start});
+    hot_lanewise<widen_parameter_address>(decoder, Window{start_of_parameters(decoder.function())});
+  else
+    hot_lanewise<move_by>(decoder, Window{to_space ? 0 - start : start});
 }
 
 struct SpaceTest {

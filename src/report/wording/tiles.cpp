@@ -49,15 +49,14 @@ void word_stray(const facts::FaultyAccess& access, Finding& finding) {
 
 void word_uncoalesced(const facts::Uncoalesced& facts, Finding& finding) {
   using enum facts::Uncoalesced::Cause;
-  if (facts.cause == small_stride) {
+  if (facts.cause == own_run || facts.cause == own_record) {
     finding.advice =
         "if the tensor is contiguous, Triton gave each thread several neighbours and could not move them as one "
         "vector: make the strides and the bound in the mask multiples of 16. If not, take whole rows and tl.split them";
   }
   if (facts.cause == misaligned) {
     finding.advice = "pad the rows, so that each block starts at a multiple of 32 bytes";
-  } else if (facts.cause == down_a_column || facts.cause == swapped_indices || facts.cause == small_stride ||
-             facts.cause == large_stride) {
+  } else if (facts.cause != scattered && facts.cause != short_rows) {
     finding.cause = format("neighbouring lanes get elements of the block that are {} bytes apart, and use {} of them",
                            with_commas(std::abs(facts.access.step)), facts.access.width);
   }

@@ -9,6 +9,7 @@
 #include "runtime/cudart/registry.hpp"
 
 using namespace bankshot::runtime;
+using bankshot::HostStack;
 
 namespace {
 
