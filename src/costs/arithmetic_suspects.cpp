@@ -124,7 +124,9 @@ void find_slow_arithmetic(const Profile& profile, std::vector<Suspect>& suspects
     std::map<int, Stack> stacks;
     for (const Slow& use : uses) {
       if (!stacks.contains(use.shown)) stacks[use.shown] = profile.stack_at(use.shown);
-      places[user_lines(stacks[use.shown])].add(use.shown, use.instructions);
+      // nvcc makes a `rem` of `x - x / n * n`, on the line of the subtraction, where no division may be written.
+      const bool is_remainder = profile.lines().at(use.line).statement->mnemonic() == "rem";
+      places[user_lines(stacks[use.shown])].add(use.shown, use.instructions / (is_remainder ? 2 : 1));
     }
     const auto worst = std::ranges::max_element(places, {}, [](const auto& place) { return place.second.weight; });
     facts::SlowArithmetic facts{operation, profile.share_of(all.weight)};

@@ -23,7 +23,7 @@ bool waits_after_every_wgmma(const std::vector<binary::SassInstruction>& code) {
       if (in_flight) return false;
       in_flight = any = true;
     } else if (instruction.opcode.starts_with("WARPGROUP.DEPBAR")) {
-      if (!instruction.operands.ends_with("0x0")) return false;
+      if (instruction.operands.find(", 0x0") == std::string_view::npos) return false;
       in_flight = false;
     }
   }

@@ -60,7 +60,9 @@ std::vector<std::string> remarks(const Report& report, const Summary& summary) {
   };
 
   if (std::string layout = layout_remark(summary); !layout.empty()) all.push_back(std::move(layout));
-  remark_on(&Totals::spills, "Registers spill to local memory in", "; --json has the bytes.");
+  if (std::ranges::none_of(summary.findings,
+                           [](const FindingGroup& group) { return group.finding.kind == FindingKind::local_memory; }))
+    remark_on(&Totals::spills, "Registers spill to local memory in", "; --json has the bytes.");
   remark_on(&Totals::incomplete, "A launch of", " was cut short, and its counts stop there.");
   remark_on(&Totals::estimated, "Counts marked ~ are estimates, in", ".");
   remark_on(&Totals::not_counted, "Some traffic of", " is not counted; --lines shows where.");

@@ -40,6 +40,7 @@ TEST(Costs, EachCauseIsNamedAtItsLineAndGoneWithItsCure) {
       {"damp<double>", "damp<float>", FindingKind::fp64, "damp", "converted to double"},
       {"digits<0u>", "digits<3u>", FindingKind::slow_arithmetic, "digits", "integer division"},
       {"cube", "", FindingKind::slow_arithmetic, "cube", "`pow`"},
+      {"serialised", "", FindingKind::latency, "serialised", "wgmma"},
   };
   for (const Pair& pair : pairs) {
     SCOPED_TRACE(pair.slow);
@@ -62,6 +63,24 @@ TEST(Costs, WhatSavesLittleIsFoldedButStillGates) {
   EXPECT_EQ(launch_of(outcome, "heavy_conflict").findings.at(0).severity, Severity::warning);
   EXPECT_THAT(outcome.errors, AllOf(HasSubstr("32-way"), Not(HasSubstr(" 2-way")), HasSubstr("would save under 3%")));
   EXPECT_EQ(outcome.status, 1);
+}
+
+TEST(Costs, PaddedRowsCostAStreamedCopyWavefronts) {
+  const auto outcome = end_to_end::run({"--kernel", "fill_rows", end_to_end::source_path(program)});
+  const Finding& padded = launch_of(outcome, "fill_rows<36>").findings.at(0);
+  EXPECT_EQ(padded.source.line, end_to_end::line_ending_with(program, "// <- fill_rows"));
+  EXPECT_THAT(padded.advice, HasSubstr("drop the padding"));
+  EXPECT_THAT(launch_of(outcome, "fill_rows<32>").findings, IsEmpty());
+  EXPECT_THAT(outcome.errors, HasSubstr("No bank conflicts in what was counted of `fill_rows<32>`:"));
+}
+
+TEST(Costs, TheSlowLineHasMostOfTheTime) {
+  const auto outcome = end_to_end::run({"--lines", "--kernel", "decode<false>", end_to_end::source_path(program)});
+  const std::vector<LineShare>& lines = launch_of(outcome, "decode<false>").time.lines;
+  ASSERT_FALSE(lines.empty());
+  EXPECT_EQ(std::ranges::max(lines, {}, &LineShare::percent).line,
+            end_to_end::line_ending_with(program, "// <- decode"));
+  EXPECT_THAT(outcome.errors, HasSubstr("busy: constant"));
 }
 
 TEST(Costs, AdviceOnAStrideFitsTheCode) {

@@ -13,7 +13,9 @@ void put_in_words(Finding& finding) {
     word(*facts, finding);
     return true;
   });
-  if (!finding.call.frames.empty() && !finding.stack.empty() && finding.stack.front().library)
+  if (finding.call.frames.empty() || finding.stack.empty()) return;
+  // The runtime's C++ overloads only pass their arguments on.
+  if (finding.stack.front().library && !finding.stack.front().source.file.ends_with("/cuda_runtime.h"))
     finding.related.insert(finding.related.begin(), {finding.stack.front().source, "here in the library"});
 }
 

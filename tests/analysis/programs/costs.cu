@@ -94,6 +94,40 @@ __global__ void heavy_conflict(float* data) {
   data[32 + thread()] = sum;
 }
 
+// A call between two products makes ptxas wait after each.
+__device__ __noinline__ uint64_t descriptor_of(const void* tile) {
+  return __cvta_generic_to_shared(tile) >> 4 | 8ULL << 16 | 16ULL << 32;
+}
+
+__global__ void serialised(float* data, int steps) {
+  __shared__ __align__(128) uint16_t tile[64 * 16];
+  for (int i = threadIdx.x; i < 64 * 16; i += block_size) tile[i] = 0;
+  asm volatile("fence.proxy.async;" ::: "memory");
+  __syncthreads();
+  float sums[4] = {};
+  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+  for (int step = 0; step < steps; ++step) {
+    const uint64_t operand = descriptor_of(tile);
+    asm volatile(  // <- serialised
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4, %4, 1, 1, 1, 0, 0;"
+        "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "l"(operand));
+  }
+  asm volatile("wgmma.wait_group.sync.aligned 0;" : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3]));
+  data[thread()] = sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+template <int pitch>
+__global__ void fill_rows(const unsigned* words, unsigned* out) {
+  __shared__ __align__(128) unsigned tile[16][pitch];
+  const unsigned to = __cvta_generic_to_shared(&tile[threadIdx.x / 8][threadIdx.x % 8 * 4]);
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(words + 4 * threadIdx.x));  // <- fill_rows
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  __syncthreads();
+  out[threadIdx.x] = tile[0][threadIdx.x % 32];
+}
+
 int main() {
   float* data = nullptr;
   unsigned* words = nullptr;
@@ -122,6 +156,9 @@ int main() {
   own_record<<<16, block_size>>>(words, data);
   digits<0><<<blocks, block_size>>>(words, 3);
   digits<3><<<blocks, block_size>>>(words, 3);
+  serialised<<<2, block_size>>>(data, 32);
+  fill_rows<36><<<1, block_size>>>(words, words + threads);
+  fill_rows<32><<<1, block_size>>>(words, words + threads);
   cudaFree(data);
   cudaFree(words);
 }
