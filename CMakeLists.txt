@@ -1,11 +1,14 @@
 cmake_minimum_required(VERSION 3.22)
-project(Bankshot VERSION 0.2.0 LANGUAGES CXX)
+project(Bankshot VERSION 0.2.0 LANGUAGES NONE)
 
 option(BANKSHOT_BUILD_TESTS "Build the tests" ON)
 option(BANKSHOT_BUILD_KERNELS "Build the kernel library and its benchmark" ON)
 option(BANKSHOT_BUILD_PYTHON "Build the Python package" OFF)
 set(BANKSHOT_CUTLASS_INCLUDE "${PROJECT_SOURCE_DIR}/.deps/wheels/cutlass_library/source/include"
     CACHE PATH "The folder that holds cute/ and cutlass/")
+
+include(cmake/system_packages.cmake)
+enable_language(CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -17,7 +20,6 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-include(cmake/system_packages.cmake)
 if(SKBUILD)
   include(cmake/wheel_toolkit.cmake)
 endif()

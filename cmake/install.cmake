@@ -8,9 +8,8 @@ if(TARGET bankshot_kernels)
   install(TARGETS bankshot_kernels EXPORT Bankshot DESTINATION lib INCLUDES DESTINATION include)
 endif()
 
-# In a wheel these come from NVIDIA's own wheels.
-if(NOT SKBUILD)
-  install(DIRECTORY ${BANKSHOT_CUTLASS_INCLUDE}/ DESTINATION share/bankshot/cutlass OPTIONAL)
+install(DIRECTORY ${BANKSHOT_CUTLASS_INCLUDE}/ DESTINATION share/bankshot/cutlass OPTIONAL)
+if(NOT SKBUILD)  # a wheel depends on NVIDIA's own
   install(PROGRAMS .deps/wheels/nvidia/cu13/bin/nvdisasm DESTINATION share/bankshot/nvidia/cu13/bin OPTIONAL)
 endif()
 

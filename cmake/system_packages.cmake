@@ -1,5 +1,21 @@
-# Names every library that is missing at once, by its Debian package.
+# Names everything that the build lacks at once, by its Debian package.
 set(missing)
+find_program(BANKSHOT_ANY_COMPILER NAMES g++ c++ clang++)
+if(NOT BANKSHOT_ANY_COMPILER AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  list(APPEND missing g++)
+endif()
+
+function(need_of_python package test)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "${test}" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(missing ${missing} ${package} PARENT_SCOPE)
+  endif()
+endfunction()
+if(SKBUILD)
+  need_of_python(python3-dev "import sysconfig; open(sysconfig.get_path('include') + '/Python.h')")
+  need_of_python(python3-venv "import ensurepip")
+endif()
+
 foreach(need CLI/CLI.hpp:libcli11-dev Eigen/Core:libeigen3-dev fmt/core.h:libfmt-dev lz4.h:liblz4-dev
              xxhash.h:libxxhash-dev zstd.h:libzstd-dev nlohmann/json.hpp:nlohmann-json3-dev)
   string(REPLACE ":" ";" need ${need})
@@ -12,5 +28,5 @@ foreach(need CLI/CLI.hpp:libcli11-dev Eigen/Core:libeigen3-dev fmt/core.h:libfmt
 endforeach()
 if(missing)
   list(JOIN missing " " missing)
-  message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu: apt install ${missing}")
+  message(FATAL_ERROR "System packages are missing. On Debian or Ubuntu: apt install ${missing}")
 endif()

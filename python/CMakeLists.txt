@@ -15,7 +15,11 @@ if(TARGET bankshot_kernels)
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   find_package(nanobind CONFIG REQUIRED)
 
-  nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE
+  if(SKBUILD)
+    # One wheel then serves every Python from 3.10: what depends on the version is in the package nanobind-backend.
+    set(stable_abi BACKEND_MODULE nanobind_backend)
+  endif()
+  nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE ${stable_abi}
                       native/module.cpp native/operand.cpp native/operations.cpp native/torch_calls.cpp)
   target_link_libraries(_native PRIVATE bankshot::kernels)
   target_compile_options(_native PRIVATE ${BANKSHOT_WARNINGS})

@@ -146,9 +146,6 @@ fs::path find_follower() { return own_library("libbankshot_follower.so"); }
 
 fs::path find_bankshot_headers() { return first_that_holds("bankshot", {prefix() / "include"}); }
 
-fs::path find_cute_headers() {
-  return first_that_holds("cute/layout.hpp",
-                          {own_data() / "cutlass", site_packages() / "cutlass_library/source/include"});
-}
+fs::path find_cute_headers() { return first_that_holds("cute/layout.hpp", {own_data() / "cutlass"}); }
 
 }  // namespace bankshot::toolchain

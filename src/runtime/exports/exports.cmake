@@ -31,12 +31,27 @@ set(functions
     cudaLaunchCooperativeKernelMultiDevice cudaSetDoubleForDevice cudaSetDoubleForHost
     cudaSignalExternalSemaphoresAsync_v2 cudaSignalExternalSemaphoresAsync_v2_ptsz
     cudaWaitExternalSemaphoresAsync_v2 cudaWaitExternalSemaphoresAsync_v2_ptsz)
-foreach(library ${CUDA_cudart_LIBRARY} ${CUDA_cuda_driver_LIBRARY} ${CUDA_cublas_LIBRARY} ${CUDA_cublasLt_LIBRARY}
-                ${CUDA_curand_LIBRARY})
+foreach(library ${CUDA_cudart_LIBRARY} ${CUDA_cublas_LIBRARY} ${CUDA_cublasLt_LIBRARY} ${CUDA_curand_LIBRARY})
   execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${library} OUTPUT_VARIABLE symbols ERROR_QUIET)
   string(REGEX MATCHALL " T _*cu[A-Za-z0-9_]+" symbols "${symbols}")
   list(TRANSFORM symbols REPLACE " T " "")
   list(APPEND functions ${symbols})
+endforeach()
+
+# The driver's come from its headers, since NVIDIA's wheels have no libcuda.
+find_file(BANKSHOT_CUDA_H cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
+cmake_path(GET BANKSHOT_CUDA_H PARENT_PATH headers)
+foreach(header cuda.h cudaProfiler.h)
+  file(READ ${headers}/${header} text)
+  string(REGEX MATCHALL "(CUDAAPI[ \n]+|#define +cu[A-Za-z0-9_]+ +|_PT(DS|SZ)\\()cu[A-Za-z0-9_]+" mentions "${text}")
+  foreach(mention ${mentions})
+    string(REGEX MATCH "cu[A-Za-z0-9_]+$" function "${mention}")
+    list(APPEND functions ${function})
+    if(mention MATCHES "^_PT..")
+      string(TOLOWER ${CMAKE_MATCH_0} suffix)
+      list(APPEND functions ${function}${suffix})
+    endif()
+  endforeach()
 endforeach()
 list(REMOVE_DUPLICATES functions)
 
@@ -61,14 +76,12 @@ list(TRANSFORM aliases REPLACE "(.+)=(.+)" "\\1 = \\2")
 list(JOIN aliases ";\n" aliases)
 file(CONFIGURE OUTPUT aliases.ld CONTENT "${aliases};\n")
 
-find_file(BANKSHOT_CUDA_H cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
 file(READ ${BANKSHOT_CUDA_H} header)
 string(REGEX MATCHALL "CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) += [0-9]+" driver_errors "${header}")
 list(TRANSFORM driver_errors REPLACE "([A-Z0-9_]+) += ([0-9]+)" "      {\\2, \"\\1\", nullptr},")
 list(JOIN driver_errors "\n" driver_errors)
 
-cmake_path(REPLACE_FILENAME BANKSHOT_CUDA_H cudaTypedefs.h OUTPUT_VARIABLE typedefs)
-file(READ ${typedefs} header)
+file(READ ${headers}/cudaTypedefs.h header)
 string(REGEX MATCHALL "\\*PFN_cu[A-Za-z0-9]+_v[0-9]+\\)" driver_versions "${header}")
 list(REMOVE_DUPLICATES driver_versions)
 list(TRANSFORM driver_versions REPLACE "\\*PFN_(.+)_v([0-9]+)\\)" "      {\"\\1\", \\2},")
