@@ -27,8 +27,7 @@ const ExchangeApi* exchange_api(nb::handle tensor_type) {
 
 nb::object tuple_of(std::span<const std::int64_t> numbers) {
   const nb::object tuple = nb::steal(PyTuple_New(std::ssize(numbers)));
-  for (Py_ssize_t i = 0; i < std::ssize(numbers); ++i)
-    PyTuple_SetItem(tuple.ptr(), i, PyLong_FromLongLong(numbers[i]));
+  for (Py_ssize_t i = 0; i < std::ssize(numbers); ++i) PyTuple_SetItem(tuple.ptr(), i, PyLong_FromLongLong(numbers[i]));
   return tuple;
 }
 

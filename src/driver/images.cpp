@@ -106,9 +106,17 @@ Image read_image(const void* image, const DeviceProfile& device) {
   std::uint32_t magic = 0;
   text.copy(reinterpret_cast<char*>(&magic), sizeof magic);
   if (magic == FatbinWrapper::valid_magic) return read_wrapper(*static_cast<const FatbinWrapper*>(image), device);
-  if (magic == binary::fatbin_magic) return read_fatbin(image, device);
-  if (binary::Elf::has_magic(text)) return {units_of_cubin(image)};
-  return {units_of_ptx(text, device)};
+  if (magic == binary::fatbin_magic) {
+    const DeviceCode code = binary::device_code(binary::fatbin_at(image), device.compute_capability);
+    if (code.ptx.empty() && !code.cubin.empty())
+      if (std::vector<DeviceCode> units = units_of_cubin(code.cubin.data()); !units.empty()) return {std::move(units)};
+    return read_fatbin(image, device);
+  }
+  if (!binary::Elf::has_magic(text)) return {units_of_ptx(text, device)};
+  std::vector<DeviceCode> units = units_of_cubin(image);
+  if (units.empty())
+    throw Error("a cubin alone cannot be run; compile it with -lineinfo, or load PTX or a fatbin that holds it");
+  return {std::move(units)};
 }
 
 }  // namespace bankshot::driver

@@ -80,8 +80,6 @@ std::vector<DeviceCode> units_of_cubin(const void* address) {
     DeviceCode& unit = units.emplace_back(DeviceCode{std::string(section.bytes), std::string(cubin)});
     std::ranges::replace(unit.ptx, '\0', '\n');
   }
-  if (units.empty())
-    throw Error("a cubin alone cannot be run; compile it with -lineinfo, or load PTX or a fatbin that holds it");
   return units;
 }
 

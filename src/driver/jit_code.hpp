@@ -16,7 +16,7 @@ inline constexpr std::string_view unit_separator = "\n// bankshot: next unit\n";
 // A compiler has made `cubin` of `ptx`.
 void keep_ptx(const void* cubin, std::string ptx);
 
-// With the PTX that was kept for it, or else the copy that -lineinfo leaves in it. Throws Error if there is neither.
+// With the PTX that was kept for it, or else the copy that -lineinfo leaves in it. Empty if there is neither.
 std::vector<DeviceCode> units_of_cubin(const void* cubin);
 // With the cubin that ptxas makes for the device, if there is one unit and ptxas takes it.
 std::vector<DeviceCode> units_of_ptx(std::string_view ptx, const DeviceProfile& device);

@@ -113,11 +113,14 @@ std::optional<std::string> demangled(std::string_view symbol) {
 }
 
 std::string function_name(std::string_view symbol) {
+  constexpr std::string_view numbas_tag = "[abi:v";
   std::string name = demangled(symbol).value_or(leading_names(without_static_prefix(symbol)));
   name.resize(start_of_parameters(name));
   // Numba writes the Python module in front, and tags and the types of the arguments behind.
-  if (constexpr std::string_view script = "__main__::"; name.starts_with(script)) name.erase(0, script.size());
-  name.resize(std::min(name.find("[abi:v"), name.size()));
+  if (const std::size_t tags = name.find(numbas_tag); tags != std::string::npos) {
+    name.resize(tags);
+    name.erase(0, name.rfind(':') + 1);
+  }
   constexpr std::string_view result = "void ";
   return name.starts_with(result) ? name.substr(result.size()) : name;
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "model/library_paths.hpp"
 
@@ -123,12 +124,17 @@ void add_frames(HostStack& stack) {
   auto& addresses = stack.return_addresses;
   addresses.erase(std::ranges::find_if(addresses, [&](const void* code) { return is_interpreters(*api, code); }),
                   addresses.end());
+  std::vector<const Frame*> places;
   for (Object* frame = api->top_frame(api->own_thread()); frame != nullptr;) {
-    if (const Frame& place = frame_of(*api, frame); !place.library) {
-      addresses.push_back(&place);
-      stack.frames.push_back(place);
-    }
+    places.push_back(&frame_of(*api, frame));
     api->drop(std::exchange(frame, api->caller_of(frame)));
+  }
+  for (const Frame* place : places) {
+    // Frameworks make functions with exec(). Such code is the user's only under `python -c`.
+    const bool is_made_up = place->source.file == "<string>" && place->source.file != places.back()->source.file;
+    if (place->library || is_made_up) continue;
+    addresses.push_back(place);
+    stack.frames.push_back(*place);
   }
 }
 

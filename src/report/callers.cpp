@@ -1,6 +1,7 @@
 #include "report/callers.hpp"
 
 #include <map>
+#include <string_view>
 
 #include "model/library_paths.hpp"
 
@@ -43,6 +44,12 @@ void charge_to_caller(LaunchRecord& launch, std::span<const std::string> library
   for (SharedUse& use : launch.shared_uses)
     for (AccessPattern& pattern : use.patterns)
       if (is_foreign(pattern.source.file)) pattern.source = caller;
+}
+
+bool is_frameworks_own(const std::string& kernel) {
+  constexpr std::size_t inductors_prefix = std::string_view("triton_poi").size();  // or triton_red, and so on
+  return kernel.starts_with("cupy_") || kernel.starts_with("cupyx_") ||
+         (kernel.starts_with("triton_") && kernel.find("_fused") == inductors_prefix);
 }
 
 }  // namespace bankshot::report

@@ -13,9 +13,8 @@ void charge_to_caller(Finding& finding);
 // For a kernel that is itself in a library, such as Thrust: its counts and its findings.
 void charge_to_caller(LaunchRecord& launch, std::span<const std::string> library_roots);
 
-// One that a framework runs for its own operations. Its user can do nothing about its speed.
-inline bool is_frameworks_own(const std::string& kernel) {
-  return kernel.starts_with("cupy_") || kernel.starts_with("cupyx_");
-}
+// One that a framework runs for its own operations, or that torch.compile wrote. Its user can do nothing about its
+// speed.
+bool is_frameworks_own(const std::string& kernel);
 
 }  // namespace bankshot::report

@@ -18,6 +18,7 @@
 #include "model/text.hpp"
 #include "report/callers.hpp"
 #include "report/packing.hpp"
+#include "report/wording/numba.hpp"
 #include "report/wording/tiles.hpp"
 #include "report/wording/wording.hpp"
 
@@ -98,6 +99,7 @@ class Reader {
       charge_to_caller(finding);
       put_in_words(finding);
       if (tile_kernels.contains(launch.symbol)) word_for_tiles(finding);
+      if (is_numbas(launch.symbol)) word_for_numba(finding);
     }
     for (Finding& finding : launch.findings)
       for (const Annotator& annotate : annotators_) annotate(finding, &launch);

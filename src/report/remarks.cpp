@@ -4,6 +4,7 @@
 
 #include "model/device.hpp"
 #include "model/text.hpp"
+#include "report/callers.hpp"
 #include "report/layout.hpp"
 #include "report/summary.hpp"
 
@@ -38,7 +39,8 @@ std::string layout_remark(const Summary& summary) {
     if (!is_performance(group.finding.kind) || group.finding.kind == FindingKind::bank_conflict)
       troubled.insert(group.label);
   const std::string clean = kernel_list(summary, [&](const KernelSummary& kernel) {
-    return is_conflict_free(kernel.totals) && !troubled.contains(kernel.label);
+    return is_conflict_free(kernel.totals) && !troubled.contains(kernel.label) &&
+           !is_frameworks_own(kernel.identity.name);
   });
   if (clean.empty()) return "";
   const bool partial = std::ranges::any_of(summary.kernels, [](const KernelSummary& kernel) {

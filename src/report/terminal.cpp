@@ -90,7 +90,9 @@ std::string launch_table(const Summary& summary, const Terminal& terminal, bool 
     else
       for (const LaunchGroup& group : kernel.groups) groups.emplace_back(&kernel, &group);
   }
-  if (groups.empty()) return "";
+  if (groups.empty() && frameworks_launches == 0) return "";
+  const std::string folded = launch_count(frameworks_launches) + " of the framework's own kernels; --all shows them";
+  if (groups.empty()) return terminal.paint(Ink::faint, folded) + "\n\n";
 
   const std::size_t hidden = everything || groups.size() <= table_rows + 1 ? 0 : groups.size() - table_rows;
   std::ranges::stable_sort(groups, std::greater(), [](const auto& row) {
@@ -126,10 +128,7 @@ std::string launch_table(const Summary& summary, const Terminal& terminal, bool 
   if (repeats) text += terminal.paint(Ink::faint, "counts are per launch; +N is how often it was repeated") + '\n';
   if (hidden != 0)
     text += terminal.paint(Ink::faint, format("and {}; --all shows them", counted(hidden, "lighter row"))) + '\n';
-  if (frameworks_launches != 0)
-    text += terminal.paint(Ink::faint, format("and {} of the framework's own kernels; --all shows them",
-                                              launch_count(frameworks_launches))) +
-            '\n';
+  if (frameworks_launches != 0) text += terminal.paint(Ink::faint, "and " + folded) + '\n';
   return text + '\n';
 }
 

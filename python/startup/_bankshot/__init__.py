@@ -1,6 +1,7 @@
 """Adapts each GPU framework to the stand-in, at the moment that the program imports it. It imports none itself."""
 
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
@@ -11,16 +12,22 @@ from typing import Any
 ADAPTERS = {
     "torch": "for_torch.adapt",
     "torch.utils.cpp_extension": "for_torch.adapt_extensions",
+    "torch.cuda._utils": "for_nvrtc.adapt_torch",
     "torch._inductor.runtime.benchmarking": "benchmarks.adapt_inductor",
     "triton.knobs": "for_triton.adapt_settings",
     "triton.compiler.compiler": "for_triton.adapt_compiler",
     "triton.testing": "benchmarks.adapt_triton",
     "numba.cuda.dispatcher": "for_numba.adapt_kernels",
     "numba.cuda.cudadrv.driver": "for_numba.adapt_linker",
+    "numba.cuda.cudadrv.nvvm": "for_numba.adapt_nvvm",
     "numba.cuda.cudaimpl": "for_numba.adapt_shared_arrays",
     "cuda.bindings.nvrtc": "for_nvrtc.adapt_bindings",
     "cuda.core": "for_nvrtc.adapt_cuda_core",
     "cupy": "for_cupy.adapt",
+    "pycuda.compiler": "for_nvcc.adapt_pycuda",
+    "cupy.cuda.compiler": "for_nvcc.adapt_cupy",
+    "cutlass.base_dsl.jit_executor": "for_cute.adapt_artifacts",
+    "cutlass.cutlass_dsl.cutlass_env_manager": "for_cute.adapt_settings",
     "_pytest.config": "for_pytest.adapt",
 }
 
@@ -61,3 +68,6 @@ class _Finder:
 
 def install() -> None:
     sys.meta_path.insert(0, _Finder())
+    # For compilers that have no adapter: a cubin with line information holds its PTX.
+    if "-lineinfo" not in (flags := os.environ.get("NVCC_APPEND_FLAGS", "")):
+        os.environ["NVCC_APPEND_FLAGS"] = f"{flags} -lineinfo".lstrip()

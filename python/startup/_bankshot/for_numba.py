@@ -36,7 +36,18 @@ def adapt_shared_arrays(lowering: Any) -> None:
     lowering._get_unique_smem_id = name_as_assigned
 
 
+def adapt_nvvm(nvvm: Any) -> None:
+    """Numba's line information cannot be linked with NVRTC's code, as for float16, unless they set this flag alike."""
+    add_module = nvvm.CompilationUnit.add_module
+    flag = b', !"Debug Info Version"'
+    nvvm.CompilationUnit.add_module = lambda unit, code: add_module(
+        unit, code.replace(b"i32 2" + flag, b"i32 1" + flag)
+    )
+
+
 def adapt_linker(driver: Any) -> None:
+    if not hasattr(driver, "_Linker"):  # the target that is built into Numba hands PTX to the driver's linker
+        return
     complete = driver._Linker.complete
 
     @functools.wraps(complete)

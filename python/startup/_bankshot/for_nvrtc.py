@@ -1,4 +1,4 @@
-"""NVRTC, through NVIDIA's own bindings and through cuda.core."""
+"""NVRTC, through NVIDIA's own bindings, cuda.core and PyTorch."""
 
 import copy
 import ctypes
@@ -55,6 +55,36 @@ def adapt_bindings(nvrtc: Any) -> None:
 
     nvrtc.nvrtcCreateProgram, nvrtc.nvrtcCompileProgram = create_and_remember, compile_with_lines
     nvrtc.nvrtcGetPTX, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetCUBIN = copy_ptx, size_of_ptx, copy_cubin
+
+
+def adapt_torch(utilities: Any) -> None:
+    if not hasattr(utilities, "_get_gpu_rtc_library"):
+        return
+    load = utilities._get_gpu_rtc_library
+
+    class Library:
+        def __init__(self) -> None:
+            self._nvrtc = load()
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(self._nvrtc, name)
+
+        def nvrtcCreateProgram(self, program: Any, source: bytes, name: bytes, *headers: Any) -> Any:
+            self._source = source.decode(), name.decode()
+            return self._nvrtc.nvrtcCreateProgram(program, source, name, *headers)
+
+        def nvrtcCompileProgram(self, program: Any, count: int, options: Any) -> Any:
+            with_lines = (ctypes.c_char_p * (count + 1))(*options, b"-lineinfo")
+            return self._nvrtc.nvrtcCompileProgram(program, count + 1, with_lines)
+
+        def nvrtcGetCUBIN(self, program: Any, cubin: Any) -> Any:
+            result = self._nvrtc.nvrtcGetCUBIN(program, cubin)
+            self._nvrtc.nvrtcGetPTXSize(program, ctypes.byref(size := ctypes.c_size_t()))
+            self._nvrtc.nvrtcGetPTX(program, ptx := ctypes.create_string_buffer(size.value))
+            stand_in.keep_ptx(cubin.raw, relocated(os.fsdecode(ptx.value), *self._source))
+            return result
+
+    utilities._get_gpu_rtc_library = Library
 
 
 def adapt_cuda_core(core: Any) -> None:

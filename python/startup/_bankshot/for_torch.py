@@ -38,6 +38,8 @@ def adapt(torch: Any) -> None:
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # each worker would import PyTorch
     os.environ["TORCH_EXTENSIONS_DIR"] = stand_in.cache_folder("torch_extensions")
     torch.backends.cudnn.enabled = False
+    torch.autograd.set_multithreading_enabled(False)  # a thread of autograd's own would have no line of the user's
+    torch.cuda._sleep = lambda cycles: None
 
     def on_first_use() -> None:
         from . import operators

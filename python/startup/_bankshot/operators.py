@@ -109,6 +109,8 @@ class _Call:
             for tensor, value in zip(made, self._fresh(result)):
                 host_view(tensor).copy_(value)
         self._submit(result, made)
+        if torch.Tag.data_dependent_output in self.operator.tags:  # as on a GPU, which then reports an earlier fault
+            torch.cuda.current_stream().synchronize()
         return answer
 
     def capture(self) -> Any:

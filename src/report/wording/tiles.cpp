@@ -43,6 +43,7 @@ void word_stray(const facts::FaultyAccess& access, Finding& finding) {
   finding.message =
       format("{} {} of {} by program {}", verb_of(access.kind), access.offset < 0 ? "before the start" : "past the end",
              name_of(*access.buffer), to_string(access.thread.block));
+  finding.cause = format("it reaches byte {} of the array's {}", access.offset, access.buffer->bytes);
   finding.advice =
       "give it a mask, as in `mask=offsets < n`; if it has one, check the strides and the size of the grid";
 }

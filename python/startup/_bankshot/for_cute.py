@@ -1,0 +1,41 @@
+"""CUTLASS's CuTe DSL, through the settings that it documents."""
+
+import atexit
+import functools
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from . import stand_in
+
+
+def adapt_settings(settings: Any) -> None:
+    """Its shared runtime has CUDA's linked in and is stripped. It also comes as an archive, which leaves CUDA's out."""
+    folder = tempfile.mkdtemp()
+    owner = os.getpid()
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    shipped = Path(settings.get_prefix_dsl_libs().split(os.pathsep)[0])
+    archive, runtime = shipped.with_name("libcuda_dialect_runtime_static.a"), Path(folder, shipped.name)
+    link = ["gcc", "-shared", "-Wl,--whole-archive", str(archive), "-Wl,--no-whole-archive", "-o", str(runtime)]
+    if not archive.exists() or not shutil.which("gcc") or subprocess.run(link, check=False).returncode != 0:
+        stand_in.note("The CuTe DSL cannot launch: its runtime has to be linked again, from its archive and by gcc")
+        return
+    os.environ["CUTE_DSL_LIBS"] = str(runtime)
+    os.environ["CUTE_DSL_LINEINFO"] = "1"
+    os.environ["CUTE_DSL_KEEP"] = ",".join(filter(None, [os.environ.get("CUTE_DSL_KEEP"), "ptx", "cubin"]))
+    os.environ.setdefault("CUTE_DSL_DUMP_DIR", folder)
+
+
+def adapt_artifacts(executor: Any) -> None:
+    read = executor.JitFunctionArtifacts.__post_init__
+
+    @functools.wraps(read)
+    def read_and_keep(artifacts: Any) -> None:
+        read(artifacts)
+        if isinstance(artifacts.CUBIN, bytes) and artifacts.PTX:
+            stand_in.keep_ptx(artifacts.CUBIN, artifacts.PTX)
+
+    executor.JitFunctionArtifacts.__post_init__ = read_and_keep
