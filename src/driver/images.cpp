@@ -12,6 +12,7 @@
 #include "driver/jit_code.hpp"
 #include "model/architecture.hpp"
 #include "model/error.hpp"
+#include "model/python_interpreter.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::driver {
@@ -79,6 +80,11 @@ DeviceCode choose_code(const void* address, const DeviceProfile& device, Image& 
 Image read_fatbin(const void* address, const DeviceProfile& device) {
   Image image;
   if (!image.units.emplace_back(choose_code(address, device, image)).ptx.empty()) return image;
+  if (python::is_this_process())
+    throw Error(
+        format("this kernel was compiled ahead, with no PTX that the {} can run; if it is in an extension of yours, "
+               "build that under `bankshot build`",
+               device.name));
   for (const FatbinEntry& entry : binary::fatbin_entries(binary::fatbin_at(address)))
     if (entry.kind == FatbinEntry::Kind::ptx)
       throw Error(format("the program's PTX is for sm_{}{}, which the {} cannot run; compile it with -arch={}",

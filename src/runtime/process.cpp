@@ -1,6 +1,7 @@
 // What the stand-in does to the process that it is loaded into, apart from answering its calls.
 
 #include <dlfcn.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -29,7 +30,8 @@ extern "C" int __wrap___cxa_atexit(void (* /*destroy*/)(void*), void* /*object*/
 
 extern "C" int __real___cxa_thread_atexit(void (*destroy)(void*), void* object, void* library);
 extern "C" int __wrap___cxa_thread_atexit(void (*destroy)(void*), void* object, void* library) {
-  return gettid() == getpid() ? 0 : __real___cxa_thread_atexit(destroy, object, library);
+  const bool is_main_thread = syscall(SYS_gettid) == getpid();  // gettid() came only with glibc 2.30
+  return is_main_thread ? 0 : __real___cxa_thread_atexit(destroy, object, library);
 }
 
 // The one way to learn that memory which a graph copies from has gone.

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "driver/call.hpp"
 #include "model/text.hpp"
@@ -28,19 +29,25 @@ struct LibraryCall {
   std::string library;   // "libcufft.so.12"
 };
 
-// The call into one of those libraries that led here.
-std::optional<LibraryCall> call_into(std::span<const char* const> libraries) {
+// Innermost first, without the stand-in's own.
+std::vector<LibraryCall> calls_that_led_here() {
   Dl_info own{};
-  dladdr(reinterpret_cast<void*>(call_into), &own);
-  std::optional<LibraryCall> call;
-  for (const void* address : HostStack::here().return_addresses) {
-    Dl_info info{};
-    if (dladdr(address, &info) == 0 || info.dli_fbase == own.dli_fbase) continue;
-    const std::string name = std::filesystem::path(info.dli_fname).filename();
-    if (std::ranges::any_of(libraries, [&](const char* prefix) { return name.starts_with(prefix); }))
-      call = {info.dli_sname != nullptr ? info.dli_sname : "", name};
-  }
-  return call;
+  dladdr(reinterpret_cast<void*>(calls_that_led_here), &own);
+  std::vector<LibraryCall> calls;
+  for (const void* address : HostStack::here().return_addresses)
+    if (Dl_info info{}; dladdr(address, &info) != 0 && info.dli_fbase != own.dli_fbase)
+      calls.push_back(
+          {info.dli_sname != nullptr ? info.dli_sname : "", std::filesystem::path(info.dli_fname).filename()});
+  return calls;
+}
+
+// The outermost call into one of those libraries.
+std::optional<LibraryCall> call_into(std::span<const char* const> libraries) {
+  std::optional<LibraryCall> outermost;
+  for (const LibraryCall& call : calls_that_led_here())
+    if (std::ranges::any_of(libraries, [&](const char* prefix) { return call.library.starts_with(prefix); }))
+      outermost = call;
+  return outermost;
 }
 
 std::string refusal_of(std::string_view name) {
@@ -48,9 +55,11 @@ std::string refusal_of(std::string_view name) {
     return format("{} is in {}, which Bankshot cannot run",
                   call->function.empty() ? "a function that the program calls" : format("`{}`", call->function),
                   call->library);
-  if (name == "cuGetExportTable")
-    return "stripped code with the static CUDA runtime cannot be run: build it under `bankshot build`, or link it with "
-           "-cudart shared";
+  if (const std::vector<LibraryCall> calls = calls_that_led_here(); name == "cuGetExportTable" && !calls.empty())
+    return format(
+        "{} is stripped and has the CUDA runtime linked statically, so it cannot be run: build it under "
+        "`bankshot build`, or link it with -cudart shared",
+        calls.front().library);
   return format("`{}` is not supported", name);
 }
 

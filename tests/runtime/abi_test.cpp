@@ -39,7 +39,7 @@ TEST(Exports, IncludeEverySymbolOfTheRealRuntime) {
 
 TEST(Exports, AreOnlyTheCAbi) {
   EXPECT_THAT(exports_of(BANKSHOT_STAND_IN),
-              testing::Each(testing::MatchesRegex("_*cu.*|bankshot_refuse_call|free|__gmon_start__")));
+              testing::Each(testing::MatchesRegex("_*cu.*|bankshot_[a-z_]+|free|__gmon_start__")));
 }
 
 TEST(Attributes, AreTheH100s) {

@@ -1,11 +1,41 @@
 """CuPy compiles all its kernels with NVRTC, its own among them."""
 
+import ctypes
 import functools
+import math
 import os
 from typing import Any
 
 from . import stand_in
 from .source_lines import relocated
+
+
+def adapt_settings(_: Any) -> None:
+    os.environ["CUPY_CACHE_DIR"] = stand_in.scratch_folder()  # a cubin from an earlier run would come without its PTX
+    os.environ["CUPY_CACHE_IN_MEMORY"] = "1"
+
+
+def _sort_on_host(cupy: Any) -> None:
+    """CuPy sorts with Thrust's kernels, which were compiled ahead."""
+    import numpy as np
+
+    def array_at(address: int, dtype: Any, shape: Any) -> Any:
+        memory = ctypes.c_char * (math.prod(shape) * np.dtype(dtype).itemsize)
+        return np.frombuffer(memory.from_address(address), dtype).reshape(shape)
+
+    def compute(name: str, source: Any, target: Any, function: Any) -> None:
+        with stand_in.open_memory():
+            target[...] = function(source, kind="stable")
+        operands = [stand_in.Operand(x.ctypes.data, x.nbytes, 1, 0, x is target) for x in (source, target)]
+        stand_in.add_operator(cupy.cuda.get_current_stream().ptr, name, operands, 0, False)
+
+    def sort(dtype: Any, data: int, _keys: int, shape: Any) -> None:
+        compute("cupy.sort", array_at(data, dtype, shape), array_at(data, dtype, shape), np.sort)
+
+    def argsort(dtype: Any, indices: int, data: int, _keys: int, shape: Any) -> None:
+        compute("cupy.argsort", array_at(data, dtype, shape), array_at(indices, np.intp, shape), np.argsort)
+
+    cupy.cuda.thrust.sort, cupy.cuda.thrust.argsort = sort, argsort
 
 
 def adapt(cupy: Any) -> None:
@@ -27,8 +57,8 @@ def adapt(cupy: Any) -> None:
         return product, names
 
     compiler._NVRTCProgram.compile = compile_with_ptx
-    os.environ["CUPY_CACHE_IN_MEMORY"] = "1"  # a cubin from an earlier run would come without its PTX
     # The pools hide overruns. The reductions of CUB were compiled ahead, to no PTX that an H100 would run.
     cupy.cuda.set_allocator(None)
     cupy._core.set_routine_accelerators([])
     cupy._core.set_reduction_accelerators([])
+    _sort_on_host(cupy)

@@ -1,11 +1,9 @@
 """CUTLASS's CuTe DSL, through the settings that it documents."""
 
-import atexit
 import functools
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +12,8 @@ from . import stand_in
 
 def adapt_settings(settings: Any) -> None:
     """Its shared runtime has CUDA's linked in and is stripped. It also comes as an archive, which leaves CUDA's out."""
-    folder = tempfile.mkdtemp()
-    owner = os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
-    shipped = Path(settings.get_prefix_dsl_libs().split(os.pathsep)[0])
+    folder = stand_in.scratch_folder()
+    shipped = Path(settings._get_libs_cand(settings.__file__).split(os.pathsep)[0])
     archive, runtime = shipped.with_name("libcuda_dialect_runtime_static.a"), Path(folder, shipped.name)
     link = ["gcc", "-shared", "-Wl,--whole-archive", str(archive), "-Wl,--no-whole-archive", "-o", str(runtime)]
     if not archive.exists() or not shutil.which("gcc") or subprocess.run(link, check=False).returncode != 0:

@@ -74,6 +74,8 @@ class _Call:
             return type(result)(self._on_device(element, transfers, reach_host) for element in result)
         if not isinstance(result, torch.Tensor) or reach_host:
             return result
+        if result.layout != torch.strided:
+            stand_in.refuse(f"`{self.operator}` makes a sparse tensor, which Bankshot does not support")
         if id(self.tensors.get(id(result))) in self.written:
             return self.tensors[id(result)]
         transfers.append(device_like(result))

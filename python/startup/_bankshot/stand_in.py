@@ -34,6 +34,10 @@ def path() -> str:
     return os.path.realpath(Path(__file__).parents[2] / "libbankshot_cudart.so")
 
 
+def address_of(function: str) -> int | None:
+    return ctypes.cast(getattr(_library, function, None) or 0, ctypes.c_void_p).value
+
+
 def note(text: str) -> None:
     _library.bankshot_note(text.encode())
 
@@ -52,6 +56,18 @@ def keep_ptx(cubin: bytes, *units: str) -> None:
         _library.bankshot_keep_ptx(cubin, "\n// bankshot: next unit\n".join(u.rstrip("\0") for u in units).encode())
 
 
+def scratch_folder() -> str:
+    """A new one, which lasts as long as this process."""
+    folder, owner = tempfile.mkdtemp(), os.getpid()
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    return folder
+
+
 @functools.cache
 def cache_folder(name: str) -> str:
     """Keeps what is built for the stand-in, and tuned by its times, apart from what a real GPU's runs use."""
@@ -61,9 +77,7 @@ def cache_folder(name: str) -> str:
         if kept.stat().st_uid == os.getuid():  # code is loaded from there
             (kept / name).mkdir(exist_ok=True)
             return str(kept / name)
-    root = tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, root, ignore_errors=True)
-    return str(Path(root, name))
+    return str(Path(scratch_folder(), name))
 
 
 @contextlib.contextmanager

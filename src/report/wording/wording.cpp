@@ -13,10 +13,11 @@ void put_in_words(Finding& finding) {
     word(*facts, finding);
     return true;
   });
-  if (finding.call.frames.empty() || finding.stack.empty()) return;
-  // The runtime's C++ overloads only pass their arguments on.
-  if (finding.stack.front().library && !finding.stack.front().source.file.ends_with("/cuda_runtime.h"))
-    finding.related.insert(finding.related.begin(), {finding.stack.front().source, "here in the library"});
+  if (finding.call.frames.empty() || finding.stack.empty() || !finding.stack.front().library) return;
+  // The runtime's C++ overloads only pass their arguments on, and what a framework generates is in no file.
+  const SourceLocation& inner = finding.stack.front().source;
+  if (!inner.file.ends_with("/cuda_runtime.h") && !inner.file.ends_with("/_bankshot/generated"))
+    finding.related.insert(finding.related.begin(), {inner, "here in the library"});
 }
 
 }  // namespace bankshot::report

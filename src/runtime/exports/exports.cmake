@@ -41,7 +41,7 @@ endforeach()
 # The driver's come from its headers, since NVIDIA's wheels have no libcuda.
 find_file(BANKSHOT_CUDA_H cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
 cmake_path(GET BANKSHOT_CUDA_H PARENT_PATH headers)
-foreach(header cuda.h cudaProfiler.h)
+foreach(header cuda.h cudaGL.h cudaProfiler.h)
   file(READ ${headers}/${header} text)
   string(REGEX MATCHALL "(CUDAAPI[ \n]+|#define +cu[A-Za-z0-9_]+ +|_PT(DS|SZ)\\()cu[A-Za-z0-9_]+" mentions "${text}")
   foreach(mention ${mentions})
