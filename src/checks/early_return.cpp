@@ -16,11 +16,17 @@ std::vector<std::string> lines_of(const std::string& path) {
   return lines;
 }
 
+constexpr std::size_t longest_line = 2000;  // std::regex recurses
+
+bool may_loop(const std::string& line) {
+  static const std::regex loops(R"(\b(for|while|do)\b)");
+  return line.size() > longest_line || std::regex_search(line, loops);
+}
+
 // A macro that stands as a statement may hide one.
 bool may_leave(const std::string& line) {
-  constexpr std::size_t longest = 2000;  // std::regex recurses
   static const std::regex leaves(R"(\b(return|goto)\b|(^|[;{}])\s*[A-Z][A-Z0-9_]{2,}\s*[(;])");
-  return line.size() > longest || std::regex_search(line, leaves);
+  return line.size() > longest_line || std::regex_search(line, leaves);
 }
 
 // The function of a frame reaches from the line that names it to the last that any of the kernel's code comes from.
@@ -36,6 +42,8 @@ bool function_may_leave(const KernelInfo& kernel, const Frame& frame) {
   if (first < 1 || last >= std::ssize(lines)) return true;
   const std::string name = frame.function.substr(frame.function.rfind(':') + 1);
   while (first > 1 && lines[first].find(name) == std::string::npos) --first;
+  // Only a loop leads from a later line back to the frame's.
+  if (std::none_of(lines.begin() + first, lines.begin() + frame.source.line + 1, may_loop)) last = frame.source.line;
   return std::any_of(lines.begin() + first, lines.begin() + last + 1, may_leave);
 }
 

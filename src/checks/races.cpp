@@ -1,6 +1,7 @@
 #include "checks/races.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <map>
 #include <ranges>
@@ -42,8 +43,11 @@ auto precedence(const Judged& judged) {
 
 class RaceAnalysis final : public analysis::Analysis {
  public:
-  RaceAnalysis(const analysis::Launch& launch, const machine::GlobalMemory& memory)
-      : launch_(launch), memory_(memory), state_(launch.kernel, launch.shape, launch.sample.total) {}
+  RaceAnalysis(const analysis::Launch& launch, const machine::Flows& flows, const machine::GlobalMemory& memory)
+      : launch_(launch),
+        flows_(flows),
+        memory_(memory),
+        state_(launch.kernel, launch.shape, launch.sample.total, flows.by_site) {}
 
   SyncObserver* add_sync_observer(std::size_t /*cpu_thread*/) override {
     return &checkers_.emplace_back(state_, launch_.config.grid, launch_.config.cluster);
@@ -62,9 +66,14 @@ class RaceAnalysis final : public analysis::Analysis {
 
     std::set<std::pair<std::uint32_t, std::uint32_t>> lines;
     std::set<std::uint32_t> stale_waits, outrun_copies;  // by route
+    std::set<int> pointers;
     for (const Judged& judged : races) {
       const Race& race = judged.race;
       if (!lines.insert(std::minmax({line_of(race.earlier), line_of(race.later)})).second) continue;
+      if (race.cause == Cause::restricted) {
+        report_exchange(sheet, judged, pointers);
+        continue;
+      }
       // One wrong parity makes every later use of its buffer a race.
       if (race.cause == Cause::not_waited_for && outrun_copies.contains(line_of(race.earlier))) continue;
       if (race.cause == Cause::old_phase) {
@@ -73,10 +82,9 @@ class RaceAnalysis final : public analysis::Analysis {
       }
       sheet.add(finding_of(*race.later.role->site, facts_of(judged)));
     }
-    if (std::ranges::any_of(checkers_, &RaceChecker::ran_wgmma)) report_early_touches(sheet);
 
     if (capped) sheet.record.gaps.push_back({GapKind::cap_reached, "pairs of lines that race", Judge::most_races});
-    if (state_.lost_history)
+    if (state_.lost_history || state_.room_for_shadows.ran_out)
       sheet.record.gaps.push_back(
           {GapKind::not_checked, "races with some accesses, for want of room for their history"});
   }
@@ -130,21 +138,18 @@ class RaceAnalysis final : public analysis::Analysis {
     return facts;
   }
 
-  void report_early_touches(analysis::Sheet& sheet) const {
-    const std::deque<Site>& sites = launch_.kernel.sites;
-    std::set<std::uint32_t> lines;
-    for (const EarlyTouch& early : launch_.kernel.early_touches) {
-      const Site& touch = sites[early.touch];
-      if (!lines.insert(touch.route).second) continue;
-      sheet.add(finding_of(touch, {.cause = Cause::registers_in_flight,
-                                   .reach = Reach::warp,
-                                   .earlier = {.stack = sites[early.wgmma].stack},
-                                   .later = {.stack = touch.stack},
-                                   .via = early.wait ? sites[*early.wait].stack : Stack{}}));
-    }
+  // It is shown at the declaration, once for each pointer.
+  void report_exchange(analysis::Sheet& sheet, const Judged& judged, std::set<int>& pointers) const {
+    const int index = std::countr_zero(judged.race.earlier.role->restricted & judged.race.later.role->restricted);
+    if (!pointers.insert(index).second) return;
+    const auto& [name, declaration] = flows_.restricted_pointers[index];
+    facts::Race facts = facts_of(judged);
+    facts.pointer = name;
+    sheet.add(finding_of({.source = declaration.source, .stack = {declaration}}, std::move(facts)));
   }
 
   const analysis::Launch& launch_;
+  const machine::Flows& flows_;
   const machine::GlobalMemory& memory_;
   LaunchState state_;
   std::deque<RaceChecker> checkers_;
@@ -152,8 +157,9 @@ class RaceAnalysis final : public analysis::Analysis {
 
 }  // namespace
 
-std::unique_ptr<analysis::Analysis> find_races(const analysis::Launch& launch, const machine::GlobalMemory& memory) {
-  return launch.options.looks_for(FindingKind::race) ? std::make_unique<RaceAnalysis>(launch, memory) : nullptr;
+std::unique_ptr<analysis::Analysis> find_races(const analysis::Launch& launch, const machine::Flows& flows,
+                                               const machine::GlobalMemory& memory) {
+  return launch.options.looks_for(FindingKind::race) ? std::make_unique<RaceAnalysis>(launch, flows, memory) : nullptr;
 }
 
 }  // namespace bankshot::checks

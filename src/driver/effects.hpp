@@ -23,11 +23,14 @@ struct Touch {
   Use use = Use::read;
   const Site* site = nullptr;  // in a kernel
   bool early = false;          // before the thread waited for the launch in front of it
+  bool late = false;           // after it may have let the launch behind it start
 };
 
 struct Effects {
   std::vector<Touch> touches{};
   bool signals_host = false;  // the kernel has a fence or an atomic whose scope is the system
+  bool releases = false;      // it has a fence or a release for other blocks, without which its flags say nothing
+  bool passes_on = false;     // it can let the launch behind it start before it has waited for the one in front
   bool waited = false;        // the kernel had to wait for something outside itself
 };
 

@@ -77,6 +77,22 @@ bool may_signal_host(const KernelInfo& kernel) {
   });
 }
 
+// The id of the first site with an opcode, or one past them all.
+std::size_t first_site_of(const KernelInfo& kernel, std::string_view opcode) {
+  return std::ranges::find(kernel.sites, opcode, &Site::opcode) - kernel.sites.begin();
+}
+
+void describe(Effects& effects, const KernelInfo& kernel, const Footprint& footprint) {
+  const std::size_t trigger = first_site_of(kernel, "griddepcontrol.launch_dependents");
+  effects.passes_on = trigger <= first_site_of(kernel, "griddepcontrol.wait");
+  effects.signals_host = may_signal_host(kernel);
+  effects.releases =
+      std::ranges::any_of(kernel.sites, [](const Site& site) { return site.releases && site.scope >= Scope::device; });
+  effects.touches.reserve(footprint.size());
+  for (const auto& [region, site, early] : footprint)
+    effects.touches.push_back({region, use_of(*site), site, early, site->id > trigger});
+}
+
 class KernelJob : public Job {
  public:
   KernelJob(Context& context, const KernelLaunch& request)
@@ -137,10 +153,7 @@ class KernelJob : public Job {
     context_.add_output(result.printed, result.complaints);
     seconds = result.record.time.known() ? 1e-6 * result.record.time.microseconds : result.record.seconds;
 
-    effects.signals_host = may_signal_host(engine::Device::info(*request_.kernel));
-    effects.touches.reserve(result.footprint.size());
-    for (const auto& [region, site, early] : result.footprint)
-      effects.touches.push_back({region, use_of(*site), site, early});
+    describe(effects, engine::Device::info(*request_.kernel), result.footprint);
 
     const Outcome outcome = result.outcome;
     if (fault_of(outcome) != CUDA_SUCCESS) context_.set_fault(fault_of(outcome));

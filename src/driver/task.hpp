@@ -25,8 +25,9 @@ struct Task {
 
   bool done = false;
   Clock clock{};
-  std::uint64_t launch_tick = 0;  // its own tick, if it was a launch
-  double end_seconds = 0;         // on the device's simulated clock
+  // Of a launch: its own tick, and those of the launches that may still run when it lets a dependent one start.
+  std::vector<std::uint64_t> overlapping{};
+  double end_seconds = 0;  // on the device's simulated clock
 
   std::uint64_t number = 0;  // in the order of issue
   std::size_t unmet = 0;     // of `after`

@@ -13,6 +13,7 @@
 #include "analysis/traffic.hpp"
 #include "checks/barrier_places.hpp"
 #include "checks/data_flow.hpp"
+#include "checks/early_touches.hpp"
 #include "checks/footprint.hpp"
 #include "checks/races.hpp"
 #include "costs/appraiser.hpp"
@@ -43,7 +44,8 @@ std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Lau
   using namespace analysis;
   std::vector<std::unique_ptr<Analysis>> list;
   list.push_back(checks::digest_data_flow(launch));
-  list.push_back(checks::find_races(launch, grid.device.memory));
+  list.push_back(checks::find_races(launch, *grid.program.flows, grid.device.memory));
+  list.push_back(checks::check_early_touches(launch, grid.program));
   list.push_back(checks::record_footprint(launch, footprint));
   list.push_back(checks::check_barrier_places(launch));
   list.push_back(values::check_values(launch, grid, parameters, written));

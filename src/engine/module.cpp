@@ -13,6 +13,7 @@
 #include "model/text.hpp"
 #include "ptx/parser.hpp"
 #include "values/member_bounds.hpp"
+#include "values/restricted_pointers.hpp"
 
 namespace bankshot::engine {
 namespace {
@@ -116,7 +117,9 @@ Kernel Module::decode(const ptx::LinkedFunction& function) {
                                      .least_frame_bytes = std::bind_front(&CodeHints::least_frame_bytes, &hints)},
                                     function);
 
-  if (options_.looks_for(FindingKind::out_of_bounds)) values::find_named_members(*program);
+  values::SourceTexts sources(options_.macros);
+  if (options_.looks_for(FindingKind::out_of_bounds)) values::find_named_members(*program, sources, device_.memory);
+  if (options_.looks_for(FindingKind::race)) values::find_restricted_pointers(*program, sources);
   KernelInfo& info = program->info;
   if (const auto resources = binary::kernel_resources(units_[function.unit].cubin, info.symbol))
     info.resources = *resources;

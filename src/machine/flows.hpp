@@ -71,19 +71,34 @@ struct Provenance {
   bool operator==(const Provenance&) const = default;
 };
 
-// Of a struct in shared memory.
 struct Member {
   std::string name{};
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
-  bool is_named = false;  // on the line of a site, with an index
+  bool is_array = false;
+  bool is_named = false;  // on the line of a site, and with an index there
+  bool is_indexed = false;
+};
+
+// The struct that a site's provenance starts with. More of them may follow.
+struct Structure {
+  std::vector<Member> members{};
+  std::uint64_t bytes = 0;  // 0 if none is known
+  bool is_sealed = false;   // no pointer into it is made, so every access names its member
+};
+
+// One that is declared `__restrict__`.
+struct RestrictedPointer {
+  std::string name{};
+  bankshot::Frame declaration{};
 };
 
 struct SiteFlow {
   const Instruction* instruction = nullptr;
   Provenance provenance{};
   SourceLocation narrow_product{};  // the 32-bit multiplication that a 64-bit address comes from
-  std::vector<Member> members{};
+  Structure structure{};
+  std::uint64_t restricted = 0;  // a bit for each of Flows::restricted_pointers that it may go through
 };
 
 // The statement that an instruction was decoded from.
@@ -98,6 +113,7 @@ struct Flows {
   std::vector<SiteFlow> by_site;
   std::deque<Site> places;
   std::vector<Origin> origins;   // like `by_instruction`, but only for an inquiry
+  std::vector<RestrictedPointer> restricted_pointers;
   std::uint64_t parameters = 0;  // where launches put the kernel's
   bool has_deadlines = false;    // a loop polls memory until a time has come
 

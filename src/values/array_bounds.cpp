@@ -25,7 +25,7 @@ Intent intent_of(const machine::Grid& grid, const machine::Provenance& provenanc
     std::memcpy(&pointer, &parameters[provenance.start], sizeof pointer);
   }
   const Region allocation = grid.device.memory.region_at(pointer);
-  return allocation.bytes == 0 ? Intent{} : Intent{Space::global, allocation, pointer != allocation.begin};
+  return allocation.bytes == 0 ? Intent{} : Intent{Space::global, allocation, pointer != allocation.begin, pointer};
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct Intent {
   Region region{};
   // A pointer into the middle of an allocation may belong to another, less an offset that the kernel adds back.
   bool doubtful = false;
+  std::uint64_t start = region.begin;  // where the pointer points
 };
 
 std::vector<Intent> find_intents(const machine::Grid& grid, std::span<const std::byte> parameters);
@@ -38,6 +39,7 @@ class ArrayBounds {
   void check_local(const machine::Warp& warp, const Site& site, LaneMask lanes,
                    const PerLane<std::uint64_t>& addresses);
 
+  const Intent& intent_of(const Site& site) const { return intents_[site.id]; }
   // Whether an access of the site was ever where its pointer points.
   bool stayed_inside(std::size_t site) const { return stayed_inside_[site] != 0; }
 

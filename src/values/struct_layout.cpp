@@ -11,8 +11,6 @@
 namespace bankshot::values {
 namespace {
 
-using Tokens = std::span<const ptx::Token>;
-
 // Of the last word of a type. A vector is aligned to its size, or to its element's if it has three.
 std::pair<std::uint64_t, std::uint64_t> size_and_alignment(std::string_view type) {
   static const std::map<std::string_view, std::uint64_t> sizes{
@@ -32,15 +30,16 @@ class Reader {
  public:
   explicit Reader(Tokens file) : file_(file) {}
 
-  std::vector<machine::Member> lay_out(std::string_view variable, std::uint64_t bytes) {
-    next_ = body_of(variable);
+  StructLayout lay_out(std::size_t type) {
+    if (std::ranges::count(file_, "pack", &ptx::Token::text) != 0) throw Error("#pragma pack");
+    next_ = body_of(type);
     while (!accept("}")) read_declaration();
-    if (machine::round_up(end_, alignment_) != bytes) throw Error("another size");
-    return members_;
+    if (members_.empty() || text(next_).starts_with("__")) throw Error("no members, or an attribute");
+    return {members_, machine::round_up(end_, alignment_)};
   }
 
  private:
-  std::string_view text(std::size_t index) const { return index < file_.size() ? file_[index].text : ""; }
+  std::string_view text(std::size_t index) const { return text_at(file_, index); }
   bool accept(std::string_view word) { return text(next_) == word && ++next_ > 0; }
 
   template <typename Holds>
@@ -48,9 +47,7 @@ class Reader {
     std::vector<std::size_t> found;
     for (std::size_t index = 0; index < file_.size(); ++index)
       if (holds(index)) found.push_back(index);
-    if (found.empty() ||
-        std::ranges::any_of(found, [&](std::size_t index) { return text(index - 1) != text(found[0] - 1); }))
-      throw Error("none, or several");
+    if (found.size() != 1) throw Error("none, or several");
     return found.front();
   }
 
@@ -61,19 +58,22 @@ class Reader {
     return false;
   }
 
-  // Just after the brace that opens the variable's type.
-  std::size_t body_of(std::string_view variable) const {
-    const std::size_t name = find_only([&](std::size_t index) {
-      return text(index) == variable && text(index + 1) == ";" &&
-             (text(index - 1) == "}" || follows(index, "__shared__"));
-    });
-    std::size_t brace = name;
-    if (text(name - 1) == "}")
-      while (brace > 0 && text(brace) != "{") --brace;
-    else
-      brace = 1 + find_only([&](std::size_t index) { return text(index) == text(name - 1) && text(index + 1) == "{"; });
-    if (!follows(brace, "struct")) throw Error("no struct");
-    return brace + 1;
+  // Just after the brace that opens the type.
+  std::size_t body_of(std::size_t type) {
+    if (text(type) != "}") {
+      const std::size_t name = find_only([&](std::size_t index) {
+        return text(index) == text(type) &&
+               (text(index + 1) == "{" || spells(file_, index - 1, {"}", text(type), ";"}));
+      });
+      type = text(name + 1) == "{" ? name + 1 : name - 1;
+    }
+    while (type > 0 && text(type) != "{") --type;
+    std::size_t keyword = type;
+    while (keyword > 0 && text(keyword) != "struct" && text(keyword) != ";" && text(keyword) != "}") --keyword;
+    next_ = keyword + 1;
+    alignment_ = read_alignment();
+    if (text(keyword) != "struct" || text(keyword - 1) == ">" || type - next_ > 1) throw Error("no plain struct");
+    return type + 1;
   }
 
   // The tokens from `index` up to one of `closers` or the end of a macro, with constants spelled out.
@@ -109,20 +109,25 @@ class Reader {
     return value;
   }
 
+  std::uint64_t read_alignment() {
+    return (accept("alignas") || accept("__align__")) && accept("(") ? read_constant(")") : 1;
+  }
+
   void read_declaration() {
-    std::uint64_t least_alignment = 1;
-    if ((accept("alignas") || accept("__align__")) && accept("(")) least_alignment = read_constant(")");
+    const std::uint64_t least_alignment = read_alignment();
     const auto is_word = [this](std::size_t index) {
       return index < file_.size() && file_[index].kind == ptx::Token::Kind::word;
     };
-    if (!is_word(next_) || !is_word(next_ + 1)) throw Error("no plain member");
+    if (!is_word(next_) || !is_word(next_ + 1) || text(next_) == "static") throw Error("no plain member");
     while (is_word(next_ + 2)) ++next_;
     const auto [size, natural_alignment] = size_and_alignment(text(next_++));
     const std::uint64_t alignment = std::max(least_alignment, natural_alignment);
     alignment_ = std::max(alignment_, alignment);
     do {
       machine::Member member{std::string(text(next_++)), machine::round_up(end_, alignment), size};
+      member.is_array = text(next_) == "[";
       while (accept("[")) member.bytes *= read_constant("]");
+      if (member.is_array && member.bytes == size) throw Error("an array of one, which stands for any number");
       end_ = member.offset + member.bytes;
       members_.push_back(std::move(member));
     } while (accept(","));
@@ -138,11 +143,11 @@ class Reader {
 
 }  // namespace
 
-std::vector<machine::Member> lay_out_struct(Tokens tokens, std::string_view variable, std::uint64_t bytes) {
+std::optional<StructLayout> lay_out_struct(Tokens file, std::size_t type) {
   try {
-    return Reader(tokens).lay_out(variable, bytes);
+    return Reader(file).lay_out(type);
   } catch (const Error&) {
-    return {};  // the source says more than this reader understands
+    return std::nullopt;  // the source says more than this reader understands
   }
 }
 

@@ -1,18 +1,21 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <string_view>
+#include <optional>
 #include <vector>
 
 #include "machine/flows.hpp"
-#include "ptx/lexer.hpp"
+#include "values/source_text.hpp"
 
 namespace bankshot::values {
 
-// The members of `__shared__ Type variable;`, as far as the tokens of its file plainly give them: a struct of scalars,
-// vectors and arrays of those, whose extents are constants of the file. Empty unless they come to exactly `bytes`.
-std::vector<machine::Member> lay_out_struct(std::span<const ptx::Token> tokens, std::string_view variable,
-                                            std::uint64_t bytes);
+struct StructLayout {
+  std::vector<machine::Member> members{};
+  std::uint64_t bytes = 0;
+};
+
+// The type that ends at a token of a file, if that plainly gives it: a struct of scalars, vectors and arrays of those,
+// whose extents are constants of the file.
+std::optional<StructLayout> lay_out_struct(Tokens file, std::size_t type);
 
 }  // namespace bankshot::values

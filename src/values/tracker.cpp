@@ -37,6 +37,7 @@ Tracker::Tracker(machine::Cluster& cluster, WrittenMemory* written, std::span<co
     : cluster_(cluster),
       flows_(*cluster.grid().program.flows),
       written_(written),
+      has_structures_(std::ranges::any_of(flows_.by_site, [](const auto& site) { return site.structure.bytes != 0; })),
       bounds_(intents, sightings_),
       registers_(warps_of(cluster)),
       shared_(cluster.grid(), written != nullptr),

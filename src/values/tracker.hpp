@@ -28,6 +28,7 @@ class Tracker final : public machine::Follower {
 
   const Sightings& sightings() const { return sightings_; }
   const ArrayBounds& bounds() const { return bounds_; }
+  const MemberBounds& member_bounds() const { return member_bounds_; }
 
   Events on_start(const std::byte* shared_memory, std::span<const std::uint64_t> blocks) override;
   void before(machine::Warp& warp, const machine::Instruction& instruction, LaneMask lanes) override;
@@ -76,6 +77,7 @@ class Tracker final : public machine::Follower {
   void before_shared_product(machine::Warp& warp, const machine::Instruction& instruction, LaneMask lanes);
 
   void check_bounds(const machine::Warp& warp, const MemoryAccess& access);
+  void check_members(const machine::Warp& warp, const MemoryAccess& access);
   WrittenBytes* written_at(const Site& site, std::uint64_t address);
   // These add what `lane` finds in some aligned bytes to `bytes_`.
   void read_global(const machine::Warp& warp, const Site& site, int lane, std::uint64_t address, std::uint32_t bytes);
@@ -91,6 +93,7 @@ class Tracker final : public machine::Follower {
   machine::Cluster& cluster_;
   const machine::Flows& flows_;
   WrittenMemory* written_;
+  bool has_structures_;  // at some site
   std::vector<machine::Warp*> warps_;
 
   Sightings sightings_{cluster_};

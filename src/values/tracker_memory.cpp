@@ -31,10 +31,20 @@ bool is_result(const Mark& mark, uint64_t bytes, uint32_t width) {
 
 inline void Tracker::check_bounds(const Warp& warp, const MemoryAccess& access) {
   bounds_.check(warp, access);
-  if (access.pattern.space != Space::shared) return;
-  if (dynamic_arrays_.watches()) dynamic_arrays_.note(access);
-  if (const machine::SiteFlow& site = flows_.by_site[access.site().id]; !site.members.empty())
-    member_bounds_.check(warp, access, site);
+  if (dynamic_arrays_.watches() && access.pattern.space == Space::shared) dynamic_arrays_.note(access);
+  if (has_structures_) [[unlikely]]
+    check_members(warp, access);
+}
+
+void Tracker::check_members(const Warp& warp, const MemoryAccess& access) {
+  const Site& site = access.site();
+  const machine::Structure& structure = flows_.by_site[site.id].structure;
+  const Intent& intent = bounds_.intent_of(site);
+  if (structure.bytes == 0 || intent.space != access.pattern.space) return;
+  const uint64_t start = intent.start + (intent.space == Space::shared ? warp.shared_origin() : 0);
+  if (access.begin() < start || access.end() > start - intent.start + intent.region.begin + intent.region.bytes) return;
+  member_bounds_.check(warp, site, access.pattern.lanes, intent.space, structure,
+                       [&](int lane) { return access.address(lane) - start; });
 }
 
 WrittenBytes* Tracker::written_at(const Site& site, uint64_t address) {

@@ -30,6 +30,13 @@ void Tracker::move_local(Warp& warp, const Placement& placement, LaneMask lanes,
 
 void Tracker::on_local_access(Warp& warp, const Site& site, LaneMask lanes, const PerLane<uint64_t>& addresses) {
   bounds_.check_local(warp, site, lanes, addresses);
+  if (const machine::Structure& structure = flows_.by_site[site.id].structure; structure.bytes != 0) {
+    const uint64_t start = warp.frame().stack_begin + bounds_.intent_of(site).start;
+    const auto offset_of = [&](int lane) { return static_cast<uint32_t>(addresses[lane]) - start; };
+    LaneMask inside = 0;
+    for (const int lane : each_lane(lanes)) inside |= offset_of(lane) < structure.bytes ? lane_bit(lane) : 0;
+    member_bounds_.check(warp, site, inside, Space::local, structure, offset_of);
+  }
   move_local(warp, placement_of(site), lanes, addresses);
 }
 

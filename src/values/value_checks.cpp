@@ -15,7 +15,10 @@ class ValueChecks final : public analysis::Analysis {
  public:
   ValueChecks(const analysis::Launch& launch, machine::Grid& grid, std::span<const std::byte> parameters,
               WrittenMemory& written)
-      : options_(launch.options), flows_(*grid.program.flows), intents_(find_intents(grid, parameters)) {
+      : sites_(launch.kernel.sites),
+        options_(launch.options),
+        flows_(*grid.program.flows),
+        intents_(find_intents(grid, parameters)) {
     using enum FindingKind;
     if (!launch.sample.is_whole()) written.assume_all_written();
     if (std::ranges::none_of(std::array{uninitialised, out_of_bounds, sync_misuse, numeric},
@@ -33,7 +36,7 @@ class ValueChecks final : public analysis::Analysis {
     std::vector<Sightings::Sighting> sightings;
     for (const auto& tracker : trackers_)
       for (Sightings::Sighting& sighting : tracker->sightings().all())
-        if (options_.looks_for(sighting.finding.kind) && !is_doubtful(sighting))
+        if (options_.looks_for(sighting.finding.kind) && !is_doubtful(sighting) && !is_misplaced(sighting))
           sightings.push_back(std::move(sighting));
     for (Finding& finding : earliest_findings(std::move(sightings))) sheet.add(std::move(finding));
   }
@@ -50,6 +53,17 @@ class ValueChecks final : public analysis::Analysis {
     return true;
   }
 
+  // The compiler may have moved an access here from another line, if the one that this line names is elsewhere on it.
+  bool is_misplaced(const Sightings::Sighting& sighting) const {
+    const auto met_named = [this](const Site& site) {
+      return std::ranges::any_of(trackers_, [&](const auto& one) { return one->member_bounds().met_named(site); });
+    };
+    const Site& own = *sighting.site;
+    if (sighting.finding.facts_as<facts::MemberOverrun>() == nullptr || met_named(own)) return false;
+    return std::ranges::any_of(sites_, [&](const Site& site) { return site.route == own.route && met_named(site); });
+  }
+
+  const std::deque<Site>& sites_;
   const RunOptions& options_;
   const machine::Flows& flows_;
   const std::vector<Intent> intents_;

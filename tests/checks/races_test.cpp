@@ -64,6 +64,9 @@ const std::vector<Case> between_threads = {
     {{"no_barrier_in_global"}, {"global written", "global read"}, "add `__syncthreads()` between line"},
     {{"flag_without_fence"}, {"message written", "flag set", "message read"}, "add `__threadfence()` before line"},
     {{"flag_with_block_fence"}, {"message written", "narrow fence", "message read"}, "the scope of the device"},
+    {{"relaxed_reader"}, {"// released", "relaxed poll", "not acquired"}, "read it with acquire order"},
+    {{"reader_with_block_fence"}, {"// released", "reader's narrow fence", "not acquired"}, "the scope of the device"},
+    {{"close_sums_of_warps"}, {"close sums"}, "the values differ"},
     {{"ticket_before_the_others"}, {"part written", "parts read"}, "`__syncthreads()`"},
     {{"atomics_of_a_block"}, {"narrow atomic"}, "drop `_block`"},
     {{"guard_before_atomic"}, {"guard read", "guarded atomic"}, "only one of them is atomic"},
@@ -77,6 +80,10 @@ const std::vector<Case> between_threads = {
     {{"flag_with_writers_fence"}, {"message written", "message read"}, "the reader has none", warning},
     {{"prefetch_dropped"}, {"loaded ahead", "stage reused"}, "never used", warning},
     {{"seeded_swap"}, {"first guess", "swap"}, "first guess", warning},
+    {{"exchange_through_restrict"},
+     {"// restricted", "written through it", "read through it"},
+     "from `slots`",
+     warning},
 };
 
 const std::vector<Case> of_asynchronous_units = {
@@ -90,11 +97,12 @@ const std::vector<Case> of_asynchronous_units = {
     {{"elected", "warp_sync"}, {"written by all lanes", "read after the phase"}, "`tile`"},
     {{"multiply", "proxy_fence"}, {"factor written", "product started"}, "`fence.proxy.async`"},
     {{"multiply", "barrier"}, {"factor written", "product started"}, "`__syncthreads()`"},
+    {{"read_sums", "wait"}, {"product left pending", "short wait", "sums read"}, "reads the sums"},
+    {{"reload_factor", "wait"}, {"factor in use", "factor loaded"}, "overwrites a factor"},
     {{"neighbours", "first_sync"}, {"neighbour written"}, "may not have started"},
     {{"neighbours", "last_sync"}, {"neighbour read"}, "may have exited"},
 
     {{"load", "fence_after_reads"}, {"stage read", "stage loaded"}, "`fence.proxy.async`", warning},
-    {{"sums_read_early", "none"}, {"product left pending", "short wait", "sums read"}, "in flight", warning},
 };
 
 INSTANTIATE_TEST_SUITE_P(Threads, Race, testing::ValuesIn(between_threads), testing::PrintToStringParamName());
@@ -102,17 +110,24 @@ INSTANTIATE_TEST_SUITE_P(Units, Race, testing::ValuesIn(of_asynchronous_units), 
 
 TEST(CorrectKernels, HaveNoRace) {
   std::vector<end_to_end::Words> cases;
-  for (const char* name :
-       {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block", "shuffle_and_syncwarp",
-        "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding", "look_back", "grid_barrier"})
+  for (const char* name : {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block",
+                           "shuffle_and_syncwarp", "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding",
+                           "look_back", "grid_barrier", "own_through_restrict"})
     cases.push_back({name});
-  for (const char* name : {"store", "load", "elected", "multiply", "neighbours"}) cases.push_back({name, "none"});
+  for (const char* name : {"store", "load", "elected", "multiply", "read_sums", "reload_factor", "neighbours"})
+    cases.push_back({name, "none"});
   for (const end_to_end::Words& arguments : cases) {
     const auto outcome = run_case(arguments, {"--threads", "3"});
     EXPECT_EQ(outcome.output, "cudaSuccess\n") << arguments.front();
     EXPECT_TRUE(outcome.findings_of(FindingKind::race).empty()) << outcome.errors;
     EXPECT_TRUE(outcome.launches.at(0).gaps.empty()) << outcome.errors;
   }
+}
+
+TEST(Races, OfRestrictedPointersFollowTheMacrosOfTheCommandLine) {
+  const auto outcome = run_case({"exchange_through_restrict"}, {"-DUNRESTRICTED"});
+  EXPECT_EQ(outcome.output, "cudaSuccess\n");
+  EXPECT_THAT(outcome.findings_of(FindingKind::race), testing::IsEmpty()) << outcome.errors;
 }
 
 TEST(Races, AreTheSameOnAnyNumberOfThreads) {

@@ -1,1 +1,1 @@
-bankshot_tests(values end_to_end bankshot_values)
+bankshot_tests(values end_to_end bankshot_values bankshot_ptx bankshot_machine)

@@ -88,7 +88,7 @@ void GlobalHistory::hand_over(Visit& visit, std::uint64_t zones_to_watch) {
 
 void GlobalHistory::watch(WatchedAllocation& allocation, std::uint64_t zones) {
   if ((zones & ~allocation.watched) == 0) return;
-  if (!allocation.shadow) allocation.shadow.emplace(allocation.region);
+  if (!allocation.shadow) allocation.shadow.emplace(allocation.region, &bench_.launch.room_for_shadows);
   allocation.watched |= zones;
   if ((zones & allocation.listed_zones) == 0) return;
   allocation.listed_zones &= ~zones;

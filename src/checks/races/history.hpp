@@ -81,13 +81,14 @@ void remember(LaunchState& launch, Shadow& shadow, const Role& role, const Piece
   Shadow::Plane& plane = shadow.plane(role.access, piece);
   Witnesses witnesses(launch, role, piece, stamp, current);
   for (int way = 0; way < Shadow::ways; ++way) {
-    Shadow::Cell& cell = shadow.cell(plane, way, piece);
-    const Stamp held = cell.load(std::memory_order_relaxed);
+    Shadow::Cell* cell = shadow.cell(plane, way, piece);
+    if (cell == nullptr) return;
+    const Stamp held = cell->load(std::memory_order_relaxed);
     const auto verdict = held == 0 || is_over(held) ? Witnesses::Verdict::replace : witnesses.weigh(held);
-    if (verdict == Witnesses::Verdict::replace) cell.store(stamp, std::memory_order_relaxed);
+    if (verdict == Witnesses::Verdict::replace) cell->store(stamp, std::memory_order_relaxed);
     if (verdict != Witnesses::Verdict::look_further) return;
   }
-  join_crowd(launch, shadow.crowd(plane, piece.shift), piece, stamp, is_over);
+  if (Shadow::Crowd* crowd = shadow.crowd(plane, piece.shift)) join_crowd(launch, *crowd, piece, stamp, is_over);
 }
 
 // An access that a shadow holds.

@@ -52,6 +52,10 @@ bool Inspection::is_proxied(const Deed& deed, LaneMask lanes) const {
 Inspection::Trouble Inspection::trouble_with(const Role& earlier, const Deed& deed, LaneMask lanes) const {
   if (!bench_.order.precedes(deed, actor_.warp, lanes)) return Trouble::unordered;
   if (earlier.site->read_only || role_.site->read_only) return Trouble::promised;
+  if (earlier.writes && !role_.writes && (earlier.restricted & role_.restricted) != 0) {
+    const bool own = deed.cluster == bench_.order.cluster() && deed.doer == actor_.warp && deed.lanes == lanes;
+    if (!own || !std::has_single_bit(lanes)) return Trouble::exchanged;
+  }
   const bool crosses_proxies = role_.site->async_proxy && !earlier.site->async_proxy;
   // A load from global memory has long returned by the time that a copy of anything computed gets there.
   const bool matters = earlier.writes || space_ == Space::shared;
@@ -63,8 +67,15 @@ bool Inspection::repeats(const Role& earlier, int lane, std::uint64_t address, s
   if (values_ == nullptr) return unchanged_;
   const std::byte* memory =
       space_ == Space::shared ? bench_.shared_memory + address : reinterpret_cast<const std::byte*>(address);
-  return are_same_value(*role_.site, memory, values_ + lane * role_.site->width + (address - access_->address(lane)),
-                        bytes);
+  const std::uint64_t start = access_->address(lane);
+  const auto stores_it = [&](int one) {
+    return std::memcmp(memory, values_ + one * role_.site->width + (address - start), bytes) == 0;
+  };
+  if (stores_it(lane)) return true;
+  // Each lane's sum is rounded in its own way, and the one that stayed is that of some lane.
+  for (const int other : each_lane(role_.site->use.reduced ? actor_.lanes : 0))
+    if (access_->address(other) == start && stores_it(other)) return true;
+  return false;
 }
 
 void Inspection::examine(const Held& held, const Piece& piece) {
@@ -114,7 +125,9 @@ void Inspection::examine(const Held& held, const Piece& piece) {
 void Inspection::report(Race race, Trouble trouble, const Deed& deed, const Held& held) {
   if (trouble == Trouble::unordered) return bench_.judge.weigh_unordered(race, deed, (held.stamp & agreed_bit) != 0);
   const Role& earlier = *race.earlier.role;
-  if (trouble == Trouble::promised)
+  if (trouble == Trouble::exchanged)
+    race.cause = Cause::restricted;
+  else if (trouble == Trouble::promised)
     race.cause = earlier.writes ? Cause::read_only_path : Cause::read_only_then_written;
   else
     race.cause = earlier.agent == AgentKind::write ? Cause::no_proxy_fence : Cause::no_proxy_fence_tolerated;

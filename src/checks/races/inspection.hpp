@@ -36,7 +36,7 @@ class Inspection {
         space_(space),
         stamp_(stamp),
         planes_(Shadow::planes_of(role.conflicts)),
-        exacting_(role.site->async_proxy || role.site->read_only) {}
+        exacting_(role.site->async_proxy || role.site->read_only || (role.restricted != 0 && !role.writes)) {}
 
   // A store of the bytes that are there already does not race with the store that put them there.
   void compare_values(const MemoryAccess& access, const std::byte* values) {
@@ -63,14 +63,15 @@ class Inspection {
     const Stamp own = stamp_ | piece.lanes;
     if (role_.access != AccessClass::write)
       return remember(bench_.launch, shadow_, role_, piece, own, true, [this](Stamp held) { return is_over(held); });
-    Shadow::Cell& cell = shadow_.cell(shadow_.plane(AccessClass::write, piece), 0, piece);
-    if (agreed || (cell.load(std::memory_order_relaxed) ^ own) >> lane_field_bits == 0) [[unlikely]]
-      return record_again(cell, piece, agreed);
-    cell.store(own, std::memory_order_relaxed);
+    Shadow::Cell* cell = shadow_.cell(shadow_.plane(AccessClass::write, piece), 0, piece);
+    if (cell == nullptr) return;
+    if (agreed || (cell->load(std::memory_order_relaxed) ^ own) >> lane_field_bits == 0) [[unlikely]]
+      return record_again(*cell, piece, agreed);
+    cell->store(own, std::memory_order_relaxed);
   }
 
  private:
-  enum class Trouble : std::uint8_t { none, unordered, unproxied, promised };
+  enum class Trouble : std::uint8_t { none, unordered, unproxied, promised, exchanged };
 
   bool is_over(Stamp held) const {
     if (held - bench_.origin < bench_.settled) return true;

@@ -1,6 +1,7 @@
 #include "checks/races/judge.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 namespace bankshot::checks {
@@ -83,9 +84,13 @@ void Judge::weigh_unordered(Race race, const Deed& deed, bool agreed) {
 
   const Party& reader = reader_of(race);
   if (order_.is_glimpsed(deed, race.later.warp, lane_bit(race.later.lane))) {
-    race.cause = !later.read_only ? Cause::no_acquire : Cause::read_only_path;
-    if (reads_through_l1(later)) add(race);
-    return;
+    if (!reads_through_l1(later)) return;
+    if (later.read_only)
+      race.cause = Cause::read_only_path;
+    else
+      blame_reader(race);
+    known = pair;
+    return add(race);
   }
   if (seeds_swap(race))
     race.cause = Cause::seeds_swap;
@@ -183,6 +188,28 @@ void Judge::blame_flag(Race& race) const {
     }
     return;
   }
+}
+
+// A reader with no fence is an idiom from before the memory model. One that asks for too little order is a mistake.
+void Judge::blame_reader(Race& race) const {
+  race.cause = Cause::no_acquire;
+  for (const Role& role : std::span(launch_.roles.by_site).first(race.later.role->site->id) | std::views::reverse) {
+    const Site& site = *role.site;
+    const bool is_narrow_fence = site.fence == Fence::memory && site.scope < Scope::device;
+    if (is_narrow_fence && race.via == nullptr) race.via = &site;
+    const auto is_this = [&](const Role& other) { return &other == &role; };
+    if (!is_flag_read(role) || site.space == Space::shared ||
+        !notes_.precedes(std::nullopt, race.later.warp, race.later.lane, is_this))
+      continue;
+    if (race.via != nullptr) {
+      race.cause = Cause::narrow_fence;
+    } else if (site.opcode.find(".relaxed") != std::string::npos) {
+      race.cause = Cause::relaxed_flag;
+      race.via = &site;
+    }
+    return;
+  }
+  race.via = nullptr;
 }
 
 Judge::Key Judge::key_of(const Race& race) const {

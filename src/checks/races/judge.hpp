@@ -78,6 +78,7 @@ class Judge {
   void find_cause(Race& race, const Deed& deed) const;
   bool is_left_out(const Race& race, Deed deed) const;
   void blame_flag(Race& race) const;
+  void blame_reader(Race& race) const;
   Key key_of(const Race& race) const;
 
   const LaunchState& launch_;

@@ -15,10 +15,11 @@ namespace bankshot::checks {
 struct LaunchState {
   static constexpr std::int64_t list_bytes = 96 << 20;
 
-  LaunchState(const KernelInfo& kernel, const ClusterShape& cluster_shape, std::uint64_t cluster_count)
+  LaunchState(const KernelInfo& kernel, const ClusterShape& cluster_shape, std::uint64_t cluster_count,
+              std::span<const machine::SiteFlow> flows = {})
       : shape(cluster_shape),
         clusters(cluster_count),
-        roles(kernel, shape),
+        roles(kernel, shape, flows),
         format(kernel.sites.size(), warps(), clusters),
         agreed_lines(roles.routes) {}
 
@@ -44,6 +45,7 @@ struct LaunchState {
 
   std::atomic<std::int64_t> room_for_runs = list_bytes;  // then reads go to the shadow, which is only slower
   std::atomic<std::int64_t> room_for_crowds = list_bytes;
+  ShadowRoom room_for_shadows;
   std::atomic<bool> lost_history = false;
 };
 

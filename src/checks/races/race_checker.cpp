@@ -70,7 +70,7 @@ void RaceChecker::on_read(const MemoryAccess& access) {
   if (access.pattern.space == Space::shared) {
     if (judge_.has_unread_stores()) [[unlikely]]
       note_shared_read(access);
-    if (!shared_.log_read(access, stamp)) inspect_read(shared_.shadow(), role, access);
+    if (role.restricted != 0 || !shared_.log_read(access, stamp)) inspect_read(shared_.shadow(), role, access);
   } else if (Shadow* shadow = global_.prepare_read(role, access, stamp)) {
     inspect_read(*shadow, role, access);
   }
@@ -174,7 +174,6 @@ void RaceChecker::on_transfer(const BulkTransfer& transfer) {
   const Actor& issuer = transfer.issuer;
   const Role& role = launch_.roles[*issuer.site];
   if (is_worn_out() || transfer.ranges.empty()) return;
-  ran_wgmma_ |= role.agent == AgentKind::wgmma;
   const bool shared = transfer.space == Space::shared;
   Stamp lanes = lanes_field(issuer.lanes);
   if (transfer.mbarrier) {

@@ -21,7 +21,6 @@ class RaceChecker final : public SyncObserver {
 
   // When every cluster of the launch has ended.
   const Judge& finish();
-  bool ran_wgmma() const { return ran_wgmma_; }
 
   Events on_start(const std::byte* shared_memory, std::span<const std::uint64_t> blocks) override;
   void on_end() override;
@@ -78,7 +77,6 @@ class RaceChecker final : public SyncObserver {
   BlockLifetimes lifetimes_;
   SharedHistory shared_;
   GlobalHistory global_;
-  bool ran_wgmma_ = false;
 
   // Of the store that is under way.
   const std::byte* values_ = nullptr;

@@ -44,7 +44,8 @@ bool is_narrow(const Site& site, const ClusterShape& shape) {
 
 }  // namespace
 
-Roles::Roles(const KernelInfo& kernel, const ClusterShape& shape) : by_site(kernel.sites.size()) {
+Roles::Roles(const KernelInfo& kernel, const ClusterShape& shape, std::span<const machine::SiteFlow> flows)
+    : by_site(kernel.sites.size()) {
   const bool narrow_scopes =
       std::ranges::any_of(kernel.sites, [&](const Site& site) { return is_narrow(site, shape); });
   only_block_barriers = shape.blocks == 1;
@@ -75,6 +76,7 @@ Roles::Roles(const KernelInfo& kernel, const ClusterShape& shape) : by_site(kern
     role.conflicts = conflicts_of(role.access, narrow_scopes);
     routes = std::max(routes, site.route + 1);
     role.slot = slots++;
+    if (!flows.empty()) role.restricted = flows[site.id].restricted;
     copies_in_bulk |= role.agent == AgentKind::mbarrier;
   }
 }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "machine/flows.hpp"
 #include "model/kernel_info.hpp"
 #include "model/sync_events.hpp"
 
@@ -24,15 +26,16 @@ struct Role {
   AccessClass access = AccessClass::read;
   AgentKind agent = AgentKind::read;
   bool writes = false;
-  bool lingers = false;        // a barrier does not end it: it is asynchronous, or promises that nobody writes
-  bool needs_notes = false;    // it is a flag's access, or its value may be dropped
-  std::uint8_t conflicts = 0;  // a bit for each class that it may race with
-  std::uint32_t slot = 0;      // its number among the sites that touch memory
+  bool lingers = false;          // a barrier does not end it: it is asynchronous, or promises that nobody writes
+  bool needs_notes = false;      // it is a flag's access, or its value may be dropped
+  std::uint8_t conflicts = 0;    // a bit for each class that it may race with
+  std::uint32_t slot = 0;        // its number among the sites that touch memory
+  std::uint64_t restricted = 0;  // as in its SiteFlow
 };
 
 // The roles of a kernel's sites, and the ways in which its threads can synchronise at all.
 struct Roles {
-  Roles(const KernelInfo& kernel, const ClusterShape& shape);
+  Roles(const KernelInfo& kernel, const ClusterShape& shape, std::span<const machine::SiteFlow> flows);
 
   const Role& operator[](const Site& site) const { return by_site[site.id]; }
 

@@ -9,6 +9,8 @@ namespace bankshot::checks {
 namespace {
 
 constexpr std::size_t first_chunk_bytes = 4 << 10, largest_chunk_bytes = 1 << 20;
+// With the page's own table, and the other checks' bits for its bytes, that makes three times its size.
+constexpr std::int64_t room_for_page = Shadow::page_bytes * 5 / 2;
 
 // The system gives large blocks as pages of zeros that take no memory until they are touched.
 template <typename T>
@@ -20,9 +22,20 @@ T* allocate_zeroed(std::size_t count) {
 
 }  // namespace
 
-Shadow::Shadow(Region region)
-    : first_page_(region.begin >> page_shift),
+Shadow::Shadow(Region region, ShadowRoom* room)
+    : room_(room),
+      first_page_(region.begin >> page_shift),
       pages_(allocate_zeroed<std::atomic<Page*>>((region.bytes >> page_shift) + 2)) {}
+
+bool Shadow::claim(std::size_t bytes) {
+  if (room_ == nullptr) return true;
+  const bool fits = room_->bytes >= static_cast<std::int64_t>(bytes);
+  if (fits)
+    room_->bytes -= static_cast<std::int64_t>(bytes);
+  else
+    room_->ran_out = true;
+  return fits;
+}
 
 template <typename T>
 T* Shadow::take(std::size_t count) {
@@ -38,7 +51,10 @@ T* Shadow::take(std::size_t count) {
 Shadow::Plane& Shadow::make_plane(std::uint64_t address, int index) {
   const std::scoped_lock lock(mutex_);
   std::atomic<Page*>& slot = pages_[(address >> page_shift) - first_page_];
-  if (slot == nullptr) slot.store(take<Page>(1), std::memory_order_release);
+  if (slot == nullptr) {
+    slot.store(take<Page>(1), std::memory_order_release);
+    if (room_ != nullptr) room_->bytes += room_for_page;
+  }
   Page& page = *slot;
   if (page.planes[index] == nullptr) {
     page.planes[index].store(take<Plane>(1), std::memory_order_release);
@@ -49,21 +65,20 @@ Shadow::Plane& Shadow::make_plane(std::uint64_t address, int index) {
 
 Shadow::Cell* Shadow::make_way(Plane& plane, int way, int shift) {
   const std::scoped_lock lock(mutex_);
-  if (plane.cells[way] == nullptr) {
-    const std::size_t count = page_bytes >> shift;
+  const std::size_t count = page_bytes >> shift;
+  if (plane.cells[way] == nullptr && claim(count * sizeof(Cell)))
     plane.cells[way].store(all_cells_.emplace_back(take<Cell>(count), count).data(), std::memory_order_release);
-  }
   return plane.cells[way];
 }
 
-Shadow::Crowd& Shadow::crowd(Plane& plane, int shift) {
-  if (Crowd* crowd = plane.crowd) return *crowd;
+Shadow::Crowd* Shadow::crowd(Plane& plane, int shift) {
+  if (Crowd* crowd = plane.crowd) return crowd;
   const std::scoped_lock lock(mutex_);
-  if (plane.crowd == nullptr) {
+  if (plane.crowd == nullptr && claim((page_bytes >> shift) * sizeof(std::vector<Stamp>))) {
     crowds_.emplace_back().by_cell.resize(page_bytes >> shift);
     plane.crowd = &crowds_.back();
   }
-  return *plane.crowd;
+  return plane.crowd;
 }
 
 void Shadow::clear() {

@@ -25,6 +25,12 @@ struct Piece {
   std::uint64_t bytes() const { return std::uint64_t{1} << shift; }
 };
 
+// What the shadows of a launch's global memory may still take. Each page that they cover adds to it.
+struct ShadowRoom {
+  std::atomic<std::int64_t> bytes = 160 << 20;
+  std::atomic<bool> ran_out = false;
+};
+
 // The accesses that some memory has seen. Each page has a plane of cells for every class of access and size of piece
 // that occurs in it, so a coalesced access of a whole warp takes one cell and nothing is ever split. CPU threads use
 // the cells without locks: each is one word.
@@ -63,7 +69,8 @@ class Shadow {
   }
   static std::size_t cell_index(std::uint64_t address, int shift) { return address % page_bytes >> shift; }
 
-  explicit Shadow(Region region);
+  // Without `room` it has no limit.
+  explicit Shadow(Region region, ShadowRoom* room = nullptr);
 
   // Null if nothing in it has been recorded.
   Page* find_page(std::uint64_t address) const {
@@ -75,11 +82,13 @@ class Shadow {
     Plane* plane = page == nullptr ? nullptr : page->planes[index].load(std::memory_order_acquire);
     return plane != nullptr ? *plane : make_plane(piece.address, index);
   }
-  Cell& cell(Plane& plane, int way, const Piece& piece) {
+  // These give null when there is no room.
+  Cell* cell(Plane& plane, int way, const Piece& piece) {
     Cell* cells = plane.cells[way].load(std::memory_order_acquire);
-    return (cells != nullptr ? cells : make_way(plane, way, piece.shift))[cell_index(piece.address, piece.shift)];
+    if (cells == nullptr) cells = make_way(plane, way, piece.shift);
+    return cells == nullptr ? nullptr : cells + cell_index(piece.address, piece.shift);
   }
-  Crowd& crowd(Plane& plane, int shift);
+  Crowd* crowd(Plane& plane, int shift);
 
   // Not while other threads use it.
   void clear();
@@ -91,9 +100,11 @@ class Shadow {
 
   Plane& make_plane(std::uint64_t address, int index);
   Cell* make_way(Plane& plane, int way, int shift);
+  bool claim(std::size_t bytes);
   template <typename T>
   T* take(std::size_t count);
 
+  ShadowRoom* room_;
   std::uint64_t first_page_;
   std::unique_ptr<std::atomic<Page*>[], Free> pages_;
 

@@ -23,6 +23,16 @@ void for_each_pageable_side(const machine::GlobalMemory& memory, const Work& wor
       visit(span, side == &copy->from);
 }
 
+void note_overlap(Task& task, std::uint64_t tick, const Effects& effects) {
+  constexpr std::size_t longest_chain = 8;
+  const auto* launch = std::get_if<KernelLaunch>(&task.work);
+  if (launch == nullptr) return;
+  if (launch->config.programmatic && effects.passes_on && !task.after.empty())
+    task.overlapping = task.after.front()->overlapping;
+  if (task.overlapping.size() == longest_chain) task.overlapping.erase(task.overlapping.begin());
+  task.overlapping.push_back(tick);
+}
+
 }  // namespace
 
 Checks::Checks(Context& context)
@@ -65,8 +75,8 @@ void Checks::on_done(Task& task, const Effects& effects) {
   task.clock.join(history_.host());
   stream_races_.check(task, deed, effects);
   const bool had_overflowed = history_.has_overflowed();
-  const std::uint64_t tick = history_.add(std::move(deed), task.clock, effects.touches)->tick;
-  if (std::holds_alternative<KernelLaunch>(task.work)) task.launch_tick = tick;
+  const std::uint64_t tick = history_.add(std::move(deed), task.clock, effects)->tick;
+  note_overlap(task, tick, effects);
   if (history_.has_overflowed() && !had_overflowed)
     context_.journal.add_gap(
         {GapKind::not_checked, format("races among more than {} streams at once", History::max_timelines)});

@@ -22,13 +22,13 @@ std::size_t History::timeline_after(const Clock& clock) {
   return timelines_.size() - 1;
 }
 
-std::shared_ptr<const Actor> History::add(facts::Deed deed, Clock& clock, const std::vector<Touch>& touches) {
+std::shared_ptr<const Actor> History::add(facts::Deed deed, Clock& clock, const Effects& effects) {
   const std::size_t index = timeline_after(clock);
   Timeline& timeline = timelines_[index];
   clock.raise(index, timeline.last_tick = ++ticks_);
-  const auto actor = std::make_shared<const Actor>(Actor{std::move(deed), ticks_, clock});
-  for (const Touch& touch : touches)
-    timeline.uses[static_cast<std::size_t>(touch.use)].assign(touch.region, {actor, touch.use, touch.site});
+  const auto actor = std::make_shared<const Actor>(Actor{std::move(deed), ticks_, clock, effects.releases});
+  for (const Touch& touch : effects.touches)
+    timeline.uses[static_cast<std::size_t>(touch.use)].assign(touch.region, {actor, touch.use, touch.site, touch.late});
   return actor;
 }
 

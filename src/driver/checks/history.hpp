@@ -18,12 +18,14 @@ struct Actor {
   facts::Deed deed{};
   std::uint64_t tick = 0;
   Clock clock{};
+  bool releases = false;  // as in its Effects
 };
 
 struct PastUse {
   std::shared_ptr<const Actor> actor{};
   Use use = Use::read;
   const Site* site = nullptr;
+  bool late = false;  // as in its Touch
 
   bool writes() const { return is_write(use, site); }
   facts::Deed deed() const;
@@ -39,7 +41,7 @@ class History {
   static constexpr std::size_t max_timelines = 256;
 
   // Puts a task on a timeline whose work all comes before it, and raises its clock there.
-  std::shared_ptr<const Actor> add(facts::Deed deed, Clock& clock, const std::vector<Touch>& touches);
+  std::shared_ptr<const Actor> add(facts::Deed deed, Clock& clock, const Effects& effects);
   // The uses of those bytes that `clock` does not come after.
   void visit_unordered(Region region, const Clock& clock, const Visit& visit) const;
   bool is_all_before(const Clock& clock) const;

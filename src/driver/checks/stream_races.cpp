@@ -17,9 +17,30 @@ facts::Deed deed_with(facts::Deed deed, const Touch& touch) {
 
 bool conflict(const Touch& touch, const PastUse& past) { return is_write(touch.use, touch.site) || past.writes(); }
 
-bool is_conversation(const Touch& touch, const PastUse& past) {
-  const bool both_atomic = touch.use == Use::update && past.use == Use::update;
-  return conflict(touch, past) && (both_atomic || touch.use == Use::signal || past.use == Use::signal);
+// A volatile load that decides nothing reads data, and must be ordered like any other.
+bool is_strong(const Site* site) { return site != nullptr && site->strong && (writes(site->kind) || site->use.polled); }
+
+// A small copy or fill may set or poll the flag of a kernel that is running.
+bool is_flag_of_host(const Touch& touch, const PastUse& past, Region part) {
+  constexpr std::uint64_t largest_flag = 16;
+  const bool by_host = touch.site == nullptr
+                           ? past.use == Use::signal && is_strong(past.site)
+                           : past.site == nullptr && touch.use == Use::signal && is_strong(touch.site);
+  return by_host && (touch.site == nullptr ? touch.region : part).bytes <= largest_flag;
+}
+
+// Flags and counters are there to be used at the same time.
+bool is_race(const Touch& touch, const PastUse& past, Region part) {
+  return conflict(touch, past) && !(is_strong(touch.site) && is_strong(past.site)) &&
+         !is_flag_of_host(touch, past, part);
+}
+
+// Whether one of the two tells the other how far it has come.
+bool is_conversation(const Touch& touch, const Effects& effects, const PastUse& past, Region part) {
+  if (!conflict(touch, past) || is_race(touch, past, part)) return false;
+  if (touch.site == nullptr || past.site == nullptr) return true;
+  return (touch.site->use.polled && past.writes() && past.actor->releases) ||
+         (past.site->use.polled && writes(touch.site->kind) && effects.releases);
 }
 
 }  // namespace
@@ -29,29 +50,32 @@ void StreamRaces::follow_signals(Task& task, const Effects& effects) const {
   if (effects.waited) return task.clock.join(history_.everything());
   Clock heard;
   for (const Touch& touch : effects.touches)
-    history_.visit_unordered(touch.region, task.clock, [&](Region, const PastUse& past) {
-      if (is_conversation(touch, past)) heard.join(past.actor->clock);
+    history_.visit_unordered(touch.region, task.clock, [&](Region part, const PastUse& past) {
+      if (is_conversation(touch, effects, past, part)) heard.join(past.actor->clock);
     });
   task.clock.join(heard);
 }
 
 void StreamRaces::check_early_accesses(const Task& task, const facts::Deed& deed, const Effects& effects) {
-  const std::uint64_t previous = task.after.empty() ? 0 : task.after.front()->launch_tick;
-  bool converse = false;
-  const auto for_each_use_by_previous = [&](const Touch& touch, const History::Visit& visit) {
+  if (task.after.empty()) return;
+  const std::vector<std::uint64_t>& overlapping = task.after.front()->overlapping;
+  const auto for_each_rival = [&](const Touch& touch, const History::Visit& visit) {
     history_.visit_unordered(touch.region, history_.host(), [&](Region part, const PastUse& past) {
-      if (past.actor->tick == previous) visit(part, past);
+      if (std::ranges::count(overlapping, past.actor->tick) != 0) visit(part, past);
     });
   };
+  bool converse = false;
   for (const Touch& touch : effects.touches)
     if (touch.early)
-      for_each_use_by_previous(touch, [&](Region, const PastUse& past) { converse |= is_conversation(touch, past); });
+      for_each_rival(
+          touch, [&](Region part, const PastUse& past) { converse |= is_conversation(touch, effects, past, part); });
 
-  // Its reads may all come before it lets this launch start, but none of its writes is sure to be seen.
+  // What they read before letting this launch start is over, but none of their writes is sure to be seen.
   for (const Touch& touch : effects.touches) {
     if (!touch.site->read_only && (!touch.early || converse)) continue;
-    for_each_use_by_previous(touch, [&](Region part, const PastUse& past) {
-      if (!past.writes() || !reporter_.is_new({touch.site, past.site})) return;
+    for_each_rival(touch, [&](Region part, const PastUse& past) {
+      if (!is_race(touch, past, part) || !(past.writes() || past.late) || !reporter_.is_new({touch.site, past.site}))
+        return;
       reporter_.add(
           finding_at(*touch.site, FindingKind::race,
                      facts::EarlyAccess{past.deed(), deed_with(deed, touch), span_of(memory_, part), !touch.early}));
@@ -68,7 +92,7 @@ void StreamRaces::check(Task& task, const facts::Deed& deed, const Effects& effe
   std::map<std::uint64_t, std::tuple<const Touch*, Region, PastUse>> rivals;  // by tick, each with its first conflict
   for (const Touch& touch : effects.touches)
     history_.visit_unordered(touch.region, task.clock, [&](Region part, const PastUse& past) {
-      if (conflict(touch, past)) rivals.try_emplace(past.actor->tick, &touch, part, past);
+      if (is_race(touch, past, part)) rivals.try_emplace(past.actor->tick, &touch, part, past);
     });
 
   const bool any_use = std::ranges::any_of(rivals, [](const auto& rival) {

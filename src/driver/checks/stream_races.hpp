@@ -13,7 +13,7 @@ class StreamRaces {
   StreamRaces(const History& history, const machine::GlobalMemory& memory, Reporter& reporter)
       : history_(history), memory_(memory), reporter_(reporter) {}
 
-  // Tasks that talk to one another through flags or atomics are taken to be in order, so this may raise its clock.
+  // Tasks that talk to one another through flags are taken to be in order, so this may raise its clock.
   void check(Task& task, const facts::Deed& deed, const Effects& effects);
 
  private:

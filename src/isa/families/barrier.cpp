@@ -114,8 +114,8 @@ void decode_fence(Decoder& decoder) {
 
 // Launches never overlap here, so only the checks care.
 void decode_dependency(Decoder& decoder) {
-  if (!decoder.take("wait")) return decode_hint(decoder);
   decoder.add_site();
+  if (!decoder.take("wait")) return decode_hint(decoder);
   decoder.emit([](Warp& warp, const Instruction& instruction, LaneMask lanes) {
     warp.audience().tell_sync<&SyncObserver::on_dependency_wait>(warp.actor(instruction.site, lanes));
   });

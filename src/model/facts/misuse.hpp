@@ -19,6 +19,17 @@ struct NeighbourAccess {
   Buffer hit{};
 };
 
+// An index into one member of a struct that lands in another.
+struct MemberOverrun {
+  Thread thread{};
+  AccessKind kind = AccessKind::load;
+  Space space = Space::shared;
+  std::string meant{};  // "tile.keys"
+  std::uint64_t bytes = 0;
+  std::int64_t offset = 0;
+  std::string hit{};
+};
+
 // An address that is a multiple of 2^32 away from where it was meant to be.
 struct OverflowedIndex {
   Thread thread{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "model/facts/common.hpp"
 #include "model/stack.hpp"
@@ -13,19 +14,21 @@ struct Race {
   enum class Reach : std::uint8_t { warp, block, cluster, grid };
 
   enum class Cause : std::uint8_t {
-    no_barrier,         // for that reach
-    one_store,          // lanes of one instruction store different values to the same bytes
-    no_fence,           // before the write of a flag, at `via`
-    not_gathered,       // another thread than that of `earlier` signals, without having waited for it
-    narrow_fence,       // the fence or the flag at `via` is for fewer threads
-    narrow_atomic,      // so is one of the two accesses
-    not_waited_for,     // `earlier` is asynchronous
-    old_phase,          // the wait at `via` can pass on a phase that was over before
-    no_proxy_fence,     // `later` is by an asynchronous unit
-    read_only_path,     // one is an ld.global.nc
-    not_initialised,    // `earlier` is the mbarrier.init
-    block_exited,       // `later` is in the shared memory of the block of `earlier`, which has no place
-    block_not_started,  // likewise
+    no_barrier,           // for that reach
+    one_store,            // lanes of one instruction store different values to the same bytes
+    no_fence,             // before the write of a flag, at `via`
+    relaxed_flag,         // the reader's, with no fence after it
+    not_gathered,         // another thread than that of `earlier` signals, without having waited for it
+    narrow_fence,         // the fence or the flag at `via` is for fewer threads
+    narrow_atomic,        // so is one of the two accesses
+    not_waited_for,       // `earlier` is asynchronous
+    old_phase,            // the wait at `via` can pass on a phase that was over before
+    no_proxy_fence,       // `later` is by an asynchronous unit
+    read_only_path,       // one is an ld.global.nc
+    not_initialised,      // `earlier` is the mbarrier.init
+    block_exited,         // `later` is in the shared memory of the block of `earlier`, which has no place
+    block_not_started,    // likewise
+    registers_in_flight,  // of the wgmma `earlier`; the wait at `via` does not cover it
 
     // The memory model forbids these, but they work on all current GPUs.
     no_acquire,
@@ -36,7 +39,7 @@ struct Race {
     no_proxy_fence_tolerated,  // after a read, or after cp.async
     read_only_then_written,
     initialised_without_fence,
-    registers_in_flight,  // of the wgmma `earlier`; the wait at `via` does not cover it. ptxas serialises such code
+    restricted,  // they are ordered, but both go through `pointer`, whose declaration is the place of the finding
   };
 
   struct Access {
@@ -57,6 +60,7 @@ struct Race {
   Buffer buffer{};
   std::uint64_t offset = 0;
   bool in_next_turn = false;  // `later` is a store that its warp has made before, so the two may span a loop's end
+  std::string pointer{};
 };
 
 constexpr bool is_tolerated(Race::Cause cause) { return cause >= Race::Cause::no_acquire; }

@@ -44,7 +44,7 @@ struct UnorderedWork {
   Span span{};
 };
 
-// A programmatic dependent launch uses what the launch in front of it writes.
+// A programmatic dependent launch uses what a launch in front of it may still be using.
 struct EarlyAccess {
   Deed earlier{};
   Deed later{};

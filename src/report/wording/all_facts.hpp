@@ -55,6 +55,7 @@ using AllFacts = std::tuple<
     facts::AbsentLane,
     facts::NonFinite,
     facts::NeighbourAccess,
+    facts::MemberOverrun,
     facts::OverflowedIndex,
     facts::AliasedDynamicArrays,
     facts::StackOverflow,

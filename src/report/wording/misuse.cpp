@@ -21,6 +21,20 @@ void word(const facts::NeighbourAccess& facts, Finding& finding) {
 }
 
 template <>
+void word(const facts::MemberOverrun& facts, Finding& finding) {
+  const std::string_view memory = facts.space == Space::shared  ? "shared"
+                                  : facts.space == Space::local ? "local"
+                                                                : "global";
+  finding.message =
+      format("{} {} of `{}` by {} lands in `{}`", verb_of(facts.kind),
+             facts.offset < 0 ? "before the start" : "past the end", facts.meant, name_of(facts.thread), facts.hit);
+  finding.cause =
+      format("the address is at offset {}{} of that member, which has {} of {} memory", facts.offset < 0 ? "-" : "",
+             with_commas(std::abs(facts.offset)), counted(facts.bytes, "byte"), memory);
+  finding.advice = "check the index against the size; a GPU does not fault where it lands in other data";
+}
+
+template <>
 void word(const facts::OverflowedIndex& facts, Finding& finding) {
   finding.message = format("{} outside {} by {}: the index overflowed 32 bits", verb_of(facts.kind),
                            name_of(facts.meant), name_of(facts.thread));

@@ -103,6 +103,14 @@ Explanation explain(const Race& race, const Lines& lines) {
       return {format("a relaxed atomic or a volatile store, as at {}, orders nothing else", lines.via),
               format("add `{}` before {}, and after the read that sees it; or order the two with a barrier", fence,
                      lines.via)};
+    case Cause::relaxed_flag:
+      return {format("the flag is read at {} with relaxed order, which orders nothing else", lines.via),
+              format("read it with acquire order, or add `{}` between {} and {}", fence, lines.via, lines.later)};
+    case Cause::restricted:
+      return {
+          "`__restrict__` promises that only this thread's copy of the pointer reaches those bytes, so the compiler "
+          "may keep them in registers across a barrier",
+          format("drop `__restrict__` from `{}`", race.pointer)};
     case Cause::not_gathered:
       return {"one thread signals for its warp or block, but has not waited for the others",
               format("add `__syncthreads()` after {}, before the signal; `__syncwarp()` is enough if each warp signals",
@@ -161,9 +169,13 @@ Explanation explain(const Race& race, const Lines& lines) {
       return {"a block's shared memory is not there until the block starts",
               format("add `cluster.sync()` before {}", lines.later)};
     case Cause::registers_in_flight:
-      return {race.via.empty() ? "no `wgmma.wait_group` lies between them"
-                               : format("the wait at {} leaves its group pending", lines.via),
-              "wait for its group before touching them; ptxas otherwise serialises the products (message C7514)"};
+      return {
+          race.via.empty() ? "no `wgmma.wait_group` lies between them"
+                           : format("the wait at {} leaves its group pending", lines.via),
+          format(
+              "wait for its group with `wgmma.wait_group` before {}; where ptxas notices, it serialises the products "
+              "instead (message C7514)",
+              lines.later)};
   }
   return {};
 }
@@ -173,7 +185,11 @@ std::string headline(const Race& race, const Lines& lines) {
   const std::string later = format("{} {} {}", who(race.later), verb(race.later), memory);
   switch (race.cause) {
     case Cause::registers_in_flight:
-      return format("this reads the sums of the `wgmma` at {}, which may still be in flight", lines.earlier);
+      return format("{} {} of the `wgmma` at {}, which may still be in flight", who(race.later),
+                    writes(race.later.kind) ? "overwrites a factor" : "reads the sums", lines.earlier);
+    case Cause::restricted:
+      return format("threads exchange data through `{}`, which is `__restrict__`: {} reads at {} what {} wrote at {}",
+                    race.pointer, who(race.later), lines.later, who(race.earlier), lines.earlier);
     case Cause::block_exited: return format("{} of block {}, which may have exited", later, block);
     case Cause::block_not_started: return format("{} of block {}, which may not have started", later, block);
     case Cause::not_initialised:
@@ -208,7 +224,7 @@ void word(const facts::Race& facts, Finding& finding) {
   finding.cause = has_two_accesses ? format("both touch byte {} of {}; {}", with_commas(facts.offset),
                                             memory_of(facts.buffer), missing)
                                    : missing;
-  if (facts::is_tolerated(facts.cause))
+  if (facts::is_tolerated(facts.cause) && facts.cause != Cause::restricted)
     finding.cause += ". The memory model forbids this, but it works on current GPUs";
 
   if (has_two_accesses)
@@ -217,10 +233,10 @@ void word(const facts::Race& facts, Finding& finding) {
         format("the other access: {} {} {}", who(facts.earlier), verb(facts.earlier), memory_of(facts.buffer))));
   else if (!facts.earlier.stack.empty())
     finding.related.push_back(related_place(facts.earlier.stack, "this comes first"));
+  if (facts.cause == Cause::restricted) finding.related.push_back(related_place(facts.later.stack, "it is read here"));
+  const bool is_wait = facts.cause == Cause::old_phase || facts.cause == Cause::registers_in_flight;
   if (!facts.via.empty() && facts.via != facts.later.stack)
-    finding.related.push_back(related_place(
-        facts.via,
-        facts.cause == Cause::no_fence || facts.cause == Cause::narrow_fence ? "this should order them" : "the wait"));
+    finding.related.push_back(related_place(facts.via, is_wait ? "the wait" : "this should order them"));
 }
 
 }  // namespace bankshot::report

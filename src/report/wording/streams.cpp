@@ -103,8 +103,8 @@ void word(const facts::EarlyAccess& facts, Finding& finding) {
         "the launch is programmatic, and ptxas may move an ld.global.nc above cudaGridDependencySynchronize()";
     finding.advice = "drop `__restrict__` from that pointer, or do not read it with __ldg()";
   } else {
-    finding.message = format("{} {} {} while {} may still be writing it", name_of(later), verb_of(later),
-                             buffer_of(span), name_of(earlier));
+    finding.message = format("{} {} {} while {} may still be {} it", name_of(later), verb_of(later), buffer_of(span),
+                             name_of(earlier), earlier.writes ? "writing" : "reading");
     finding.cause =
         format("the launch is programmatic, so it can start early, and it uses {} without waiting", name_of(span));
     finding.advice = format("call cudaGridDependencySynchronize() before line {}", finding.source.line);

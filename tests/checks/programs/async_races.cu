@@ -105,7 +105,7 @@ __global__ void multiply(int* data, Missing missing) {
 #endif
 }
 
-__global__ void sums_read_early(int* data, Missing /*missing*/) {
+__global__ void read_sums(int* data, Missing missing) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   __shared__ alignas(128) int factors[512];
   for (unsigned index = threadIdx.x; index < 512; index += threads) factors[index] = 0;
@@ -116,8 +116,32 @@ __global__ void sums_read_early(int* data, Missing /*missing*/) {
   PTX("wgmma.fence.sync.aligned;");
   asm volatile(PRODUCT : SUMS : "l"(matrix), "l"(matrix));  // product left pending
   asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" : SUMS::"memory");  // short wait
-  data[blockIdx.x * threads + threadIdx.x] = static_cast<int>(sums.x + sums.y + sums.z + sums.w);      // sums read
+  if (missing != Missing::wait) asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS::"memory");
+  data[blockIdx.x * threads + threadIdx.x] = static_cast<int>(sums.x + sums.y + sums.z + sums.w);  // sums read
   PTX("wgmma.wait_group.sync.aligned 0;");
+#endif
+}
+
+__global__ void reload_factor(int* data, Missing missing) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  __shared__ alignas(128) int factors[threads];
+  factors[threadIdx.x] = 0;
+  PTX("fence.proxy.async;");
+  __syncthreads();
+  const std::uint64_t matrix = shared_address(factors) >> 4 | 8ULL << 16 | 16ULL << 32;
+  float4 sums{};
+#define PRODUCT_OF_REGISTERS \
+  "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, {%4,%4,%4,%4}, %5, 1, 1, 1, 0;"
+#pragma unroll 1
+  for (int turn = 0; turn < 2; ++turn) {
+    const int a = factors[threadIdx.x ^ turn];  // factor loaded
+    PTX("wgmma.fence.sync.aligned;");
+    asm volatile(PRODUCT_OF_REGISTERS : SUMS : "r"(a), "l"(matrix));  // factor in use
+    PTX("wgmma.commit_group.sync.aligned;");
+    if (missing != Missing::wait) PTX("wgmma.wait_group.sync.aligned 0;");
+  }
+  asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS::"memory");
+  data[blockIdx.x * threads + threadIdx.x] = static_cast<int>(sums.x + sums.y + sums.z + sums.w);
 #endif
 }
 
@@ -133,12 +157,10 @@ __global__ void __cluster_dims__(2) neighbours(int* data, Missing missing) {
 }
 
 int main(int /*argc*/, char** argv) {
-  const std::map<std::string, void (*)(int*, Missing)> kernels{{"store", store},
-                                                               {"load", load},
-                                                               {"elected", elected},
-                                                               {"multiply", multiply},
-                                                               {"sums_read_early", sums_read_early},
-                                                               {"neighbours", neighbours}};
+  const std::map<std::string, void (*)(int*, Missing)> kernels{
+      {"store", store},          {"load", load},           {"elected", elected},
+      {"multiply", multiply},    {"read_sums", read_sums}, {"reload_factor", reload_factor},
+      {"neighbours", neighbours}};
 #define NAMED(name) {#name, Missing::name}
   const std::map<std::string, Missing> steps{NAMED(none),       NAMED(proxy_fence),        NAMED(fence_after_reads),
                                              NAMED(barrier),    NAMED(barrier_after_init), NAMED(wait),

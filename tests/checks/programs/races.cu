@@ -44,6 +44,25 @@ __global__ void pass_by_flag(int* data) {
   }
 }
 
+template <bool Relaxed>
+__global__ void weak_reader(int* data) {
+  if (threadIdx.x != 0) return;
+  if (blockIdx.x == 0) {
+    data[0] = 42;  // released
+    __threadfence();
+    atomicExch(&data[flags], 1);
+    return;
+  }
+  if (Relaxed) {
+    for (int set = 0; set == 0;)
+      asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(set) : "l"(data + flags) : "memory");  // relaxed poll
+  } else {
+    while (atomicAdd(&data[flags], 0) == 0) continue;
+    __threadfence_block();  // reader's narrow fence
+  }
+  data[blockIdx.x] = data[0];  // not acquired
+}
+
 // Each thread fences its own store, so the barrier must come before the ticket.
 template <bool Gathered>
 __global__ void last_block_sums(int* data) {
@@ -178,6 +197,36 @@ __global__ void sums_differ_by_rounding(int* data) {
   data[blockIdx.x * threads + threadIdx.x] = static_cast<int>(sums[threadIdx.x % 2]);
 }
 
+// Rounding does not explain why the sums of two warps differ.
+__global__ void close_sums_of_warps(int* data) {
+  __shared__ float total;
+  float sum = 1000 + static_cast<float>(threadIdx.x + data[flags]) / 64;
+  for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_xor_sync(~0U, sum, distance);
+  total = sum;  // close sums
+  __syncthreads();
+  data[blockIdx.x * threads + threadIdx.x] = static_cast<int>(total);
+}
+
+#ifdef UNRESTRICTED
+#define RESTRICT
+#else
+#define RESTRICT __restrict__
+#endif
+
+__device__ int swap_through(int* RESTRICT slots, unsigned partner) {  // restricted
+  slots[threadIdx.x] += 1;                                            // written through it
+  __syncthreads();
+  return slots[partner];  // read through it
+}
+
+template <bool Exchanges>
+__global__ void restricted(int* data) {
+  __shared__ int slots[threads];
+  slots[threads - 1 - threadIdx.x] = 1;
+  __syncthreads();
+  data[blockIdx.x * threads + threadIdx.x] = swap_through(slots, threadIdx.x + data[flags] ^ (Exchanges ? 1 : 0));
+}
+
 // Each block waits for the sum of those before it, which is its flag too.
 __global__ void look_back(int* data) {
   volatile int* sums = data + flags;
@@ -222,6 +271,11 @@ int main(int argc, char** argv) {
       {"flag_with_block_fence", Case{pass_by_flag<Fencing::block>}},
       {"flag_with_writers_fence", Case{pass_by_flag<Fencing::writer>}},
       {"flag_with_both_fences", Case{pass_by_flag<Fencing::both>}},
+      {"relaxed_reader", Case{weak_reader<true>}},
+      {"reader_with_block_fence", Case{weak_reader<false>}},
+      {"close_sums_of_warps", Case{close_sums_of_warps}},
+      {"exchange_through_restrict", Case{restricted<true>}},
+      {"own_through_restrict", Case{restricted<false>}},
       {"ticket_before_the_others", Case{last_block_sums<false>}},
       {"ticket", Case{last_block_sums<true>, 16}},
       {"atomics_of_a_block", Case{atomics_of_a_block}},

@@ -45,6 +45,31 @@ __global__ void dependent_read_only(const int* __restrict__ in, int* __restrict_
   out[threadIdx.x] = in[threadIdx.x];  // read-only path
 }
 
+__global__ void consume_late(const int* in, int* out) {
+  cudaTriggerProgrammaticLaunchCompletion();
+  out[threadIdx.x] = in[threadIdx.x];
+}
+
+__global__ void overwrite(int* data, bool waits) {
+  if (waits) cudaGridDependencySynchronize();
+  data[threadIdx.x] = 0;  // early_write
+}
+
+__global__ void wait_and_trigger() {
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+}
+
+__global__ void trigger_and_wait() {
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+}
+
+__global__ void add_and_count(volatile int* data, int* total) {
+  data[threadIdx.x] = data[threadIdx.x] + 1;
+  atomicAdd(total, 1);
+}
+
 namespace {
 
 constexpr size_t bytes = 64 * sizeof(int);
@@ -140,15 +165,37 @@ void pinned_source() {
   pinned[1] = 5;  // pinned_source
 }
 
-void launch_dependent(bool read_only) {
+template <typename... Parameters>
+void launch_early(void (*kernel)(Parameters...), bool programmatic, std::common_type_t<Parameters>... arguments) {
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = read_only && mended ? 0 : 1;
+  early.val.programmaticStreamSerializationAllowed = programmatic;
   const cudaLaunchConfig_t config{1, 32, 0, first, &early, 1};
+  cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+void launch_dependent(bool read_only) {
   produce_early<<<1, 32, 0, first>>>(a);
   if (read_only)
-    cudaLaunchKernelEx(&config, dependent_read_only, a, b);
+    launch_early(dependent_read_only, !mended, a, b);
   else
-    cudaLaunchKernelEx(&config, dependent, a, b, mended);
+    launch_early(dependent, true, a, b, mended);
+}
+
+void early_write() {
+  consume_late<<<1, 32, 0, first>>>(a, b);
+  launch_early(overwrite, true, a, mended);
+}
+
+void dependent_chain() {
+  produce_early<<<1, 32, 0, first>>>(a);
+  launch_early(mended ? wait_and_trigger : trigger_and_wait, true);
+  launch_early(dependent, true, a, b, false);
+}
+
+// Neither a common counter nor `volatile` orders anything.
+void common_counter() {
+  add_and_count<<<1, 32, 0, first>>>(a, b);
+  add_and_count<<<1, 32, 0, second>>>(mended ? a + 32 : a, b);  // common_counter
 }
 
 void host_dereference() {
@@ -294,6 +341,9 @@ int main(int argc, char** argv) {
                                                 CASE(dead_source),
                                                 CASE(escaped_launch),
                                                 CASE(leak),
+                                                CASE(early_write),
+                                                CASE(dependent_chain),
+                                                CASE(common_counter),
                                                 CASE(interleaved),
                                                 CASE(other_half),
                                                 CASE(flag_between_streams),

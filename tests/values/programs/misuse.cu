@@ -43,6 +43,45 @@ __global__ void look_up(Buffers b) {
   b.out[T] = table.keys[T + Shift * b.one];  // next_member
 }
 
+__global__ void all_in_next_member(Buffers b) {
+  __shared__ Table table;
+  table.values[T] = 2;
+  __syncthreads();
+  b.out[T] = table.keys[T + 64 * b.one];  // all_in_next_member
+}
+
+// The line's only access is through a pointer to the other member.
+__global__ void member_by_pointer(Buffers b) {
+  __shared__ Table table;
+  const float* values = table.values;
+  table.values[T] = 2;
+  __syncthreads();
+  table.keys[T] = 1;
+  b.out[T] = table.keys[T] + values[63 - T];
+}
+
+__global__ void next_dynamic_member(Buffers b) {
+  extern __shared__ float4 storage[];
+  auto& table = *reinterpret_cast<Table*>(storage);
+  table.keys[T + b.one] = 1;  // next_dynamic_member
+}
+
+__global__ void fill_tables(Table* tables, int shift) {
+  tables[blockIdx.x].keys[T + shift] = 1;  // next_global_member
+}
+
+__global__ void next_local_member(Buffers b) {
+  Table table;
+  for (int index = 0; index < 64; ++index) table.values[index] = b.zeros[index];
+  table.keys[63 + b.one] = 5;  // next_local_member
+  b.out[T] = table.values[T];
+}
+
+template <int Shift>
+void launch_fill_tables(Buffers& b) {
+  fill_tables<<<3, 64>>>(reinterpret_cast<Table*>(b.out), Shift);
+}
+
 __global__ void either_member(Buffers b) {
   __shared__ Table table;
   if (T < 40U * b.one)
@@ -158,6 +197,17 @@ __global__ void __launch_bounds__(384, 1) trade_registers(Buffers b) {
   b.out[T] = 1;
 }
 
+__device__ float swap_with_neighbour(float value) {
+  __shared__ float values[64];
+  values[T] = value;
+  __syncthreads();  // barrier_in_helper
+  return values[T ^ 1];
+}
+
+__global__ void barrier_in_helper(Buffers b) {
+  if (T < 40U * b.one) b.out[T] = swap_with_neighbour(b.zeros[T]);
+}
+
 int main(int /*argc*/, char** argv) {
   return run_case(
       argv[1], {{"next_allocation", nothing, 1, [](Buffers& b) { store_at<<<1, 32>>>(b.out, b.zeros - b.out); }},
@@ -165,6 +215,12 @@ int main(int /*argc*/, char** argv) {
                 CASE(next_local_array),
                 {"next_member", look_up<1>},
                 {"own_member", look_up<0>},
+                CASE(all_in_next_member),
+                CASE(member_by_pointer),
+                CASE(next_dynamic_member),
+                CASE(next_local_member),
+                {"next_global_member", nothing, 1, launch_fill_tables<1>},
+                {"own_global_member", nothing, 1, launch_fill_tables<0>},
                 CASE(either_member),
                 CASE(either_array),
                 CASE(overflowed_index),
@@ -178,6 +234,7 @@ int main(int /*argc*/, char** argv) {
                 CASE(tiles, 32),
                 CASE(split_barrier),
                 CASE(uneven_turns),
+                CASE(barrier_in_helper),
                 CASE(early_exit),
                 CASE(unset_mbarrier, 1),
                 CASE(extra_arrival, 1),
