@@ -1,6 +1,6 @@
 set(BANKSHOT_WARNINGS -Wall -Wextra -Wshadow)
 # Warnings are errors with the compiler that CI uses. A new warning of another must not stop a user's build.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12[.]")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12[.]2[.]" AND NOT SKBUILD)
   list(APPEND BANKSHOT_WARNINGS -Werror)
 endif()
 

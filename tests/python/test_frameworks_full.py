@@ -3,17 +3,19 @@
 import subprocess
 
 import pytest
-from frameworks import PYTHON, SCRIPTS, assert_finds_what_it_says, needs, run_python
+from frameworks import PYTHON, SCRIPTS, assert_finds_what_it_says, line_with, needs, run_python
 
 
 @pytest.mark.parametrize(
     "way",
     [
-        pytest.param("cupy", marks=needs("cupy")),
+        pytest.param("cupy nvrtc", marks=needs("cupy")),
+        pytest.param("cupy nvcc", marks=needs("cupy")),
         pytest.param("cuda_core cubin", marks=needs("cuda/core")),
         pytest.param("cuda_core ptx", marks=needs("cuda/core")),
         pytest.param("bindings CUBIN", marks=needs("cuda/bindings")),
         pytest.param("bindings PTX", marks=needs("cuda/bindings")),
+        pytest.param("compile_kernel", marks=needs("torch")),
         pytest.param("load_inline", marks=needs("torch", "ninja")),
     ],
 )
@@ -23,6 +25,49 @@ def test_a_kernel_in_a_string_has_the_lines_of_its_script(tmp_path, way):
     assert launch.shared.conflicts == 32 * 31
     assert {line.accuracy for line in launch.lines} == {"exact"}
     assert {report.launches[finding.launch].kernel for finding in report.findings} == {"transpose"}
+
+
+@needs("torch", "triton")
+def test_the_example_of_the_readme(tmp_path):
+    example = SCRIPTS.parents[2] / "examples/column_sums.py"
+    report, printed = run_python(tmp_path, example)
+    assert printed == "ok\n"
+    assert [(finding.kind, finding.line) for finding in report.findings] == [
+        ("uncoalesced", line_with(example, "tl.load"))
+    ]
+    assert report.launches[0].global_.load_sectors == 1024 * 2048
+
+
+@needs("torch", "nvidia_cutlass_dsl")
+def test_the_cute_dsl(tmp_path):
+    assert_finds_what_it_says(tmp_path, "cute_transpose.py")
+
+
+@needs("torch", "triton")
+def test_a_comparison_after_a_fault_gives_cudas_error(tmp_path):
+    (tmp_path / "overrun.py").write_text("""if True:
+        import torch, triton, triton.language as tl
+
+        @triton.jit
+        def fill(x):
+            tl.store(x + tl.arange(0, 128), 1)
+
+        x = torch.zeros(100, device="cuda")
+        fill[(1,)](x)
+        try:
+            torch.equal(x, x)
+        except RuntimeError as error:
+            print(error)
+    """)
+    assert "illegal memory access" in run_python(tmp_path, "overrun.py")[1]
+
+
+@needs("numba_cuda")
+def test_a_numba_author_hears_numbas_names(tmp_path):
+    report, _ = run_python(tmp_path, SCRIPTS / "numba_halves.py")
+    assert [launch.kernel for launch in report.launches] == ["reverse"]
+    (race,) = (finding for finding in report.findings if finding.kind == "race")
+    assert "`cuda.syncthreads()`" in race.advice
 
 
 @needs("torch")

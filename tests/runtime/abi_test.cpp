@@ -37,6 +37,11 @@ TEST(Exports, IncludeEverySymbolOfTheRealRuntime) {
   for (const std::string& name : names) EXPECT_NE(look_up(name), nullptr) << name;
 }
 
+TEST(Exports, IncludeEachVersionOfTheDriversFunctions) {
+  for (const char* name : {"cuMemAlloc", "cuMemAlloc_v2", "cuMemcpyHtoD_v2_ptds", "cuLaunchKernel_ptsz", "cuGLInit"})
+    EXPECT_NE(look_up(name), nullptr) << name;
+}
+
 TEST(Exports, AreOnlyTheCAbi) {
   EXPECT_THAT(exports_of(BANKSHOT_STAND_IN),
               testing::Each(testing::MatchesRegex("_*cu.*|bankshot_[a-z_]+|free|__gmon_start__")));

@@ -29,19 +29,18 @@ TEST(LoadedCode, LinkedUnitsCallEachOther) { EXPECT_EQ(run_case("linked").output
 TEST(LoadedCode, ACubinRunsOnlyIfItHoldsItsPtx) {
   const end_to_end::Scratch scratch;
   const std::string cubin = scratch / "pick.cubin";
-  end_to_end::Words command{toolchain::find_ptxas(), "-arch=sm_90", "-o", cubin, scratch.write("pick.ptx", R"(
+  const std::string kernel = R"(
     .version 8.0
     .target sm_90
     .address_size 64
     .visible .entry pick(.param .u64 out, .param .align 4 .b8 pair[8]) {
       .reg .b64 %p;
-      .loc 1 1 0
       ld.param.u64 %p, [out];
       st.global.u32 [%p], 42;
       ret;
     }
-    .file 1 "generator.py"
-  )")};
+  )";
+  end_to_end::Words command{toolchain::find_ptxas(), "-arch=sm_90", "-o", cubin, scratch.write("pick.ptx", kernel)};
   end_to_end::execute(command);
   const auto refused = run_case("file", cubin);
   EXPECT_EQ(refused.status, 2);

@@ -16,13 +16,14 @@ extern "C" __global__ void transpose(const float* in, float* out) {{
 X = np.arange(SIDE * SIDE, dtype=np.float32).reshape(SIDE, SIDE)
 
 
-def with_cupy():
+def with_cupy(backend):
     import cupy
 
     x = cupy.asarray(X)
     out = cupy.empty_like(x)
-    cupy.RawKernel(SOURCE, "transpose")((1,), (SIDE, SIDE), (x, out))
+    cupy.RawKernel(SOURCE, "transpose", backend=backend)((1,), (SIDE, SIDE), (x, out))
     assert (out - x.T).sum() == 0
+    assert np.array_equal(cupy.sort(-x).get(), np.sort(-X)) and cupy.argsort(-x)[0, 0] == SIDE - 1
     return out.get()
 
 
@@ -43,7 +44,7 @@ def with_cuda_core(target):
 
 
 def with_bindings(target):
-    from cuda.bindings import driver, nvrtc
+    from cuda.bindings import driver, nvrtc, runtime
 
     def checked(result):
         assert not result[0], result[0]
@@ -61,12 +62,21 @@ def with_bindings(target):
         checked(driver.cuLinkAddData(link, driver.CUjitInputType.CU_JIT_INPUT_PTX, image, len(image), b"", 0, [], []))
         image = driver.cuLinkComplete(link)[1]
     kernel = checked(driver.cuModuleGetFunction(checked(driver.cuModuleLoadData(image)), b"transpose"))
-    x, out = (checked(driver.cuMemAlloc(X.nbytes)) for _ in range(2))
+    x, out = (driver.CUdeviceptr(checked(runtime.cudaMalloc(X.nbytes))) for _ in range(2))
     checked(driver.cuMemcpyHtoD(x, X, X.nbytes))
     checked(driver.cuLaunchKernel(kernel, 1, 1, 1, SIDE, SIDE, 1, 0, 0, ((x, out), (None, None)), 0))
     result = np.empty_like(X)
     checked(driver.cuMemcpyDtoH(result, out, X.nbytes))
     return result
+
+
+def with_compile_kernel():
+    import torch
+
+    x = torch.tensor(X, device="cuda")
+    out = torch.empty_like(x)
+    torch.cuda._compile_kernel(SOURCE, "transpose")(block=(SIDE, SIDE, 1), args=[x, out])
+    return out.cpu().numpy()
 
 
 def with_load_inline():

@@ -1,6 +1,7 @@
 """PyTorch and Triton, run by pytest inside one analysed process. Results on "cuda" are compared with the CPU's."""
 
 import copy
+import threading
 
 import pytest
 import torch
@@ -170,3 +171,17 @@ def test_compiled_code_is_charged_to_its_caller(bankshot_report):
     assert_close(torch.compile(function)(x, y), function(x, y), atol=1e-4, rtol=1e-4)
     launches = bankshot_report().launches
     assert launches and {line.file for launch in launches for line in launch.lines} == {__file__}
+    assert not bankshot_report().findings
+
+
+def test_a_backward_pass_runs_on_the_thread_that_has_the_users_lines():
+    x, threads = torch.ones(2, device="cuda", requires_grad=True), []
+    x.register_hook(lambda _: threads.append(threading.current_thread()))
+    x.sum().backward()
+    assert threads == [threading.current_thread()]
+
+
+def test_the_profiler_goes_on_without_cupti():
+    with torch.profiler.profile() as profile:
+        torch.ones(3, device="cuda").neg()
+    assert "aten::neg" in profile.key_averages().table()
