@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "layout/tile.hpp"
+#include "model/facts/races.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -21,11 +22,12 @@ void merge(std::vector<SharedUse>& uses, SharedUse more) {
 }  // namespace
 
 void Evidence::add(LaunchRecord launch) {
-  for (const Finding& finding : launch.findings) add(finding);
+  for (const Finding& finding : launch.findings) add(finding, launches.size());
   const auto [entry, is_new] = kernel_index_.try_emplace(launch.symbol, kernels.size());
   Launch& brief = launches.emplace_back(
       Launch{.kernel = entry->second,
              .shared = launch.shared,
+             .sectors = launch.global.load_sectors + launch.global.store_sectors,
              .instructions = launch.time.known() ? launch.time.machine_instructions : launch.warp_instructions,
              .microseconds = launch.time.microseconds,
              .occupancy = launch.occupancy.percent,
@@ -45,14 +47,29 @@ void Evidence::add(LaunchRecord launch) {
   std::ranges::move(launch.findings, std::back_inserter(kernel.record.findings));
 }
 
-void Evidence::add(const Finding& finding) {
-  if (finding.severity == Severity::error && finding.accepted.empty())
-    bugs.try_emplace({launches.size(), finding.kind}, finding);
+void Evidence::add(const Finding& finding) { add(finding, SIZE_MAX); }
+
+void Evidence::add(const Finding& finding, std::size_t launch) {
+  if (finding.severity != Severity::error || !finding.accepted.empty()) return;
+  bugs.try_emplace({launches.size(), finding.kind}, finding);
+  distinct_bugs.try_emplace(key_of(finding), Bug{launch, finding});
+}
+
+// Either access of a race may be the place of its finding, and a trial's files lie in another folder.
+Evidence::BugKey Evidence::key_of(const Finding& finding) {
+  std::vector<SourceLocation> lines = user_lines(finding.stack);
+  lines.push_back(finding.source);
+  if (const auto* race = finding.facts_as<facts::Race>())
+    std::ranges::copy(user_lines(race->earlier.stack), std::back_inserter(lines));
+  BugKey key{finding.kind, {}};
+  for (const SourceLocation& line : lines) key.second.insert({line.file.substr(line.file.rfind('/') + 1), line.line});
+  return key;
 }
 
 void operator+=(Evidence::Launch& sum, const Evidence::Launch& more) {
   sum.shared.wavefronts += more.shared.wavefronts;
   sum.shared.conflicts += more.shared.conflicts;
+  sum.sectors += more.sectors;
   sum.instructions += more.instructions;
   sum.microseconds += more.microseconds;
   for (const auto& [array, conflicts] : more.conflicts) sum.conflicts[array] += conflicts;
@@ -61,6 +78,13 @@ void operator+=(Evidence::Launch& sum, const Evidence::Launch& more) {
 Evidence::Launch Evidence::total() const {
   Launch sum;
   for (const Launch& launch : launches) sum += launch;
+  return sum;
+}
+
+Evidence::Launch Evidence::total_of_kernel(std::size_t launch) const {
+  Launch sum;
+  for (const Launch& other : launches)
+    if (other.kernel == launches[launch].kernel) sum += other;
   return sum;
 }
 

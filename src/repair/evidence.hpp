@@ -17,6 +17,7 @@ struct Evidence {
   struct Launch {
     std::size_t kernel = 0;  // its index in `kernels`
     SharedCounts shared{};
+    std::uint64_t sectors = 0;
     std::uint64_t instructions = 0;  // of warps, as the GPU would issue them
     double microseconds = 0;         // predicted; 0 if unknown
     double occupancy = 0;
@@ -33,10 +34,19 @@ struct Evidence {
     std::set<std::uint64_t> digests{};
   };
 
+  // The first error of a kind at some lines, which are named without their folders.
+  using BugKey = std::pair<FindingKind, std::set<SourceLocation>>;
+  struct Bug {
+    std::size_t launch = 0;  // past the last, if it has none
+    Finding finding{};
+  };
+  static BugKey key_of(const Finding& finding);
+
   std::vector<Launch> launches{};
   std::vector<Kernel> kernels{};
   std::map<std::pair<std::size_t, FindingKind>, Finding> bugs{};  // the errors, by launch and kind
-  std::map<std::string, Printout> outputs{};                      // by a name for messages
+  std::map<BugKey, Bug> distinct_bugs{};
+  std::map<std::string, Printout> outputs{};  // by a name for messages
   int exit_code = 0;
 
   void add(LaunchRecord launch);
@@ -44,9 +54,12 @@ struct Evidence {
 
   // Its counts, over all launches.
   Launch total() const;
+  Launch total_of_kernel(std::size_t launch) const;  // over those of the same instantiation
   const LaunchRecord& record_of(std::size_t launch) const { return kernels[launches[launch].kernel].record; }
 
  private:
+  void add(const Finding& finding, std::size_t launch);
+
   std::map<std::string, std::size_t> kernel_index_;
 };
 

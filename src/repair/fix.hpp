@@ -8,6 +8,7 @@ struct FixOptions {
   runner::ProgramOptions program{};
   bool write = false;
   bool force = false;  // patch even a program that fails
+  bool change_rounding = false;
 };
 
 // All of `bankshot fix`: the patch goes to stdout, and the account of it to stderr. Returns the exit status.

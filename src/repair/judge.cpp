@@ -47,8 +47,19 @@ std::optional<std::string> Baseline::change_in(const Evidence& patched) const {
   return std::nullopt;
 }
 
+std::optional<std::string> Baseline::any_change_in(const Evidence& patched) const {
+  for (std::size_t launch = 0; launch < original.launches.size(); ++launch)
+    if (auto change = change_in(patched, launch)) return change;
+  return change_in(patched);
+}
+
 bool Baseline::repeats() const {
   return std::ranges::equal(original.launches, repeated.launches, {}, &Evidence::Launch::flow, &Evidence::Launch::flow);
+}
+
+bool is_predicted_slower(const Evidence::Launch& before, const Evidence::Launch& after) {
+  constexpr double rounding = 0.001;
+  return before.microseconds > 0 && after.microseconds > before.microseconds * (1 + rounding);
 }
 
 Cost cost_of(const Evidence::Launch& before, const Evidence::Launch& after) {
@@ -63,6 +74,8 @@ Cost cost_of(const Evidence::Launch& before, const Evidence::Launch& after) {
                              with_commas(after.instructions - before.instructions),
                              with_commas(before.shared.wavefronts - after.shared.wavefronts))};
   }
+  if (is_predicted_slower(before, after))
+    return {too_high, format("it is predicted slower, {:.2f} µs for {:.2f},", after.microseconds, before.microseconds)};
   if (after.occupancy >= before.occupancy) return {};
   const bool pays = after.occupancy >= least_occupancy_kept * before.occupancy &&
                     static_cast<double>(after.shared.wavefronts) <=

@@ -18,6 +18,7 @@ struct Baseline {
   std::optional<std::string> change_in(const Evidence& patched, std::size_t launch) const;
   // Why the program as a whole did: its launches, its exit status, what it printed and wrote.
   std::optional<std::string> change_in(const Evidence& patched) const;
+  std::optional<std::string> any_change_in(const Evidence& patched) const;
   bool repeats() const;
 };
 
@@ -32,6 +33,7 @@ struct Cost {
   std::string reason{};
 };
 
+bool is_predicted_slower(const Evidence::Launch& before, const Evidence::Launch& after);
 Cost cost_of(const Evidence::Launch& before, const Evidence::Launch& after);
 
 }  // namespace bankshot::repair

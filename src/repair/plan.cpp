@@ -8,6 +8,7 @@
 #include "model/names.hpp"
 #include "model/text.hpp"
 #include "repair/edits/rows.hpp"
+#include "repair/project.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -24,16 +25,6 @@ double division_cycles_of(const Layout& layout, const Subject& subject, source::
   constexpr double division_cycles = 0.3;
   if (layout.kind != Layout::Kind::pitch) return 0;
   return width_of(subject, values, std::int64_t{layout.from} * layout.unit).place.node == nullptr ? division_cycles : 0;
-}
-
-const Node* definition_of(const LaunchRecord& launch, const source::Code& code) {
-  const std::string name = plain_function_name(launch.symbol);
-  std::vector<const Node*> functions = code.definitions_of(std::string_view(name).substr(name.rfind(':') + 1));
-  const auto is_elsewhere = [&](const Node* function) {
-    return !spans(function->parent->is("template_declaration") ? *function->parent : *function, launch.source);
-  };
-  if (functions.size() > 1) std::erase_if(functions, is_elsewhere);
-  return functions.size() == 1 && functions.front()->is("function_definition") ? functions.front() : nullptr;
 }
 
 // "scan<float, 4>(float*)" from the symbol of an array in that function.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/library_paths.hpp"
+#include "model/names.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::repair {
@@ -64,6 +65,16 @@ std::unique_ptr<source::Code> code_of(const runner::Program& program) {
     }
   }
   return code;
+}
+
+const source::Node* definition_of(const LaunchRecord& launch, const source::Code& code) {
+  const std::string name = plain_function_name(launch.symbol);
+  std::vector<const source::Node*> functions = code.definitions_of(std::string_view(name).substr(name.rfind(':') + 1));
+  const auto is_elsewhere = [&](const source::Node* function) {
+    return !spans(function->parent->is("template_declaration") ? *function->parent : *function, launch.source);
+  };
+  if (functions.size() > 1) std::erase_if(functions, is_elsewhere);
+  return functions.size() == 1 && functions.front()->is("function_definition") ? functions.front() : nullptr;
 }
 
 }  // namespace bankshot::repair

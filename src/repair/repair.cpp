@@ -64,19 +64,17 @@ void reconcile_instantiations(std::vector<Job>& jobs) {
 
 }  // namespace
 
-Result repair(Workspace& workspace, const Evidence& original) {
-  Result result{.patched_total = original.total()};
-  if (result.patched_total.shared.conflicts == 0) return result;
+Result repair(Workspace& workspace, const source::Code& code, const source::Patch& base, const Evidence& original) {
+  if (original.total().shared.conflicts == 0) return {{}, base, original};
   const DeviceProfile& device = device_named(workspace.original().options().run.device);
   const binary::Declarations declarations = declarations_of(workspace.original());
-  const std::unique_ptr<source::Code> code = code_of(workspace.original());
   std::set<std::string> ran;
   for (const Evidence::Kernel& kernel : original.kernels)
     for (const SharedUse& use : kernel.record.shared_uses) ran.insert(use.array.symbol);
 
   std::vector<Job> jobs;
   for (const Evidence::Kernel& kernel : original.kernels) {
-    Planner planner(kernel.record, *code, declarations, device, ran);
+    Planner planner(kernel.record, code, declarations, device, ran);
     for (const SharedUse& use : kernel.record.shared_uses) {
       for (layout::Tile& tile : layout::conflicts_of(use.patterns) != 0
                                     ? layout::tiles_of(use, kernel.record, declarations)
@@ -93,12 +91,9 @@ Result repair(Workspace& workspace, const Evidence& original) {
   std::ranges::stable_sort(jobs, std::greater(), &Job::conflicts);
   reconcile_instantiations(jobs);
 
-  Trials trials(workspace, *code, original, jobs);
+  Trials trials(workspace, code, base, original, jobs);
   trials.run();
-  result.after = trials.kept().apply(*code, source::Patch::Purpose::user).value_or(source::Texts());
-  for (const source::SourceFile& file : code->files())
-    if (result.after.contains(file.path())) result.before[file.path()] = file.text();
-  result.patched_total = trials.evidence().total();
+  Result result{{}, trials.kept(), trials.evidence()};
 
   Advisor advisor(device, [&]() -> const auto& { return declarations; }, nullptr);
   for (Job& job : jobs) {

@@ -27,12 +27,12 @@ struct Outcome {
 
 struct Result {
   std::vector<Outcome> outcomes{};  // the costliest first
-  source::Texts before{}, after{};  // of the files that change
-  Evidence::Launch patched_total{};
+  source::Patch patch{};
+  Evidence evidence{};  // of that patch
 };
 
 // Plans patches for all the arrays that have conflicts, tries as many as possible in one build, and keeps those that a
-// run shows to compute the same, and to cost less.
-Result repair(Workspace& workspace, const Evidence& original);
+// run shows to compute the same, and to cost less. They go on top of `base`, of which `original` is the evidence.
+Result repair(Workspace& workspace, const source::Code& code, const source::Patch& base, const Evidence& original);
 
 }  // namespace bankshot::repair

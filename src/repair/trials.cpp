@@ -22,11 +22,14 @@ const Attempt* Job::attempt() const {
   return !is_last_resort() ? &plan.attempts[next] : fallback ? &plan.attempts[*fallback] : nullptr;
 }
 
-Trials::Trials(Workspace& workspace, const source::Code& code, const Evidence& original, std::vector<Job>& jobs)
+Trials::Trials(Workspace& workspace, const source::Code& code, const Patch& base, const Evidence& original,
+               std::vector<Job>& jobs)
     : workspace_(workspace),
       code_(code),
+      base_(base),
       original_(original),
       jobs_(jobs),
+      kept_(base),
       standing_(original.launches),
       evidence_(original) {
   for (const Evidence::Kernel& kernel : original.kernels)
@@ -37,9 +40,12 @@ void Trials::run() {
   while (true) {
     Patch patch = kept_;
     const std::vector<Job*> batch = next_batch(patch);
-    if (batch.empty()) return confirm();
+    if (batch.empty()) break;
     try_batch(batch, patch);
   }
+  constexpr int most_rounds = 2;
+  for (int round = 0; round < most_rounds && race_rivals();) ++round;
+  confirm();
 }
 
 const Attempt* Trials::patch_that_covers(const Job& job) const {
@@ -97,7 +103,7 @@ std::optional<std::string> Trials::changes_in(const Evidence& patched, Objection
       objections.try_emplace(family_of(launch), Cost{Cost::Kind::too_high, objections.empty() ? *change : ""});
   const std::optional<std::string> change = objections.empty() ? baseline.change_in(patched) : std::nullopt;
   if (repeated_ || (objections.empty() && !change)) return change;
-  repeated_ = workspace_.run({});
+  repeated_ = run_base();
   return changes_in(patched, objections);
 }
 
@@ -135,9 +141,8 @@ void Trials::try_batch(const std::vector<Job*>& batch, const Patch& patch) {
   // Blocks on several threads make their atomics in any order.
   if (!objections.empty() && !Baseline{original_, *repeated_}.repeats() && !std::exchange(is_on_one_thread_, true)) {
     workspace_.use_one_thread();
-    if (Evidence again = workspace_.run({}); again.launches.size() == original_.launches.size())
-      original_ = std::move(again);
-    repeated_ = workspace_.run({});
+    if (Evidence again = run_base(); again.launches.size() == original_.launches.size()) original_ = std::move(again);
+    repeated_ = run_base();
     return;
   }
   add_costs(patched, objections);
@@ -194,7 +199,7 @@ void Trials::confirm() {
   for (Job& job : jobs_)
     if (std::exchange(job.kept, nullptr) != nullptr)
       job.remark = format("a patch was tried, but together with the others {}", *change);
-  kept_ = {};
+  kept_ = base_;
   evidence_ = original_;
 }
 

@@ -35,7 +35,9 @@ struct Job {
 // those are then tried one by one. If no kernel shows it, the batch is halved.
 class Trials {
  public:
-  Trials(Workspace& workspace, const source::Code& code, const Evidence& original, std::vector<Job>& jobs);
+  // Every trial has the edits of `base`, of which `original` is the evidence.
+  Trials(Workspace& workspace, const source::Code& code, const source::Patch& base, const Evidence& original,
+         std::vector<Job>& jobs);
 
   // Afterwards the patch that is kept has been run exactly as it is.
   void run();
@@ -48,6 +50,8 @@ class Trials {
   using Owners = std::map<ArrayKey, const Attempt*>;
   // What a run showed against the instantiations of one kernel.
   using Objections = std::map<std::string, Cost>;
+  // For some kernels, an attempt to take the place of the one that a job has kept.
+  using Rivals = std::map<std::string, std::pair<Job*, const Attempt*>>;
 
   std::vector<Job*> next_batch(source::Patch& patch);
   bool fits(const Attempt& attempt, const Owners& owners, source::Patch& patch) const;
@@ -57,11 +61,16 @@ class Trials {
   bool saves_conflicts(const Job& job, const Evidence& patched) const;
   void blame(const std::vector<Job*>& batch, const std::string& reason);
   static void reject(Job& job, const std::string& reason);
+  const Attempt* next_rival(Job& job) const;
+  std::optional<source::Patch> patch_with(const Rivals& rivals) const;
+  bool race_rivals();
   void confirm();
+  Evidence run_base() { return workspace_.run(base_.apply(code_, source::Patch::Purpose::trial).value()); }
   const std::string& family_of(std::size_t launch) const { return families_[original_.launches[launch].kernel]; }
 
   Workspace& workspace_;
   const source::Code& code_;
+  source::Patch base_;
   Evidence original_;
   std::optional<Evidence> repeated_;
   std::vector<Job>& jobs_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "source/types.hpp"
+
 namespace bankshot::source {
 namespace {
 
@@ -13,8 +15,12 @@ bool is_changed_by_call(const Code& code, Place argument, int depth) {
   const Node& call = *argument.node->parent->parent;
   if (!call.is("call_expression")) return false;
   const std::string_view name = simple_name(call);
-  if (name == "swap" || name == "tie" || name == "exchange" || name == "ref") return true;
-  return std::ranges::any_of(code.callees_of(argument.at(call)), [&](const Node* callee) {
+  const std::vector<const Node*> callees = code.callees_of(argument.at(call));
+  // A function whose code is unknown may take a reference, as `divmod(quotient, rest, n)` does.
+  if (callees.empty())
+    return cast_type(call) == nullptr && !is_plain_function(name) && !name.starts_with("__") &&
+           !name.starts_with("cuda") && !name.ends_with("_matrix_sync") && !size_of_type(name);
+  return std::ranges::any_of(callees, [&](const Node* callee) {
     const std::vector<const Node*> parameters = parameters_of(*callee);
     const std::size_t position = argument.node->position();
     const auto parameter = position < parameters.size() ? variable_in(*parameters[position]) : std::nullopt;
@@ -26,7 +32,11 @@ bool is_changed_by_call(const Code& code, Place argument, int depth) {
 
 bool is_taken_hold_of(const Code& code, Place mention, int depth) {
   const Node& outer = *mention.node->parent;
-  if (outer.is("argument_list")) return is_changed_by_call(code, mention, depth);
+  if (outer.is("argument_list")) {
+    const Node* type = cast_type(*outer.parent);
+    return (type != nullptr && type->text().ends_with('&')) || is_changed_by_call(code, mention, depth);
+  }
+  if (mention.node->is("field_expression") && mention.node->field == "function") return true;
   if (outer.is("init_declarator")) {
     const auto bound = variable_in(outer);
     return !bound || (bound->is_reference && !bound->has_specifier("const"));
@@ -41,11 +51,13 @@ std::vector<Place> changes_below(const Code& code, const Variable& variable, int
   if (code.unparsed_mention(variable)) return {{variable.name}};
   for (const Place& mention : code.mentions_of(variable)) {
     const Node* node = &mention.node->wrapped();
-    const bool is_member = node->parent->is("field_expression") && node->parent->op == ".";
-    if (is_member) node = &node->parent->wrapped();
+    // `(c ? a : b) = 0` changes either.
+    while ((node->parent->is("field_expression") && node->parent->op == ".") ||
+           (node->parent->is("conditional_expression") && node->field != "condition"))
+      node = &node->parent->wrapped();
     const Node& outer = *node->parent;
     if (outer.is("update_expression") || (outer.is("assignment_expression") && node->field == "left"))
-      changes.push_back(is_member ? mention : mention.at(outer));
+      changes.push_back(node != &mention.node->wrapped() ? mention : mention.at(outer));
     else if (is_taken_hold_of(code, mention.at(*node), depth))
       changes.push_back(mention);
   }

@@ -118,6 +118,9 @@ const Node* call_named_by(const Node& name);
 // The type that a cast converts to, and its operand. Null if it is no cast.
 const Node* cast_type(const Node& cast);
 const Node* cast_operand(const Node& cast);
+// Whether the parser took `(a) + b` or `(a) * b` for a cast, although `a` is no type.
+bool is_false_cast(const Code& code, Place cast);
+bool is_kernel(const Node& function);
 bool has_side_effects(const Node& expression);
 // Whether an `#if` other than an include guard decides if it is compiled, short of one around all of `within`.
 bool is_conditional(const Node& node, const Node* within = nullptr);
@@ -125,5 +128,6 @@ bool is_conditional(const Node& node, const Node* within = nullptr);
 bool spans(const Node& node, const SourceLocation& line);
 // "line 12", or in a header "tile.cuh:12"
 std::string line_of(const Node& node);
+std::string last_line_of(const Node& node);
 
 }  // namespace bankshot::source

@@ -27,6 +27,11 @@ bool is_same_path(std::string_view ours, std::string_view reported) {
   return ours == reported || (reported.find(replacement) != std::string_view::npos && ascii(ours) == ascii(reported));
 }
 
+std::string name_of_line(const SourceFile& file, int line) {
+  if (!file.is_header()) return format("line {}", line);
+  return format("{}:{}", std::filesystem::path(file.path()).filename().string(), line);
+}
+
 }  // namespace
 
 std::optional<Variable> Variable::declared_by(const Node& name) {
@@ -152,6 +157,23 @@ const Node* cast_operand(const Node& cast) {
   return cast.is("cast_expression") ? cast.child("value") : arguments_of(cast).front();
 }
 
+bool is_false_cast(const Code& code, Place cast) {
+  if (!cast.node->is("cast_expression")) return false;
+  const Node& type = *cast.node->child("type");
+  const Variable* variable = type.children.size() == 1 && type.children.front()->is("type_identifier")
+                                 ? code.resolve(cast.at(*type.children.front()))
+                                 : nullptr;
+  return variable != nullptr && !variable->name->is("type_identifier") &&
+         cast.node->child("value")->text().find_first_of("+-*&") == 0 &&
+         !cast.node->child("value")->is("update_expression");
+}
+
+bool is_kernel(const Node& function) {
+  const Node* body = function.child("body");
+  return body != nullptr &&
+         function.text().substr(0, body->begin - function.begin).find("__global__") != std::string_view::npos;
+}
+
 bool has_side_effects(const Node& expression) {
   return expression.any_below([](const Node& node) {
     return node.is("update_expression", "assignment_expression", "ERROR") ||
@@ -170,9 +192,8 @@ bool spans(const Node& node, const SourceLocation& line) {
          is_same_path(node.file->path(), line.file);
 }
 
-std::string line_of(const Node& node) {
-  if (!node.file->is_header()) return format("line {}", node.line());
-  return format("{}:{}", std::filesystem::path(node.file->path()).filename().string(), node.line());
-}
+std::string line_of(const Node& node) { return name_of_line(*node.file, node.line()); }
+
+std::string last_line_of(const Node& node) { return name_of_line(*node.file, node.file->line_at(node.end - 1)); }
 
 }  // namespace bankshot::source

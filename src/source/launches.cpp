@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "model/lanes.hpp"
 #include "model/text.hpp"
 #include "source/changes.hpp"
+#include "source/types.hpp"
 
 namespace bankshot::source {
 namespace {
@@ -32,6 +34,7 @@ class Finder {
       add_mention(*node, 0);
     }
     if (!found_.obstacle.empty() || has_unknown_block_) found_.block.reset();
+    found_.keeps_warps_in_rows &= found_.obstacle.empty();
     return std::move(found_);
   }
 
@@ -92,10 +95,22 @@ class Finder {
     if (is_ours_) found_.shared_bytes.push_back({bytes});
   }
 
+  bool keeps_warps_in_rows(const Extents& extents, const Node& block) const {
+    const auto& [x, y, z] = extents;
+    // What has no known bounds may be a `dim3` itself.
+    const Variable* variable = block.is("identifier") ? code_.resolve({&block}) : nullptr;
+    const bool is_number =
+        x.low >= 0 || (variable != nullptr && variable->type() != nullptr && size_of_type(variable->type()->text()));
+    return (x.is_multiple_of(warp_size) && x.factor_needs == 0) ||
+           (is_number && y.value() == 1 && z.value() == 1 && (y.bounds_need | z.bounds_need) == 0);
+  }
+
   void add_launch(const Node& block, const Node* shared_bytes) {
     add_size(shared_bytes);
-    if (!is_ours_) return;
+    found_.all_blocks.push_back(&block);
     std::optional<Extents> extents = extents_of(block);
+    found_.keeps_warps_in_rows &= extents && keeps_warps_in_rows(*extents, block);
+    if (!is_ours_) return;
     has_unknown_block_ |= !extents;
     for (std::size_t axis = 0; extents && axis < 3; ++axis) {
       Range& extent = (*extents)[axis];

@@ -16,6 +16,8 @@ struct Launches {
   std::vector<Place> shared_bytes{};              // the sizes of dynamic memory, and of the limits set for it
   std::vector<const Node*> template_arguments{};  // the `<...>` of each place; null where there is none
   std::vector<Place> all_shared_bytes{};          // those of the other instantiations too
+  std::vector<const Node*> all_blocks{};          // likewise
+  bool keeps_warps_in_rows = true;                // in all of those, the lanes of a warp differ only in threadIdx.x
 };
 
 // Of the instantiation that `values` is about, whose home is the kernel. Binds the parameters of templates that only

@@ -76,7 +76,10 @@ class Patch {
   void declare(const Node& before, const std::string& type, const std::string& name, std::string condition,
                std::int64_t value);
 
-  bool empty() const { return edits_.empty(); }
+  // Adds a statement after another, with braces around both if that is the whole body of a loop.
+  void append(const Node& statement, std::string text) { statements_.emplace(&statement, std::move(text)); }
+
+  bool empty() const { return edits_.empty() && statements_.empty(); }
   bool has_same_edits(const Patch& other) const;
   // False, with nothing changed, if the two cannot both be applied.
   bool merge(const Patch& other);
@@ -110,6 +113,7 @@ class Patch {
   std::map<Span, Edit> edits_;
   std::map<std::string, Helper> helpers_;
   std::map<std::pair<const Node*, std::string>, Constant> constants_;
+  std::set<std::pair<const Node*, std::string>> statements_;
 };
 
 }  // namespace bankshot::source

@@ -1,5 +1,6 @@
 // From a patch to the new text of each file, in that file's manners.
 #include <algorithm>
+#include <ranges>
 
 #include "model/text.hpp"
 #include "source/patch.hpp"
@@ -87,12 +88,14 @@ class Renderer {
   std::optional<Texts> render() && {
     std::set<const SourceFile*> edited;
     for (const auto& [span, edit] : patch_.edits_) edited.insert(span.file);
+    for (const auto& [after, statement] : patch_.statements_) edited.insert(after->file);
     Texts texts;
     for (const SourceFile& file : code_.files()) {
       if (!edited.contains(&file)) continue;
       if (file.path().empty()) return std::nullopt;
       newline_ = newline_of(file);
       insertions_.clear();
+      add_statements(file);
       add_helpers(file);
       add_constants(file);
       std::uint32_t done = is_trial_ && file.text().starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
@@ -146,6 +149,30 @@ class Renderer {
       for (const char c : text + "\n\n")
         inserted += c == '@' ? name : c == '\t' ? indentation : c == '\n' ? newline_ : std::string(1, c);
       if (is_trial_) inserted += format("#line {}\n", file.line_at(at));
+    }
+  }
+
+  // Each gets a line of its own, if the statement before it ends one.
+  void add_statements(const SourceFile& file) {
+    const std::string& text = file.text();
+    // Backwards, so that the `asm` of a fence comes before a `__syncthreads()` in the same place.
+    for (const auto& [after, statement] : std::views::reverse(patch_.statements_)) {
+      if (after->file != &file) continue;
+      const bool needs_braces = after->field == "body";
+      const std::size_t line_end = std::min(text.find_first_of("\r\n", after->end - 1), text.size());
+      const std::size_t next = text.find_first_not_of(" \t", std::min<std::size_t>(after->end, line_end));
+      const auto lead = indentation_at(*after);
+      if (needs_braces) insertions_[after->begin] += "{ ";
+      if (!needs_braces && lead && (next >= line_end || text.compare(next, 2, "//") == 0)) {
+        insertions_[line_end] += newline_ + *lead + statement;
+        if (is_trial_) insertions_[line_end] += format("\n#line {}", file.line_at(line_end) + 1);
+        continue;
+      }
+      std::string& inserted = insertions_[after->end] += ' ' + statement + (needs_braces ? " }" : "");
+      // Findings about the rest of the line keep their columns.
+      if (is_trial_)
+        inserted += format("\n#line {}\n", file.line_at(after->end)) +
+                    std::string(after->end - file.line_start(after->end), ' ');
     }
   }
 

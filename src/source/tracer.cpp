@@ -161,6 +161,13 @@ void Tracer::follow_element(Place place, Address address) {
     return follow(place.at(outer), std::move(address));
   }
   if (outer.is("sizeof_expression", "decltype")) return;
+  // The parser may take the cast in `(Pointer)&tile[i]` for an AND.
+  if (const Node* left = outer.op == "&" ? outer.child("left") : nullptr;
+      left != nullptr && left->is("parenthesized_expression") && left->bare().is("identifier")) {
+    const Variable* operand = code_.resolve(place.at(left->bare()));
+    if (operand == nullptr || operand->name->is("type_identifier"))
+      return leak(outer, "casts it to a type that cannot be followed");
+  }
   add_use(Use::Kind::access, place, address, address.element);
   const bool is_still_the_element = (outer.is("conditional_expression") && place.node->field != "condition") ||
                                     (outer.is("assignment_expression") && place.node->field == "left");

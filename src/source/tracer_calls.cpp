@@ -31,12 +31,6 @@ bool survives_pasting(const Node& text, const Node& place) {
   return is_tight(text) ? !is_postfixed : text.op == "+" && (place.parent->op == "+" || place.parent->op == "=");
 }
 
-bool is_kernel(const Node& function) {
-  return function.text()
-             .substr(0, function.child("body") != nullptr ? function.child("body")->begin - function.begin : 0)
-             .find("__global__") != std::string_view::npos;
-}
-
 }  // namespace
 
 void Tracer::follow_call(Place argument, Address address) {

@@ -1,5 +1,6 @@
 #include "source/types.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <string>
@@ -41,6 +42,23 @@ std::vector<std::string_view> template_arguments_in(std::string_view name) {
     depth += c == '<' || c == '(' ? 1 : c == '>' || c == ')' ? -1 : 0;
   }
   return arguments;
+}
+
+bool is_plain_function(std::string_view name) {
+  static constexpr auto prefixes = std::to_array<std::string_view>(
+      {"atomic",   "make_",  "__syncthreads", "__threadfence", "__ld",  "__st", "__float", "__half",
+       "__bfloat", "__int",  "__uint",        "__double",      "__h",   "__fm", "__fadd",  "__fsub",
+       "__fdiv",   "__frcp", "__mul",         "__umul",        "__low", "__sat"});
+  static constexpr auto names = std::to_array<std::string_view>(
+      {"min",   "max",   "abs",      "fabs",  "fmin",  "fmax",  "fma",    "fmod",   "sqrt",  "rsqrt", "cbrt", "pow",
+       "exp",   "exp2",  "expm1",    "log",   "log2",  "log10", "log1p",  "sin",    "cos",   "tan",   "tanh", "atan",
+       "atan2", "erf",   "ceil",     "floor", "round", "rint",  "trunc",  "hypot",  "popc",  "clz",   "ffs",  "brev",
+       "isnan", "isinf", "copysign", "dim3",  "half",  "uint",  "printf", "assert", "sizeof"});
+  if (std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); })) return true;
+  if (name.starts_with("__")) name.remove_prefix(2);
+  return std::ranges::any_of(names, [&](std::string_view any) {
+    return name.starts_with(any) && (name.size() == any.size() || name.substr(any.size()) == "f");
+  });
 }
 
 std::optional<std::int64_t> literal_value(std::string_view text) {

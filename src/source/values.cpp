@@ -246,6 +246,7 @@ Place Values::expansion_of(Place operand) {
 
 bool Values::is_misread(Place expression) {
   if (!is_operator(*expression.node)) return false;
+  if (is_false_cast(code_, expression)) return true;
   return std::ranges::any_of(expression.node->children, [&](const Node* operand) {
     if (is_operator(*operand)) return is_misread(expression.at(*operand));
     Place text = expansion_of(expression.at(*operand));

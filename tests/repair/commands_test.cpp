@@ -33,7 +33,8 @@ std::string advice_of(const Words& words) {
 // Patches a copy, and runs it.
 Outcome run_fixed(const std::string& program, const Words& arguments = {}) {
   const Scratch scratch;
-  Words words{scratch.write("program.cu", *toolchain::read_file(program)), "--"};
+  Words words{"-I" + fs::path(program).parent_path().string(),
+              scratch.write("program.cu", *toolchain::read_file(program)), "--"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   Words command{"fix", "--write"};
   command.insert(command.end(), words.begin(), words.end());
@@ -166,7 +167,8 @@ TEST(Fix, ChangesNothingButTheSourceAndOnlyIfItMay) {
   scratch.write("state", "5");
   fs::create_hard_link(source, scratch / "link.cu");
   const auto fix = [&](const std::string& feeder) {
-    return execute({"/bin/sh", "-c", feeder + R"( | "$0" fix --write "$1" -- "$2")", bankshot_program(), source, folder});
+    return execute(
+        {"/bin/sh", "-c", feeder + R"( | "$0" fix --write "$1" -- "$2")", bankshot_program(), source, folder});
   };
 
   const Outcome failing = fix("echo 8");
@@ -201,6 +203,46 @@ int main() { float* out; cudaMalloc(&out, 256); k<<<1, 32>>>(out); })");
   EXPECT_THAT(invoke({"explain", source + ":7"}).output, HasSubstr("bank conflicts"));
 }
 
+// A tiled product without its two barriers, and a sum that goes down the columns. It fails its own check.
+constexpr std::string_view faulty_program = R"(__global__ void product(const float* a, float* c, int n) {
+  __shared__ float tile[64];
+  float sum = 0;
+  for (int k = 0; k < n; k += 64) {
+    tile[threadIdx.x] = a[k + threadIdx.x];  // one each
+    sum += tile[63 - threadIdx.x];
+  }
+  c[threadIdx.x] = sum;
+}
+__global__ void add(const float* a, float* c, int n) {
+  const int row = blockIdx.x * blockDim.x + threadIdx.x, column = blockIdx.y * blockDim.y + threadIdx.y;
+  c[row * n + column] = a[row * n + column] + row;
+}
+int main() {
+  float *a, *c;
+  cudaMallocManaged(&a, 65536);
+  cudaMallocManaged(&c, 65536);
+  for (int i = 0; i < 16384; ++i) a[i] = i;
+  dim3 block(32, 8);
+  add<<<dim3(128 / block.x, 128 / block.y), block>>>(a, c, 128);
+  product<<<1, 64>>>(a, c, 128);
+  cudaDeviceSynchronize();
+  return c[0] != 63 + 127 || c[129] != 130;
+}
+)";
+
+TEST(FixFull, AddsBarriersAndSwapsThreads) {
+  const Scratch scratch;
+  const std::string source = scratch.write("k.cu", faulty_program);
+  const Outcome outcome = invoke({"fix", "--write", source});
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_THAT(outcome.errors, HasSubstr("predicted"));
+  EXPECT_THAT(
+      scratch.read("k.cu"),
+      HasSubstr("// one each\n    __syncthreads();\n    sum += tile[63 - threadIdx.x];\n    __syncthreads();\n  }"));
+  EXPECT_THAT(scratch.read("k.cu"), HasSubstr("dim3(block.y, block.x, block.z)>>>"));
+  EXPECT_EQ(run({source, "--fail-on", "uncoalesced"}).status, 0);
+}
+
 TEST(Fix, PrintsNothingWhenNoLayoutHelps) {
   const Outcome outcome = invoke({"fix", styles(), "--", "histogram"});
   EXPECT_EQ(outcome.status, 0);
@@ -228,7 +270,9 @@ int main() { float* out; cudaMalloc(&out, 512); cudaMemset(out, 0, 512); k<<<1, 
 
 TEST(FixFull, CorrectsASwizzleThatWasWrittenByHand) {
   const Scratch scratch;
-  const Outcome outcome = invoke({"fix", scratch.write("k.cu", R"(__device__ int at(int row, int column) { return row * 32 + (column ^ (row & 7)); }
+  const Outcome outcome =
+      invoke({"fix", scratch.write("k.cu",
+                                   R"(__device__ int at(int row, int column) { return row * 32 + (column ^ (row & 7)); }
 __global__ void k(float* out) {
   __shared__ float tile[32 * 32];
   tile[at(threadIdx.y, threadIdx.x)] = threadIdx.x;
@@ -236,7 +280,9 @@ __global__ void k(float* out) {
   out[threadIdx.y * 32 + threadIdx.x] = tile[at(threadIdx.x, threadIdx.y)];
 }
 int main() { float* out; cudaMalloc(&out, 4096); k<<<1, dim3(32, 32)>>>(out); })")});
-  EXPECT_THAT(outcome.output, HasSubstr("+__device__ int at(int row, int column) { return row * 32 + (column ^ (row & 31)); }")) << outcome.errors;
+  EXPECT_THAT(outcome.output,
+              HasSubstr("+__device__ int at(int row, int column) { return row * 32 + (column ^ (row & 31)); }"))
+      << outcome.errors;
 }
 
 TEST(FixFull, ChecksAProgramWhoseInputsDifferFromRunToRun) {

@@ -22,7 +22,9 @@ struct Case {
   std::string header{};
   std::string instance = "k";
 
-  std::string text() const { return format("{}__global__ void k(float* g, int x, int y) {{ {} }}\n{}", above, body, below); }
+  std::string text() const {
+    return format("{}__global__ void k(float* g, int x, int y) {{ {} }}\n{}", above, body, below);
+  }
 
   // The main file under the first patch of that kind, or else why there is none.
   std::string patched(std::initializer_list<Kind> kinds) const {
@@ -54,7 +56,8 @@ struct Case {
 
 TEST(Padding, ChangesADimensionAsItIsWritten) {
   const auto dimension = [](const std::string& size) {
-    const std::string text = Case{format("__shared__ float tile[32][{}];", size), "#define N 32\nint threads = N;\n"}.padded();
+    const std::string text =
+        Case{format("__shared__ float tile[32][{}];", size), "#define N 32\nint threads = N;\n"}.padded();
     const std::size_t begin = text.find("][") + 2;
     return text.substr(begin, text.find(']', begin) - begin);
   };
@@ -65,10 +68,13 @@ TEST(Padding, ChangesADimensionAsItIsWritten) {
 }
 
 TEST(Padding, ChangesWhatDependsOnADimension) {
-  const Case rows{"__shared__ float tile[32][32]; get(tile, tile); ((float*)tile)[x] = 0; float* row = tile[y]; row[x & 31] = 1;",
-                  "__device__ float get(float (&rows)[32][32], float (*more)[32]) { return rows[1][2] + more[3][4]; }\n"};
-  EXPECT_THAT(rows.padded(), AllOf(HasSubstr("(&rows)[32][33], float (*more)[33]"),
-                                   HasSubstr("((float*)tile)[padded_index<32, 1>(0, x)] = 0; float* row = tile[y]; row[x & 31] = 1;")));
+  const Case rows{
+      "__shared__ float tile[32][32]; get(tile, tile); ((float*)tile)[x] = 0; float* row = tile[y]; row[x & 31] = 1;",
+      "__device__ float get(float (&rows)[32][32], float (*more)[32]) { return rows[1][2] + more[3][4]; }\n"};
+  EXPECT_THAT(
+      rows.padded(),
+      AllOf(HasSubstr("(&rows)[32][33], float (*more)[33]"),
+            HasSubstr("((float*)tile)[padded_index<32, 1>(0, x)] = 0; float* row = tile[y]; row[x & 31] = 1;")));
 }
 
 TEST(Padding, TurnsAConstantOnlyIfItIsAboutNothingElse) {
@@ -79,26 +85,35 @@ TEST(Padding, TurnsAConstantOnlyIfItIsAboutNothingElse) {
 }
 
 TEST(Padding, GrowsAStrideOnlyWhereTheColumnStaysInItsRow) {
-  const Case flat{"__shared__ float tile[N * N]; tile[y * N + threadIdx.x % N] = tile[y * N + threadIdx.x] + tile[x]; g[y * N] = 0;", "#define N 32\n"};
-  EXPECT_THAT(flat.padded(), HasSubstr("tile[N * (N + 1)]; tile[y * (N + 1) + threadIdx.x % N] = tile[padded_index<N, 1>(y, "
-                                       "threadIdx.x)] + tile[padded_index<N, 1>(0, x)]; g[y * N] = 0;"));
-  EXPECT_THAT((Case{"__shared__ float tile[32][32]; tile[0][x] = 0;"}.padded()), HasSubstr("tile[0][padded_index<32, 1>(0, x)]"));
+  const Case flat{
+      "__shared__ float tile[N * N]; tile[y * N + threadIdx.x % N] = tile[y * N + threadIdx.x] + tile[x]; g[y * N] = "
+      "0;",
+      "#define N 32\n"};
+  EXPECT_THAT(flat.padded(),
+              HasSubstr("tile[N * (N + 1)]; tile[y * (N + 1) + threadIdx.x % N] = tile[padded_index<N, 1>(y, "
+                        "threadIdx.x)] + tile[padded_index<N, 1>(0, x)]; g[y * N] = 0;"));
+  EXPECT_THAT((Case{"__shared__ float tile[32][32]; tile[0][x] = 0;"}.padded()),
+              HasSubstr("tile[0][padded_index<32, 1>(0, x)]"));
 }
 
 TEST(Padding, IsConfinedToTheInstantiationThatItsProofIsFor) {
   const Case generic{.body = "__shared__ float tile[R * W]; for (int c = 0; c < W; ++c) tile[x * W + c] = 0;",
-                     .above = "template <int R, int W>\n", .instance = "k<32, 32>"};
-  EXPECT_THAT(generic.padded(), AllOf(HasSubstr("constexpr int tile_pad = W == 32 ? 1 : 0; __shared__ float tile[R * (W + tile_pad)];"),
-                                      HasSubstr("tile[x * (W + tile_pad) + c]")));
+                     .above = "template <int R, int W>\n",
+                     .instance = "k<32, 32>"};
+  EXPECT_THAT(generic.padded(),
+              AllOf(HasSubstr("constexpr int tile_pad = W == 32 ? 1 : 0; __shared__ float tile[R * (W + tile_pad)];"),
+                    HasSubstr("tile[x * (W + tile_pad) + c]")));
 }
 
 TEST(Padding, GrowsOnlyLaunchesOfAConstantSize) {
   const std::string body = "extern __shared__ float tile[]; tile[x * 32 + y % 32u * 0] = 0;";
-  EXPECT_THAT((Case{body, "", "void go() { k<<<1, 32, 4096>>>(0, 0, 0); }"}.padded()), HasSubstr("32, padded_index<128, 4>(0, 4096)>>>"));
+  EXPECT_THAT((Case{body, "", "void go() { k<<<1, 32, 4096>>>(0, 0, 0); }"}.padded()),
+              HasSubstr("32, padded_index<128, 4>(0, 4096)>>>"));
   const Case sized{body, "", "void go(int n) { k<<<1, 32, n>>>(0, 0, 0); other<<<1, 32, n>>>(); }"};
   EXPECT_THAT(sized.padded(), HasSubstr("not a constant"));
   EXPECT_THAT(sized.swizzled(), HasSubstr("k<<<1, 32, (n + 127) / 128 * 128>>>(0, 0, 0); other<<<1, 32, n>>>();"));
-  EXPECT_THAT((Case{body, "", "void* hook = (void*)k; void go() { table.add(k); }"}.anyhow()), HasSubstr("takes its address"));
+  EXPECT_THAT((Case{body, "", "void* hook = (void*)k; void go() { table.add(k); }"}.anyhow()),
+              HasSubstr("takes its address"));
 }
 
 TEST(Edits, KeepVectorsWholeEvenWhereTheyNeverRan) {
@@ -107,42 +122,49 @@ TEST(Edits, KeepVectorsWholeEvenWhereTheyNeverRan) {
 }
 
 TEST(Swizzle, GoesByRowAndColumnThroughMacros) {
-  const Case rows{"__shared__ float tile[32 * W]; tile[AT(x, y)] = tile[y + W * (x + 1)]; /* tile[x] */ printf(\"tile[x]\"); "
-                  "{ float tile[4]; tile[y] = 0; }",
-                  "constexpr int W = 32;\n#define AT(r, c) ((r) * W + (c))\n"};
-  EXPECT_THAT(rows.swizzled(), AllOf(HasSubstr("if (Width == 32) return row * Width + (column ^ ((row + (column >> 5)) & 31));"),
-                                     HasSubstr("tile[tile_at<W>(x, y)] = tile[tile_at<W>(x + 1, y)]; /* tile[x] */ printf(\"tile[x]\"); "
-                                               "{ float tile[4]; tile[y] = 0; }")));
+  const Case rows{
+      "__shared__ float tile[32 * W]; tile[AT(x, y)] = tile[y + W * (x + 1)]; /* tile[x] */ printf(\"tile[x]\"); "
+      "{ float tile[4]; tile[y] = 0; }",
+      "constexpr int W = 32;\n#define AT(r, c) ((r) * W + (c))\n"};
+  EXPECT_THAT(rows.swizzled(),
+              AllOf(HasSubstr("if (Width == 32) return row * Width + (column ^ ((row + (column >> 5)) & 31));"),
+                    HasSubstr("tile[tile_at<W>(x, y)] = tile[tile_at<W>(x + 1, y)]; /* tile[x] */ printf(\"tile[x]\"); "
+                              "{ float tile[4]; tile[y] = 0; }")));
 }
 
 TEST(Swizzle, TakesTheAddressWhenPointersMove) {
   const Case moving{"__shared__ __align__(16) float tile[1024]; float* p = tile + x; for (; p != g; ++p) *p = p[y];"};
   EXPECT_THAT(moving.padded(), HasSubstr("none"));
-  EXPECT_THAT(moving.swizzled(), AllOf(HasSubstr("__align__(128) float tile[1024];"), HasSubstr("tile_element(*p) = tile_element(p[y]);")));
+  EXPECT_THAT(moving.swizzled(), AllOf(HasSubstr("__align__(128) float tile[1024];"),
+                                       HasSubstr("tile_element(*p) = tile_element(p[y]);")));
 }
 
 TEST(Swizzle, FollowsAnAddressThatIsKeptInAnInteger) {
-  const Case integer{"__shared__ float tile[1024]; unsigned base = to_shared(tile), row = base + y * 4; "
-                     "asm(\"ld.shared.f32 %0, [%1];\" : \"=f\"(*g) : \"r\"(row + 4 * x));",
-                     "__device__ unsigned to_shared(void* p) { return __cvta_generic_to_shared(p); }\n"};
+  const Case integer{
+      "__shared__ float tile[1024]; unsigned base = to_shared(tile), row = base + y * 4; "
+      "asm(\"ld.shared.f32 %0, [%1];\" : \"=f\"(*g) : \"r\"(row + 4 * x));",
+      "__device__ unsigned to_shared(void* p) { return __cvta_generic_to_shared(p); }\n"};
   EXPECT_THAT(integer.swizzled(), HasSubstr("\"r\"(tile_address(row + 4 * x))"));
 }
 
 TEST(Edits, LeaveAnArrayWhoseUsesCannotAllBeFollowed) {
   for (const std::string escape :
-       {"view.data = tile;", "float* both[2] = {tile, g};", "memset(g, 0, sizeof(tile));", "unknown(tile);", "JOIN(ti, le)[0] = 0;",
-        "View view(tile);", "*(Pack*)&tile[x] = {};", "g[0] = &tile[x] - g;", "asm(\"ld.shared.f32 %0, [%1 + 128];\" : \"=f\"(*g) : \"l\"(tile));"}) {
+       {"view.data = tile;", "float* both[2] = {tile, g};", "memset(g, 0, sizeof(tile));", "unknown(tile);",
+        "JOIN(ti, le)[0] = 0;", "View view(tile);", "((Words)&tile[x])[40] = 0;", "*(Pack*)&tile[x] = {};",
+        "g[0] = &tile[x] - g;", "asm(\"ld.shared.f32 %0, [%1 + 128];\" : \"=f\"(*g) : \"l\"(tile));"}) {
     const Case leaking{"__shared__ float tile[1024]; tile[x] = 0; " + escape, "#define JOIN(a, b) a##b\n"};
     EXPECT_THAT(leaking.anyhow(), HasSubstr("none: not every use")) << escape;
   }
 }
 
 TEST(Edits, LeaveCodeThatServesOtherMemoryToo) {
-  const std::string body = "__shared__ float tile[1024]; put(tile, x);", put = "__device__ void put(float* to, int i) { to[i] = 0; }\n";
+  const std::string body = "__shared__ float tile[1024]; put(tile, x);",
+                    put = "__device__ void put(float* to, int i) { to[i] = 0; }\n";
   EXPECT_THAT((Case{body, put}.swizzled()), HasSubstr("to[tile_index(i)] = 0"));
   EXPECT_THAT((Case{body + " put(g, 1);", put}.anyhow()), HasSubstr("also gives other memory"));
   EXPECT_THAT((Case{.body = body, .header = put}.anyhow()), HasSubstr("which is in a header"));
-  EXPECT_THAT((Case{"__shared__ float tile[1024]; float* p = x ? tile : g; p[y] = 0;"}.anyhow()), HasSubstr("also gives other memory"));
+  EXPECT_THAT((Case{"__shared__ float tile[1024]; float* p = x ? tile : g; p[y] = 0;"}.anyhow()),
+              HasSubstr("also gives other memory"));
 }
 
 TEST(Edits, TellApartNamesakesInOtherNamespaces) {
@@ -152,16 +174,31 @@ TEST(Edits, TellApartNamesakesInOtherNamespaces) {
   EXPECT_THAT(spaces.swizzled(), AllOf(HasSubstr("to[tile_index(i)] = 0"), HasSubstr("to[j] = 0")));
 }
 
+TEST(Edits, KeepAVariableThatAnUnknownFunctionMayChange) {
+  const Case changed{"__shared__ float tile[32 * 32]; int rest = 0; divmod(y, rest, x); tile[y * 32 + rest] = 0;"};
+  EXPECT_THAT(changed.swizzled(), HasSubstr("(y, rest)] = 0"));
+}
+
+TEST(Edits, DoNotTakeAnOperandInParenthesesForACast) {
+  for (const std::string index : {"(x) + y * 32", "(x) - 1 * 32", "(x) + (y) * 32"}) {
+    const Case sum{"__shared__ float tile[32 * 32]; tile[y * 32] = tile[" + index + "];"};
+    EXPECT_THAT(sum.swizzled(), Not(testing::ContainsRegex("<32>\\(+x\\) [-+] [^*]*, 0\\)"))) << index;
+  }
+}
+
 TEST(Edits, SwapDimensions) {
-  EXPECT_THAT((Case{"__shared__ float tile[A][B]; tile[x][y + 1] = 0;", "enum { A = 32, B = 32 };"}.patched({Kind::swap})),
-              HasSubstr("tile[B][A]; tile[y + 1][x] = 0;"));
+  EXPECT_THAT(
+      (Case{"__shared__ float tile[A][B]; tile[x][y + 1] = 0;", "enum { A = 32, B = 32 };"}.patched({Kind::swap})),
+      HasSubstr("tile[B][A]; tile[y + 1][x] = 0;"));
 }
 
 TEST(Edits, KeepTheFilesBytesAndManners) {
-  const std::string head = "\xef\xbb\xbf#include <cstdio>\r\nint tile_index;\r\n\r\n", comment = "// \xd6\xd0\xce\xc4 in GBK\r\n";
+  const std::string head = "\xef\xbb\xbf#include <cstdio>\r\nint tile_index;\r\n\r\n",
+                    comment = "// \xd6\xd0\xce\xc4 in GBK\r\n";
   const std::string text = Case{"\r\n\t__shared__ float tile[1024];\r\n\ttile[x] = 0;\r\n", head + comment}.swizzled();
-  EXPECT_THAT(text, AllOf(testing::StartsWith(head + "// Where an element"), HasSubstr("\r\n\r\n" + comment + "__global__"),
-                          HasSubstr("\ttile[tile_index2(x)] = 0;\r\n")));
+  EXPECT_THAT(text,
+              AllOf(testing::StartsWith(head + "// Where an element"), HasSubstr("\r\n\r\n" + comment + "__global__"),
+                    HasSubstr("\ttile[tile_index2(x)] = 0;\r\n")));
   EXPECT_THAT(text.substr(0, text.size() - 1), Not(testing::ContainsRegex("[^\r]\n")));
 }
 

@@ -38,13 +38,18 @@ TEST(Values, ForgetABoundOnceTheVariableMayHaveChanged) {
   EXPECT_EQ(known("void move(int& x) { x = -x; }", "int i = 3; move(i); probe(i);"), "..");
   EXPECT_EQ(known("#define NEXT i--\n", "int i = 3; NEXT; probe(i);"), "..3");
   EXPECT_EQ(known("", "int i = 3; asm(\"\" : \"+r\"(i)); probe(i);").substr(0, 2), "..");
+  EXPECT_EQ(known("", "int i = 0, rest; divmod(i, rest, n); probe(i);"), "..");
+  EXPECT_EQ(known("", "int i = 0, j = 0; (n ? i : j) = -n; probe(i);"), "..");
+  EXPECT_EQ(known("", "int i = 0; reinterpret_cast<float&>(i) = -1; probe(i);"), "..");
+  EXPECT_EQ(known("", "int i = 3; g[0] = min(i, n) + __shfl_sync(~0u, i, 0); probe(i);"), "3..3");
   EXPECT_EQ(known("constexpr int i = 1;", "for (int i : list) probe(i);"), "..");
 }
 
 TEST(Values, NameWhatAnotherBuildMayChange) {
   EXPECT_EQ(known("#define W 8\nenum { H = 3 };", "probe(W * H);"), "24..24");
   EXPECT_EQ(known("#ifndef W\n#define W 8\n#endif\n", "probe(W);"), "8..8 if W");
-  EXPECT_EQ(known("template <typename T, int N, int M>", "probe(N * sizeof(T));", "k<float2, 16, 3>"), "128..128 if sizeof(T) if N");
+  EXPECT_EQ(known("template <typename T, int N, int M>", "probe(N * sizeof(T));", "k<float2, 16, 3>"),
+            "128..128 if sizeof(T) if N");
 }
 
 TEST(Values, DoNotTrustAMacroThatLacksParentheses) {
@@ -58,17 +63,24 @@ TEST(Range, HoldsEveryResultOfItsOperands) {
   std::mt19937 random(1);
   const auto some = [&](int least) {
     const std::int64_t factor = 1 + random() % 6, low = (least + static_cast<int>(random() % 8)) * factor;
-    const Range range = random() % 3 == 0 ? Range::exactly(low) : Range{low, low + factor * static_cast<int>(1 + random() % 4), factor};
-    return std::pair(range, static_cast<int>(range.value() ? low : low + factor * static_cast<int>(random() % ((range.high - low) / factor + 1))));
+    const Range range =
+        random() % 3 == 0 ? Range::exactly(low) : Range{low, low + factor * static_cast<int>(1 + random() % 4), factor};
+    return std::pair(
+        range, static_cast<int>(range.value()
+                                    ? low
+                                    : low + factor * static_cast<int>(random() % ((range.high - low) / factor + 1))));
   };
   for (int trial = 0; trial < 5000; ++trial) {
     const auto [left, a] = some(-3);
     const auto [right, b] = some(1);
-    const std::pair<std::string_view, int> results[] = {{"+", a + b}, {"-", a - b}, {"*", a * b}, {"/", a / b}, {"%", a % b},
-                                                        {"&", a & b}, {"|", a | b}, {"^", a ^ b}, {">>", a >> std::min(b, 31)}};
+    const std::pair<std::string_view, int> results[] = {{"+", a + b}, {"-", a - b}, {"*", a * b},
+                                                        {"/", a / b}, {"%", a % b}, {"&", a & b},
+                                                        {"|", a | b}, {"^", a ^ b}, {">>", a >> std::min(b, 31)}};
     for (const auto& [op, result] : results) {
       const Range range = left.apply(op, right);
-      ASSERT_TRUE(range.low <= result && result <= range.high && (range.factor == 0 ? result : result % range.factor) == 0) << a << op << b;
+      ASSERT_TRUE(range.low <= result && result <= range.high &&
+                  (range.factor == 0 ? result : result % range.factor) == 0)
+          << a << op << b;
     }
   }
 }

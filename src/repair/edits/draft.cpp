@@ -10,8 +10,6 @@ using source::Node;
 using source::Patch;
 using source::Place;
 
-void refuse(const Node& node, std::string_view what) { throw Refusal{format("{} {}", line_of(node), what)}; }
-
 std::string Draft::guard_at(Place place, std::string_view type, std::int64_t value) {
   const Node* home = values_.home();
   if (home == nullptr || !home->contains(*place.outside_macros().node))

@@ -8,17 +8,11 @@
 #include <vector>
 
 #include "repair/edits/index.hpp"
+#include "repair/refusal.hpp"
 #include "repair/subject.hpp"
 #include "source/patch.hpp"
 
 namespace bankshot::repair {
-
-// Thrown where an edit cannot be shown to keep the program's meaning.
-struct Refusal {
-  std::string why{};
-};
-
-[[noreturn]] void refuse(const source::Node& node, std::string_view what);
 
 // A patch in the making, with all that its rightness rests on.
 //

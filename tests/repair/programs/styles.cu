@@ -1,6 +1,6 @@
 // Bank conflicts, written in as many styles as there are ways to declare and index a shared array. Each block moves
-// its own 4,096 words. The program prints a checksum.
-// usage: styles NAME [blocks]
+// its own 4,096 words. The program prints a checksum of each result; `time` also times each on a full grid.
+// usage: styles [NAME | all | time] [blocks]
 #include <cuda_fp16.h>
 #include <cuda_pipeline.h>
 #include <mma.h>
@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <string>
 #include <vector>
+
+#include "timed.cuh"
 
 #define TILE 32
 #define AT(row, column) cells[row][column]
@@ -206,7 +208,8 @@ __global__ void matrices(const float* in, float* out) {
 
 int main(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "all";
-  const int blocks = argc > 2 ? atoi(argv[2]) : 2;
+  const bool timing = is_timing(argc, argv);
+  const int blocks = argc > 2 ? atoi(argv[2]) : timing ? 8448 : 2;
   std::vector<float> host(size_t{words} * blocks);
   unsigned state = 1;
   for (float& value : host) value = (state = state * 1664525 + 1013904223) >> 24;
@@ -216,32 +219,26 @@ int main(int argc, char** argv) {
   cudaMemcpy(in, host.data(), host.size() * sizeof(float), cudaMemcpyHostToDevice);
   cudaMemset(out, 0, host.size() * sizeof(float));
 
-  unsigned long long checksum = 0;
-  const auto wants = [&](const char* style) {
-    cudaMemcpy(host.data(), out, host.size() * sizeof(float), cudaMemcpyDeviceToHost);
-    for (const float value : host) checksum = checksum * 31 + std::hash<float>()(value);
-    return name == style || name == "all";
+  const auto launch = [&](const char* style, const auto& kernel) {
+    if (name == style || name == "all" || timing) show(style, timing, out, host.size() * sizeof(float), kernel);
   };
-  if (wants("typed")) {
-    typed<<<blocks, 256>>>(in, out);
-    typed<<<blocks, 256>>>(reinterpret_cast<double*>(in), reinterpret_cast<double*>(out));
-    typed<<<blocks, 256>>>(reinterpret_cast<short*>(in), reinterpret_cast<short*>(out));
-  }
-  if (wants("flat")) flat<<<blocks, 256>>>(in, out);
-  if (wants("macro")) macro<<<blocks, 256>>>(in, out);
-  if (wants("vector_stores")) vector_stores<<<blocks, 256>>>(in, out);
-  if (wants("structures")) structures<<<blocks, 256>>>(in, out);
-  if (wants("members")) members<<<blocks, 256>>>(in, out);
-  if (wants("atomics")) atomics<<<blocks, 256>>>(in, out);
-  if (wants("histogram")) histogram<<<blocks, 256>>>(in, out);
-  if (wants("tree")) tree<<<blocks, 256>>>(in, out);
-  if (wants("pointers")) pointers<<<blocks, 256, 256 * 16 * sizeof(float)>>>(in, out, 16);
-  if (wants("carved")) carved<<<blocks, 256, 256 * sizeof(double) + words * sizeof(float)>>>(in, out, 64);
-  if (wants("viewed")) viewed<<<blocks, 256, TILE * TILE * sizeof(float)>>>(in, out);
-  if (wants("full")) full<<<blocks, 256>>>(in, out);
-  if (wants("fragments")) fragments<<<blocks, 256>>>(in, out);
-  if (wants("matrices")) matrices<<<blocks, 256>>>(in, out);
-  wants("");
-  printf("%llx\n", checksum);
+  launch("typed<float>", [&] { typed<<<blocks, 256>>>(in, out); });
+  launch("typed<double>",
+         [&] { typed<<<blocks, 256>>>(reinterpret_cast<double*>(in), reinterpret_cast<double*>(out)); });
+  launch("typed<short>", [&] { typed<<<blocks, 256>>>(reinterpret_cast<short*>(in), reinterpret_cast<short*>(out)); });
+  launch("flat", [&] { flat<<<blocks, 256>>>(in, out); });
+  launch("macro", [&] { macro<<<blocks, 256>>>(in, out); });
+  launch("vector_stores", [&] { vector_stores<<<blocks, 256>>>(in, out); });
+  launch("structures", [&] { structures<<<blocks, 256>>>(in, out); });
+  launch("members", [&] { members<<<blocks, 256>>>(in, out); });
+  launch("atomics", [&] { atomics<<<blocks, 256>>>(in, out); });
+  launch("histogram", [&] { histogram<<<blocks, 256>>>(in, out); });
+  launch("tree", [&] { tree<<<blocks, 256>>>(in, out); });
+  launch("pointers", [&] { pointers<<<blocks, 256, 256 * 16 * sizeof(float)>>>(in, out, 16); });
+  launch("carved", [&] { carved<<<blocks, 256, 256 * sizeof(double) + words * sizeof(float)>>>(in, out, 64); });
+  launch("viewed", [&] { viewed<<<blocks, 256, TILE * TILE * sizeof(float)>>>(in, out); });
+  launch("full", [&] { full<<<blocks, 256>>>(in, out); });
+  launch("fragments", [&] { fragments<<<blocks, 256>>>(in, out); });
+  launch("matrices", [&] { matrices<<<blocks, 256>>>(in, out); });
   return cudaGetLastError() != cudaSuccess;
 }
