@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "analysis/sheet.hpp"
@@ -18,12 +19,21 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   return (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
 }
 
+// The compiler may charge a store to any line of its statement, so a line is known by its place among those that store.
+std::vector<int> storing_lines(const KernelInfo& kernel) {
+  std::set<int> lines;
+  for (const Site& site : kernel.sites)
+    if (writes(site.kind) && (site.space == Space::shared || site.space == Space::generic))
+      lines.insert(site.source.line);
+  return {lines.begin(), lines.end()};
+}
+
 // Each byte of shared memory remembers the store that wrote it: the thread, the line and the barriers before it. What a
 // thread reads is a set of those, since a compiler may merge, split and repeat loads as it likes. It may also hand a
 // thread's own store straight to its load, so those are left to the values that reach global memory.
 class Tracer final : public SyncObserver {
  public:
-  explicit Tracer(const analysis::Launch& launch) : launch_(launch) {}
+  explicit Tracer(const analysis::Launch& launch) : launch_(launch), lines_(storing_lines(launch.kernel)) {}
 
   const DataFlow& digests() const { return digests_; }
 
@@ -120,7 +130,8 @@ class Tracer final : public SyncObserver {
   }
 
   std::uint64_t store_by(const Site& site, int warp, std::uint32_t thread) const {
-    return mix(mix(thread + 1ULL, site.source.line), barriers_[warp / launch_.shape.warps_per_block]);
+    const auto line = std::ranges::lower_bound(lines_, site.source.line) - lines_.begin();
+    return mix(mix(thread + 1ULL, line), barriers_[warp / launch_.shape.warps_per_block]);
   }
 
   std::span<Byte> bytes_at(std::uint64_t address, std::uint32_t size) {
@@ -128,6 +139,7 @@ class Tracer final : public SyncObserver {
   }
 
   const analysis::Launch& launch_;
+  std::vector<int> lines_;
   DataFlow digests_;
   std::uint64_t cluster_ = 0;
   std::vector<Byte> bytes_;

@@ -30,6 +30,7 @@ void Evidence::add(LaunchRecord launch) {
              .sectors = launch.global.load_sectors + launch.global.store_sectors,
              .instructions = launch.time.known() ? launch.time.machine_instructions : launch.warp_instructions,
              .microseconds = launch.time.microseconds,
+             .is_small = launch.balance.idle_multiprocessors > 0,
              .occupancy = launch.occupancy.percent,
              .spilled_bytes = launch.memory.spills.store_bytes,
              .flow = launch.data_flow,
@@ -69,6 +70,7 @@ Evidence::BugKey Evidence::key_of(const Finding& finding) {
 void operator+=(Evidence::Launch& sum, const Evidence::Launch& more) {
   sum.shared.wavefronts += more.shared.wavefronts;
   sum.shared.conflicts += more.shared.conflicts;
+  sum.is_small |= more.is_small;
   sum.sectors += more.sectors;
   sum.instructions += more.instructions;
   sum.microseconds += more.microseconds;

@@ -20,6 +20,7 @@ struct Evidence {
     std::uint64_t sectors = 0;
     std::uint64_t instructions = 0;  // of warps, as the GPU would issue them
     double microseconds = 0;         // predicted; 0 if unknown
+    bool is_small = false;           // it leaves multiprocessors idle
     double occupancy = 0;
     std::uint32_t spilled_bytes = 0;
     DataFlow flow{};

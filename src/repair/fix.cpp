@@ -35,7 +35,9 @@ std::string change_in_instructions(std::uint64_t before, std::uint64_t after) {
 // Empty if there is no prediction.
 std::string change_in_time(const Evidence::Launch& before, const Evidence::Launch& after) {
   if (before.microseconds == 0 || after.microseconds == 0) return "";
-  return format("; predicted {:.2f} to {:.2f} µs", before.microseconds, after.microseconds);
+  return format(
+      "; predicted {:.2f} to {:.2f} µs{}", before.microseconds, after.microseconds,
+      before.is_small && after.microseconds > before.microseconds ? " on a grid too small to show the gain" : "");
 }
 
 class Account {

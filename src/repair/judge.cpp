@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/facts/costs.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::repair {
@@ -57,9 +58,12 @@ bool Baseline::repeats() const {
   return std::ranges::equal(original.launches, repeated.launches, {}, &Evidence::Launch::flow, &Evidence::Launch::flow);
 }
 
+// People shrink their inputs for the CPU. A few blocks mostly wait, for their code too, so they show what a patch adds
+// and little of what it saves. The counts speak for the full grid.
 bool is_predicted_slower(const Evidence::Launch& before, const Evidence::Launch& after) {
   constexpr double rounding = 0.001;
-  return before.microseconds > 0 && after.microseconds > before.microseconds * (1 + rounding);
+  const double margin = before.is_small ? facts::least_share_to_matter : rounding;
+  return before.microseconds > 0 && after.microseconds > before.microseconds * (1 + margin);
 }
 
 Cost cost_of(const Evidence::Launch& before, const Evidence::Launch& after) {

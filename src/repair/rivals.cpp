@@ -21,6 +21,8 @@ const Attempt* Trials::next_rival(Job& job) const {
   while (job.kept != nullptr && now.microseconds > 0 && ++job.next < job.plan.attempts.size()) {
     const layout::Proposal &ours = job.kept->proposal, &theirs = job.plan.attempts[job.next].proposal;
     const bool has_fewer = theirs.traffic.conflicts < (1 - noticeable) * ours.traffic.conflicts;
+    // The time of a small grid says too little of what conflicts cost on a full one.
+    if (now.is_small && theirs.traffic.conflicts > ours.traffic.conflicts) continue;
     if (has_fewer || (has_price && theirs.layout.kind != ours.layout.kind)) return &job.plan.attempts[job.next];
   }
   return nullptr;
@@ -39,8 +41,7 @@ std::optional<Patch> Trials::patch_with(const Rivals& rivals) const {
   return patch;
 }
 
-// False if there were none.
-bool Trials::race_rivals() {
+void Trials::race_rivals() {
   Rivals rivals;
   for (Job& job : jobs_) {
     const Attempt* rival = rivals.contains(family_of(job.launch)) ? nullptr : next_rival(job);
@@ -49,15 +50,15 @@ bool Trials::race_rivals() {
     if (!patch_with(rivals)) rivals.erase(family_of(job.launch));
   }
   const auto texts = rivals.empty() ? std::nullopt : patch_with(rivals)->apply(code_, Patch::Purpose::trial);
-  if (!texts) return false;
+  if (!texts) return;
   Evidence patched;
   try {
     patched = workspace_.run(*texts);
   } catch (const toolchain::CompileError&) {
-    return true;
+    return;
   }
   Objections objections;
-  if (changes_in(patched, objections) || !objections.empty()) return true;
+  if (changes_in(patched, objections) || !objections.empty()) return;
 
   std::map<std::string, double> gains;  // beyond what could be chance
   std::set<std::string> harmed;
@@ -71,7 +72,7 @@ bool Trials::race_rivals() {
   const std::size_t losers =
       std::erase_if(rivals, [&](const auto& any) { return gains[any.first] <= 0 || harmed.contains(any.first); });
   const std::optional<Patch> better = rivals.empty() ? std::nullopt : patch_with(rivals);
-  if (!better) return true;
+  if (!better) return;
   kept_ = *better;
   for (const auto& [family, rival] : rivals) {
     rival.first->kept = rival.second;
@@ -81,7 +82,6 @@ bool Trials::race_rivals() {
     if (rivals.contains(family_of(launch))) standing_[launch] = patched.launches[launch];
   is_confirmed_ = losers == 0;
   if (is_confirmed_) evidence_ = std::move(patched);
-  return true;
 }
 
 }  // namespace bankshot::repair

@@ -11,6 +11,8 @@ namespace {
 
 using source::Patch;
 
+constexpr double much_faster = 0.67;  // of the time, at which a little occupancy is worth no further search
+
 bool overlap(const ArrayKey& one, const ArrayKey& other) {
   return one.first == other.first && (one.second == other.second || one.second.empty() || other.second.empty());
 }
@@ -43,8 +45,7 @@ void Trials::run() {
     if (batch.empty()) break;
     try_batch(batch, patch);
   }
-  constexpr int most_rounds = 2;
-  for (int round = 0; round < most_rounds && race_rivals();) ++round;
+  race_rivals();
   confirm();
 }
 
@@ -158,9 +159,13 @@ void Trials::try_batch(const std::vector<Job*>& batch, const Patch& patch) {
     if (cost.kind == Cost::Kind::none &&
         !std::ranges::all_of(jobs, [&](const Job* job) { return saves_conflicts(*job, patched); }))
       cost = {Cost::Kind::too_high, "it saves no wavefronts once compiled"};
-    const bool is_last_resort =
-        jobs.size() == 1 && jobs.front()->is_last_resort() && cost.kind == Cost::Kind::occupancy;
-    if (cost.kind != Cost::Kind::none && !is_last_resort) {
+    const Job& first = *jobs.front();
+    const bool gains_much =
+        patched.launches.size() == standing_.size() &&
+        patched.launches[first.launch].microseconds < much_faster * standing_[first.launch].microseconds;
+    const bool is_worth_it =
+        cost.kind == Cost::Kind::occupancy && (gains_much || (jobs.size() == 1 && first.is_last_resort()));
+    if (cost.kind != Cost::Kind::none && !is_worth_it) {
       if (cost.reason.empty()) continue;
       Job& job = *jobs.front();
       if (jobs.size() == 1 && cost.kind == Cost::Kind::occupancy && !job.fallback) job.fallback = job.next;

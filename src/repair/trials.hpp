@@ -63,7 +63,7 @@ class Trials {
   static void reject(Job& job, const std::string& reason);
   const Attempt* next_rival(Job& job) const;
   std::optional<source::Patch> patch_with(const Rivals& rivals) const;
-  bool race_rivals();
+  void race_rivals();
   void confirm();
   Evidence run_base() { return workspace_.run(base_.apply(code_, source::Patch::Purpose::trial).value()); }
   const std::string& family_of(std::size_t launch) const { return families_[original_.launches[launch].kernel]; }

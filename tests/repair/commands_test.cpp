@@ -268,6 +268,12 @@ int main() { float* out; cudaMalloc(&out, 512); cudaMemset(out, 0, 512); k<<<1, 
   EXPECT_EQ(scratch.read("k.cu"), source);
 }
 
+// The store to `b_tile` takes two lines, and the compiler charges it to the other once it is patched.
+TEST(FixFull, SwizzlesTheBaseOfARegisterTiledProduct) {
+  const Outcome outcome = invoke({"fix", "--kernel", "sgemm", source_path("tests/repair/programs/products.cu")});
+  EXPECT_THAT(outcome.output, HasSubstr("(k, across * 8 + j / 4 * 4) + j % 4]")) << outcome.errors;
+}
+
 TEST(FixFull, CorrectsASwizzleThatWasWrittenByHand) {
   const Scratch scratch;
   const Outcome outcome =

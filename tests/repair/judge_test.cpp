@@ -58,6 +58,9 @@ TEST(Cost, IsTooHighIfTheLaunchIsPredictedSlower) {
   const Evidence::Launch before{.shared = {100, 80}, .microseconds = 10};
   EXPECT_EQ(cost_of(before, {.shared = {20, 0}, .microseconds = 9}).kind, Cost::Kind::none);
   EXPECT_THAT(cost_of(before, {.shared = {20, 0}, .microseconds = 10.1}).reason, HasSubstr("predicted slower"));
+  const Evidence::Launch small{.shared = {100, 80}, .microseconds = 10, .is_small = true};
+  EXPECT_EQ(cost_of(small, {.shared = {20, 0}, .microseconds = 10.1}).kind, Cost::Kind::none);
+  EXPECT_EQ(cost_of(small, {.shared = {20, 0}, .microseconds = 10.5}).kind, Cost::Kind::too_high);
 }
 
 }  // namespace
