@@ -50,7 +50,8 @@ void add_unrun_lines(const Subject& subject, std::set<SourceLocation>& lines) {
     if (use.kind != Use::Kind::access && use.kind != Use::Kind::fragment) continue;
     const Node& node = *use.anchor.outside_macros().node;
     // A reference is accessed on another line than the one that binds it.
-    const Node& shown = use.place.frame == use.anchor.frame ? *use.place.outside_macros().node : node;
+    const source::Place access = use.place.outside_macros();
+    const Node& shown = access.frame == use.anchor.outside_macros().frame ? *access.node : node;
     const Node* statement =
         shown.enclosing("expression_statement", "declaration", "return_statement", "condition_clause");
     const auto is_there = [&](const SourceLocation& line) {

@@ -25,9 +25,12 @@ bool lacks_barrier(const Race& race) {
 bool has_remedy(const Finding& finding, const LaunchRecord& launch, bool may_change_rounding) {
   using Cause = facts::Uncoalesced::Cause;
   if (!finding.accepted.empty()) return false;
-  if (const auto* waste = finding.facts_as<facts::Uncoalesced>())
-    return launch.block.y > 1 && (waste->cause == Cause::down_a_column || waste->cause == Cause::own_record ||
-                                  waste->cause == Cause::own_run || waste->cause == Cause::short_rows);
+  if (const auto* waste = finding.facts_as<facts::Uncoalesced>()) {
+    // A column of a small matrix looks like a run or a record, but so do the results of a tiled kernel.
+    const bool may_be_column =
+        launch.shared.wavefronts == 0 && waste->cause != Cause::scattered && waste->cause != Cause::misaligned;
+    return launch.block.y > 1 && (waste->cause == Cause::down_a_column || may_be_column);
+  }
   if (const auto* local = finding.facts_as<facts::LocalMemory>())
     return local->cause == facts::LocalMemory::Cause::copied_parameter;
   return may_change_rounding && finding.facts_as<facts::StrayDouble>() != nullptr;

@@ -27,6 +27,18 @@ double division_cycles_of(const Layout& layout, const Subject& subject, source::
   return width_of(subject, values, std::int64_t{layout.from} * layout.unit).place.node == nullptr ? division_cycles : 0;
 }
 
+// Where the source cannot tell some parts apart, they are one, and all their accesses count.
+std::optional<Subject> part_around(Tile tile, const Tile& whole, const source::Flow& flow, source::Values& values) {
+  const std::optional<Subject> part = part_subject(tile, flow, values);
+  if (!part || part->tile.bytes == whole.bytes) return std::nullopt;
+  tile.patterns = whole
+                      .with_only([&](const AccessPattern& pattern) {
+                        return part->tile.holds(pattern.bases.front() + pattern.offsets[first_lane(pattern.lanes)]);
+                      })
+                      .patterns;
+  return part_subject(std::move(tile), flow, values);
+}
+
 // "scan<float, 4>(float*)" from the symbol of an array in that function.
 std::string holder_of(const std::string& symbol) {
   const std::string name = demangled(symbol).value_or(symbol);
@@ -161,7 +173,7 @@ Plan Planner::plan_for(const Tile& tile, const SharedUse& use, std::size_t most_
     const source::Flow& flow = flow_in(view, *wanted, tile);
     if (!flow.leak.empty())
       return {.obstacle = format("not every use of {} can be followed, since {}", tile.title(), flow.leak)};
-    if (const auto part = tile.carved ? part_subject(tile, flow, view.values) : std::nullopt)
+    if (const auto part = tile.carved ? part_around(tile, whole, flow, view.values) : std::nullopt)
       add_attempts(parts, *part, view, most_attempts);
     const Subject subject = whole_subject(whole, flow, view.values);
     if (!knows_block) add_corrections(plan, subject, view);

@@ -151,6 +151,12 @@ std::vector<const Node*> Code::definitions_of(std::string_view name) const {
     const Node* around = node->enclosing("function_definition", "preproc_function_def");
     if (around != nullptr && simple_name(*around).data() == node->text().data()) definitions.push_back(around);
   }
+  // Headers often repeat a macro. One of them stands for all, since the body of a header's macro is never edited.
+  const auto stand_in = std::ranges::find_if(definitions, [](const Node* any) {
+    return any->is("preproc_function_def") && any->file->is_header() && !is_conditional(*any);
+  });
+  const auto is_same = [&](const Node* any) { return any->text() == (*stand_in)->text(); };
+  if (stand_in != definitions.end() && std::ranges::all_of(definitions, is_same)) return {*stand_in};
   return definitions;
 }
 

@@ -186,6 +186,13 @@ TEST(Edits, DoNotTakeAnOperandInParenthesesForACast) {
   }
 }
 
+TEST(Edits, FollowAMacroThatAHeaderRepeats) {
+  const std::string macro = "#define FOUR(first) (reinterpret_cast<float4*>(&(first))[0])\n";
+  const Case twice{
+      .body = "__shared__ float tile[32][32]; FOUR(tile[y][x * 4]) = {};", .above = macro, .header = macro};
+  EXPECT_THAT(twice.padded(), HasSubstr("tile[32][36]"));
+}
+
 TEST(Edits, SwapDimensions) {
   EXPECT_THAT(
       (Case{"__shared__ float tile[A][B]; tile[x][y + 1] = 0;", "enum { A = 32, B = 32 };"}.patched({Kind::swap})),
