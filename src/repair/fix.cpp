@@ -35,9 +35,7 @@ std::string change_in_instructions(std::uint64_t before, std::uint64_t after) {
 // Empty if there is no prediction.
 std::string change_in_time(const Evidence::Launch& before, const Evidence::Launch& after) {
   if (before.microseconds == 0 || after.microseconds == 0) return "";
-  return format(
-      "; predicted {:.2f} to {:.2f} µs{}", before.microseconds, after.microseconds,
-      before.is_small && after.microseconds > before.microseconds ? " on a grid too small to show the gain" : "");
+  return format("; predicted {:.2f} to {:.2f} µs", before.microseconds, after.microseconds);
 }
 
 class Account {
@@ -77,7 +75,7 @@ class Account {
     if (mend.instruction.empty())
       return describe_unpatched(mend.finding, format("in `{}`, launch {}", kernel, mend.launch), mend.remark);
     describe_patched(mend.finding, format("{} in `{}`", name_of(mend.finding.kind), kernel),
-                     mend.instruction + change_in_kernel(mend.launch, patched));
+                     mend.instruction + change_in_kernel(mend.finding, mend.launch, patched));
     std::cerr << '\n';
   }
 
@@ -91,7 +89,8 @@ class Account {
     describe_patched(
         outcome.finding, format("{} in `{}`", outcome.array, kernel),
         format("{}: {} to {} conflicts{}{}", outcome.instruction, with_commas(std::llround(outcome.conflicts_before)),
-               with_commas(std::llround(outcome.conflicts_after)), change_in_kernel(outcome.launch, patched),
+               with_commas(std::llround(outcome.conflicts_after)),
+               change_in_kernel(outcome.finding, outcome.launch, patched),
                outcome.remark.empty() ? "" : "; " + outcome.remark));
     std::vector<std::string> unrun;
     for (const SourceLocation& line : outcome.unrun_lines) unrun.push_back(report::short_place(line));
@@ -131,10 +130,12 @@ class Account {
  private:
   void say(const std::string& text) const { std::cerr << terminal_.paragraph("bankshot: ", text); }
 
-  // A mended bug may let launches run that never did.
-  std::string change_in_kernel(std::size_t launch, const Evidence& patched) const {
-    if (launch >= original_.launches.size()) return "";
-    return change_in_time(original_.total_of_kernel(launch), patched.total_of_kernel(launch));
+  std::string change_in_kernel(const Finding& finding, std::size_t launch, const Evidence& patched) const {
+    if (launch >= original_.launches.size()) return "";  // it runs only now that a bug is mended
+    const Evidence::Launch before = original_.total_of_kernel(launch), after = patched.total_of_kernel(launch);
+    const bool hides_gain = is_performance(finding.kind) && before.is_small && before.microseconds > 0 &&
+                            after.microseconds > before.microseconds;
+    return change_in_time(before, after) + (hides_gain ? " on a grid too small to show the gain" : "");
   }
 
   void describe_patched(const Finding& finding, const std::string& subject, const std::string& change) const {
