@@ -26,6 +26,8 @@ fs::path program_named(const std::string& word) {
   return program;
 }
 
+bool has_gpu() { return fs::exists("/dev/nvidiactl") || fs::exists("/dev/dxg"); }  // the second is WSL's
+
 Words additions_to_nvcc(const Step& step) {
   if (step.inputs().empty()) return {};
   Words more;
@@ -89,7 +91,9 @@ Words linker_arguments(const Words& words) {
 
 Built run_build(Words command) {
   command.front() = program_named(command.front());
-  const runner::Preloads preloads;
+  runner::Preloads preloads;
+  // Many builds ask the GPU what to compile for, and fail or leave their kernels out if there is none.
+  if (!has_gpu()) runner::add_stand_in(preloads);
   const toolchain::TemporaryFolder folder;
   const toolchain::Exit exit = toolchain::run_to_end(
       {command, preloads.environment({{runner::wrapper_variable, toolchain::find_bankshot()},

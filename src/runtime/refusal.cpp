@@ -81,11 +81,32 @@ int create_foreign_handle(void** handle) {
   BANKSHOT_EXPORT int library##SetStream() { return 0; }                                       \
   BANKSHOT_EXPORT int library##Destroy() { return 0; }
 
+FOREIGN_HANDLE(cublasXt)
 FOREIGN_HANDLE(cudnn)
 FOREIGN_HANDLE(cusolverDn)
+FOREIGN_HANDLE(cusolverMg)
+FOREIGN_HANDLE(cusolverRf)
 FOREIGN_HANDLE(cusolverSp)
 FOREIGN_HANDLE(cusparse)
 FOREIGN_HANDLE(cutensor)
+
+// cuFFT's handle is a number, so each call that would make a plan of it has to refuse.
+BANKSHOT_EXPORT int cufftCreate(int* handle) {
+  return attempt([&](Context&) { pointee(handle) = 1; });
+}
+BANKSHOT_EXPORT int cufftSetAutoAllocation() { return 0; }
+BANKSHOT_EXPORT int cufftSetStream() { return 0; }
+BANKSHOT_EXPORT int cufftDestroy() { return 0; }
+
+#define REFUSED(name) \
+  BANKSHOT_EXPORT void name() { refuse(refusal_of(#name)); }
+
+REFUSED(cufftMakePlan1d)
+REFUSED(cufftMakePlan2d)
+REFUSED(cufftMakePlan3d)
+REFUSED(cufftMakePlanMany)
+REFUSED(cufftMakePlanMany64)
+REFUSED(cufftXtMakePlanMany)
 
 // Every function that has no implementation leads here.
 BANKSHOT_EXPORT __attribute__((noreturn)) void bankshot_refuse_call(const char* name) { refuse(refusal_of(name)); }

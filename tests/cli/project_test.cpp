@@ -42,6 +42,12 @@ g++ main.cpp libkernels.a "$3/lib64/libcudart_static.a" -o program)");
   EXPECT_THAT(fixed.output, HasSubstr("kernel.cu")) << fixed.errors;
 }
 
+TEST(Build, FindsAGpuWhenItAsksForOne) {
+  const Scratch scratch;
+  const fs::path query = toolchain::find_nvcc(toolchain::Cache(scratch / "cache")).toolkit / "bin/__nvcc_device_query";
+  EXPECT_THAT(invoke({"build", "--", query}).output, testing::MatchesRegex("[0-9,]+\\s*"));
+}
+
 TEST(Build, EndsAsItsCommandDoesAndSaysWhenNothingWasMade) {
   EXPECT_EQ(invoke({"build", "sh", "-c", "exit 7"}).status, 7);
   EXPECT_THAT(invoke({"build", "--", "true"}).errors, HasSubstr("clean the build first"));

@@ -47,6 +47,14 @@ TEST(Exports, AreOnlyTheCAbi) {
               testing::Each(testing::MatchesRegex("_*cu.*|bankshot_[a-z_]+|free|__gmon_start__")));
 }
 
+TEST(Handles, OfLibrariesThatCannotRunAreMade) {
+  for (const char* name : {"cudnnCreate", "cufftCreate", "cusolverDnCreate", "cusparseCreate"}) {
+    void* handle = nullptr;
+    EXPECT_EQ(look_up<int(void*)>(name)(static_cast<void*>(&handle)), 0) << name;
+    EXPECT_NE(handle, nullptr) << name;
+  }
+}
+
 TEST(Attributes, AreTheH100s) {
   const auto get = look_up<decltype(cudaDeviceGetAttribute)>("cudaDeviceGetAttribute");
   for (truth::Row& row : truth::table("device.tsv")) {

@@ -28,7 +28,7 @@ struct Variable {
   std::string_view value;
 };
 
-std::array<Variable, 8> inherited;
+std::array<Variable, 16> inherited;
 std::size_t inherited_count = 0;
 char* wrapper = nullptr;
 
