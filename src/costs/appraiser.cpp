@@ -73,7 +73,8 @@ bool is_explained_by(const Finding& finding, const Finding& cause) {
   if (const auto* waste = finding.facts_as<facts::Uncoalesced>())
     return waste->access.kind == AccessKind::atomic && cause.kind == FindingKind::atomic_contention &&
            user_lines(finding.stack) == user_lines(cause.stack);
-  return finding.kind == FindingKind::latency && cause.kind == FindingKind::low_occupancy;
+  return finding.facts_as<facts::ExposedLatency>() != nullptr &&
+         (cause.kind == FindingKind::low_occupancy || cause.kind == FindingKind::launch_shape);
 }
 
 void set_worth(Finding& finding, Gain gain, const analysis::Sheet& sheet) {

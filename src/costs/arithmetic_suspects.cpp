@@ -16,7 +16,7 @@ using Operation = facts::SlowArithmetic::Operation;
 
 constexpr double least_double_share = 0.05;
 constexpr double least_slow_share = 0.25;
-constexpr double least_gain_of_float_division = 0.2;
+constexpr double least_gain_of_float_division = 0.2, least_gain_of_others = 0.1;
 constexpr std::size_t most_other_places = 3;
 
 bool has(const ptx::Statement& statement, std::string_view part) {
@@ -135,7 +135,7 @@ void find_slow_arithmetic(const Profile& profile, std::vector<Suspect>& suspects
         facts.other_places.push_back(stacks[group.heaviest]);
     suspects.push_back({finding_in(stacks[worst->second.heaviest], FindingKind::slow_arithmetic, facts),
                         cure_by({timing::Cause::slow_arithmetic, all.lines}),
-                        operation == Operation::float_division ? least_gain_of_float_division : 0});
+                        operation == Operation::float_division ? least_gain_of_float_division : least_gain_of_others});
   }
 }
 

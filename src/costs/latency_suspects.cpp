@@ -39,15 +39,16 @@ double percent_of(const TimeRecord& time, std::string_view unit) {
 
 void find_serialised_wgmma(const Profile& profile, std::vector<Suspect>& suspects) {
   if (!waits_after_every_wgmma(profile.code.instructions)) return;
-  Group products;
-  for (const auto& [number, line] : profile.lines())
-    if (line.statement->opcode.starts_with("wgmma.mma_async")) products.add(number, line.instructions);
-
   // Does the PTX let two overlap?
+  Group products;
   bool in_flight = false, overlaps = false, has_calls = false;
   for (const ptx::Statement& statement : profile.code.functions.front().body.statements) {
     has_calls |= statement.mnemonic() == "call";
-    if (statement.opcode.starts_with("wgmma.mma_async")) overlaps |= std::exchange(in_flight, true);
+    if (statement.opcode.starts_with("wgmma.mma_async")) {
+      overlaps |= std::exchange(in_flight, true);
+      if (const auto ran = profile.lines().find(statement.line); ran != profile.lines().end())
+        products.add(statement.line, ran->second.instructions);
+    }
     if (!statement.opcode.starts_with("wgmma.wait_group")) continue;
     overlaps |= statement.operands.front().literal.bits != 0;
     in_flight = false;

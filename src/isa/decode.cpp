@@ -71,8 +71,7 @@ void decode_block(FunctionBuilder& function, FlowBuilder& flows, const ptx::Regi
       decode_statement(function, own);
       flows.describe(own, statement, instructions, sites);
     }
-    for (Instruction& instruction : std::span(code).subspan(&statement == statements.data() ? first : decoded))
-      instruction.ptx_line = statement.line;
+    for (Instruction& instruction : std::span(code).subspan(decoded)) instruction.ptx_line = statement.line;
   }
 
   if (block.next == ptx::BasicBlock::none) {
@@ -83,6 +82,8 @@ void decode_block(FunctionBuilder& function, FlowBuilder& flows, const ptx::Regi
     jump.detail = static_cast<const void*>(function.entry_points());
     jump.immediate = block.next;
   }
+  // A block is known by its first line, even if that is a product which was fused into a later sum.
+  if (!statements.empty() && code.size() > first) code[first].ptx_line = statements.front().line;
   function.end_run();
 }
 

@@ -48,7 +48,21 @@ std::uint32_t l1_bytes_of(const DeviceProfile& device, const Occupancy& occupanc
   return device.l1_bytes - device.shared_bytes_per_multiprocessor;
 }
 
-std::string caveat_of(const KernelInfo& kernel, const Workload& workload) {
+// ptxas seldom leaves under half as many instructions as the PTX has. Far fewer mean that a loop was not found.
+bool lost_its_way(const Workload& workload, const lowering::Anchors& anchors) {
+  constexpr std::size_t most_statements_for_a_step = 5, least_statements = 200;
+  for (const BlockTrace& block : workload.traced)
+    for (const WarpTrace& warp : block.warps) {
+      std::size_t statements = 0;
+      for (const lowering::PathStep& step : warp.path) statements += anchors.parts()[step.part].statements;
+      if (statements > least_statements + most_statements_for_a_step * warp.steps.size()) return true;
+    }
+  return false;
+}
+
+std::string caveat_of(const KernelInfo& kernel, const Workload& workload, const lowering::Anchors& anchors) {
+  if (lost_its_way(workload, anchors))
+    return "much of its work was not found in the machine code, so it may take longer";
   if (!workload.profile.measured) return "the model is not validated on this device";
   if (std::ranges::count(kernel.sites, AccessKind::texture, &Site::kind) != 0)
     return "texture fetches are taken to hit in L1";
@@ -123,7 +137,7 @@ void Predictor::report(analysis::Sheet& sheet) {
     workload_ = gather(sheet, totals);
     const auto lines_at = [this](int ptx_line) -> const auto& { return kernel_.user_lines_at(ptx_line, stack_at_); };
     Prediction prediction{launch_.config, work, estimate(*workload_, lines_at)};
-    if (prediction.time.known()) prediction.time.caveat = caveat_of(launch_.kernel, *workload_);
+    if (prediction.time.known()) prediction.time.caveat = caveat_of(launch_.kernel, *workload_, *tracing_.anchors);
     const double share = std::min(1.0, 4.0 * tracing_.blocks.size() / totals.blocks);
     prediction_ = kernel_.remember(std::move(prediction), cost_of_any_prediction + share * totals.sum);
   }

@@ -88,6 +88,9 @@ SharedCost Requests::bank_cost(const WarpAccess& access, std::uint32_t width) {
     const bool shared_atomic = site.kind == AccessKind::atomic && access.space == Space::shared;
     latest.cost = shared_atomic ? atomic_cost(site.lowering.atomic, width, access.lanes, access.address)
                                 : shared_cost(site.kind, width, access.lanes, access.address);
+    // L1 hands each lane its own bytes, however many lanes share them.
+    if (access.space == Space::global)
+      latest.cost.wavefronts = std::max(latest.cost.wavefronts, std::popcount(access.lanes) * width / wavefront_bytes);
   }
   latest.lanes = access.lanes;
   latest.warp = access.warp;

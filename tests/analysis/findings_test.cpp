@@ -63,7 +63,7 @@ TEST(Findings, LaunchMistakes) {
   EXPECT_THAT(said(launches.at(3)), UnorderedElementsAre(says("launch-shape"), says("redundant-work", "threadIdx.y")));
   EXPECT_THAT(said(launches.at(4)), ElementsAre(says("launch-shape", "blocks of 4 threads")));
   EXPECT_THAT(said(launches.at(5)),
-              ElementsAre(says("uncoalesced:29", "reading", "swapped"), says("uncoalesced:29", "writing")));
+              UnorderedElementsAre(says("uncoalesced:29", "reading", "swapped"), says("uncoalesced:29", "writing")));
   EXPECT_THAT(said(launches.at(6)), IsEmpty());
 }
 
@@ -99,7 +99,9 @@ TEST(Findings, EachFaultIsNamedAndNothingElse) {
   EXPECT_THAT(of("few_blocks"), ElementsAre(says("imbalance", "128 of the H100's 132 SMs")));
   EXPECT_THAT(of("partial_wave"), ElementsAre(says("imbalance", "last wave has 6 blocks")));
   EXPECT_THAT(of("many_registers"), ElementsAre(says("low-occupancy", "limited by registers", "__launch_bounds__")));
-  EXPECT_GT(named(launches, "clean_but_spilling").memory.spills.store_bytes, 0U);
+  EXPECT_THAT(of("thread_count"), ElementsAre(says("atomic-contention")));
+  EXPECT_THAT(of("spilling"), ElementsAre(says("local-memory", "spilled")));
+  EXPECT_GT(named(launches, "spilling").memory.spills.store_bytes, 0U);
   EXPECT_EQ(named(launches, "clean_stencil").memory.spills.store_bytes, 0U);
 }
 

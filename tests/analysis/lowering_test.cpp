@@ -10,8 +10,12 @@ namespace {
 TEST(Lowering, WithoutTheMachineCodeCountsAreThePtxsAndEstimates) {
   const std::string program = end_to_end::source_path("tests/truth/programs/tiled_matmul.cu");
   const LaunchRecord mapped = end_to_end::run({"--arch", "sm_90", program, "--", "16"}).launches.at(0);
+  const end_to_end::Scratch folder;
+  const std::string broken = folder.write("nvdisasm", "#!/bin/sh\nexit 1\n");
+  fs::permissions(broken, fs::perms::owner_all);
   const LaunchRecord unmapped =
-      end_to_end::run({"-gencode=arch=compute_90,code=compute_90", program, "--", "16"}).launches.at(0);
+      end_to_end::run({"--arch", "sm_90", program, "--", "16"}, {.environment = {{"BANKSHOT_NVDISASM", broken}}})
+          .launches.at(0);
   // Each of 8 warps makes 2 stores and 32 loads, of which ptxas merges 16 into 4 that take two phases each.
   EXPECT_EQ(unmapped.shared.wavefronts, 8U * (2 + 32));
   EXPECT_EQ(mapped.shared.wavefronts, 8U * (2 + 16 + 4 * 2));

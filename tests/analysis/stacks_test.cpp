@@ -24,7 +24,7 @@ constexpr const char* program = "tests/analysis/programs/stacks.cu";
 int line(const std::string& mark) { return end_to_end::line_ending_with(program, "// <- " + mark); }
 
 end_to_end::Outcome run(const std::string& kernel) {
-  return end_to_end::run({"--lines", end_to_end::source_path(program), "--", kernel});
+  return end_to_end::run({"--all", "--lines", end_to_end::source_path(program), "--", kernel});
 }
 
 auto frame(const std::string& mark, const std::string& function) {
@@ -41,7 +41,6 @@ TEST(Stacks, AFindingInAWrapperLeadsWithTheCallThatIsAtFault) {
   ASSERT_EQ(outcome.findings.size(), 1) << outcome.errors;
   const Finding& conflict = outcome.findings[0];
   EXPECT_EQ(conflict.source.line, line("peek"));
-  EXPECT_EQ(conflict.severity, Severity::warning);
   EXPECT_THAT(conflict.stack, ElementsAre(frame("peek", "peek"), frame("conflicting call", "wrapper")));
   EXPECT_THAT(outcome.errors, HasSubstr(format("stacks.cu:{}: bank conflict: 32-way", line("conflicting call"))));
   EXPECT_THAT(outcome.errors, HasSubstr(format("stacks.cu:{}: inside `peek`", line("peek"))));

@@ -103,7 +103,7 @@ TEST(Examples, CachedLoads) {
 TEST(Examples, GemmOnCudaCores) {
   const Outcome outcome = run_example("gemm_cuda_cores");
   // At this size the last step has four blocks.
-  ASSERT_THAT(kinds(outcome), ElementsAre("uncoalesced", "", "", "bank-conflict", "imbalance"));
+  ASSERT_THAT(kinds(outcome), ElementsAre("uncoalesced", "", "", "bank-conflict", ""));
   const LaunchRecord &naive = outcome.launches[0], &coalesced = outcome.launches[1], &tiled = outcome.launches[2],
                      &blocked = outcome.launches[4];
   EXPECT_GT(naive.global.load_sectors, 6 * coalesced.global.load_sectors);

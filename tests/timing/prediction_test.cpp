@@ -39,6 +39,12 @@ TEST(Time, OfALongBlockGrowsWithItsWorkThoughOnlyItsStartIsTraced) {
   EXPECT_NEAR((launches.at(1).time.microseconds - 2) / (launches.at(0).time.microseconds - 2), 100, 15);
 }
 
+TEST(Time, FollowsALoopThatStartsWithAFusedProduct) {
+  const TimeRecord time = launches_of("fused").at(0).time;
+  EXPECT_NEAR(time.machine_instructions, 3 * 1000, 400);
+  EXPECT_EQ(time.caveat, "");
+}
+
 TEST(Time, OfLaterLaunchesComesFromEarlierOnesAndSaysIfItWasScaled) {
   const std::vector<LaunchRecord> launches = launches_of("repeated");
   ASSERT_EQ(launches.size(), 101U);

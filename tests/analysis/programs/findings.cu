@@ -24,8 +24,8 @@ __global__ void clean_strided_loop(const float* in, float* out, int n) {
 // Each division has a branch to its slow path, which cuts the loop's body into several blocks of machine code.
 __global__ void clean_divisions(const float* in, float* out, int n) {
   for (int i = threadIdx.x; i < n; i += 64) {
-    out[i] = out[i] / in[n + i];
-    out[n + i] = out[n + i] / sqrtf(in[i]);
+    out[i] = out[i] / (in[n + i] + 1);
+    out[n + i] = out[n + i] / sqrtf(in[i] + 1);
   }
 }
 
@@ -44,7 +44,7 @@ __global__ void clean_epilogue(const float* in, float* out, int /*n*/) {
 
 __global__ void clean_single_thread(const float* in, float* out, int /*n*/) { *out = *in; }
 
-__global__ void clean_thread_count(const float* /*in*/, float* out, int /*n*/) { atomicAdd(out, 1.0F); }
+__global__ void thread_count(const float* /*in*/, float* out, int /*n*/) { atomicAdd(out, 1.0F); }
 
 template <bool Interleaved>
 __device__ void reduce(const float* in, float* out) {
@@ -53,7 +53,7 @@ __device__ void reduce(const float* in, float* out) {
   sums[t] = in[blockIdx.x * blockDim.x + t];
   for (unsigned step = 1; step < blockDim.x; step *= 2) {
     __syncthreads();
-    const unsigned half = blockDim.x / (2 * step);
+    const unsigned half = 128U >> (__ffs(step) - 1);
     if (Interleaved ? (t & (2 * step - 1)) == 0 : t < half) sums[t] += sums[t + (Interleaved ? step : half)];
   }
   if (t == 0) out[blockIdx.x] = sums[0];
@@ -71,14 +71,14 @@ __global__ void uneven_lanes(const float* in, float* out, int /*n*/) {
 
 __global__ void gather(const float* in, float* out, int n) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  out[i] = in[i * i * 2654435761U % n];
+  out[i] = in[i * i * 2654435761U >> 16 & (n - 1)];
 }
 
 __global__ void same_word(const float* /*in*/, float* out, int n) {
   __shared__ int sums[32];
   sums[threadIdx.x] = 0;
   __syncwarp();
-  atomicAdd(&sums[threadIdx.x / n], static_cast<int>(threadIdx.x));
+  atomicAdd(&sums[threadIdx.x >> n], static_cast<int>(threadIdx.x));
   __syncwarp();
   out[threadIdx.x] = static_cast<float>(sums[threadIdx.x]);
 }
@@ -110,7 +110,7 @@ __device__ void hold_a_column(const float* in, float* out, int n) {
 }
 
 __global__ void many_registers(const float* in, float* out, int n) { hold_a_column<96>(in, out, n); }
-__global__ void __launch_bounds__(1024, 2) clean_but_spilling(const float* in, float* out, int n) {
+__global__ void __launch_bounds__(1024, 2) spilling(const float* in, float* out, int n) {
   hold_a_column<32>(in, out, n);
 }
 
@@ -119,7 +119,7 @@ template <bool PastL1>
 __device__ void reread(const float* in, float* out) {
   float sum = 0;
   for (int pass = 0; pass < 4; ++pass) {
-    const float* from = &in[(threadIdx.x + 32 * pass) % blockDim.x];
+    const float* from = &in[(threadIdx.x + 32 * pass) % 1024];
     sum += PastL1 ? __ldcg(from) : *from;
   }
   if (sum != 0) *out = sum;
@@ -142,16 +142,16 @@ int main() {
   clean_naive_product<<<dim3(4, 4), dim3(16, 16)>>>(in, out, 64);
   clean_epilogue<<<16, 128>>>(in, out, 0);
   clean_single_thread<<<1, 1>>>(in, out, 0);
-  clean_thread_count<<<4, 64>>>(in, out, 0);
+  thread_count<<<4, 64>>>(in, out, 0);
   clean_reduction<<<16, 256>>>(in, out, 0);
-  clean_but_spilling<<<1, 128>>>(in, out, 128);
+  spilling<<<1, 128>>>(in, out, 128);
   clean_through_l1<<<8, 1024>>>(in, out, 0);
   clean_past_l1<<<8, 1024>>>(in, out, 0);
 
   interleaved_reduction<<<16, 256>>>(in, out, 0);
   uneven_lanes<<<1, 64>>>(in, out, 0);
-  gather<<<16, 128>>>(in, out, 100003);
-  same_word<<<1, 32>>>(in, out, 8);
+  gather<<<16, 128>>>(in, out, 65536);
+  same_word<<<1, 32>>>(in, out, 3);
   unused_grid_rows<<<dim3(4, 3), 128>>>(in, out, 0);
   few_blocks<<<4, 256>>>(in, out, elements);
   partial_wave<<<270, 1024>>>(in, out, 56);

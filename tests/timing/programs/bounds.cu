@@ -34,6 +34,13 @@ __global__ void iterate(T* out, int turns) {
   out[blockIdx.x * blockDim.x + threadIdx.x] = x;
 }
 
+// The loop's first statement is a product that ptxas fuses.
+__global__ void relax(float* data, int turns) {
+  float x = data[threadIdx.x];
+  for (int turn = 0; turn < turns; ++turn) x = 0.99F * x + 0.01F * (1 - x * x);
+  data[threadIdx.x] = x;
+}
+
 int main(int, char** argv) {
   const std::string choice = argv[1];
   float* data = nullptr;
@@ -48,6 +55,7 @@ int main(int, char** argv) {
     iterate<<<1056, 256>>>(reinterpret_cast<double*>(data), 1000);
     iterate<<<1, 32>>>(data, 5000);
   }
+  if (choice == "fused") relax<<<1, 32>>>(data, 1000);
   if (choice == "long")
     for (const int turns : {5000, 500000}) iterate<<<1, 32>>>(data, turns);
   if (choice == "repeated")
