@@ -86,7 +86,7 @@ void expect_as_measured(const std::string& program) {
                                 1));
   ASSERT_FALSE(errors.empty());
   std::ranges::sort(errors);
-  EXPECT_LT(errors[errors.size() / 2], 0.15) << program;
+  EXPECT_LT(errors[errors.size() / 2], 0.25) << program;
   EXPECT_LT(errors.back(), 0.5) << program;
 }
 

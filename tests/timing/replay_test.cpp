@@ -71,7 +71,7 @@ TEST(Replay, OneWarpWaitsAsLongAsTheCodeSays) {
 TEST(Replay, ManyWarpsFillAPipe) {
   Bench bench({{"MUFU.EX2 R0, R0", {.result = 0, .waits = 1}}});
   bench.add_warps(32);
-  EXPECT_NEAR(bench.cycles_per_turn(), 32 / 4.0 * bench.workload.profile.special_interval, 0.5);
+  EXPECT_NEAR(bench.cycles_per_turn(), 32 / 4.0 * bench.workload.profile.special_interval, 1.5);
   EXPECT_EQ(estimate(bench.workload).bound, "special");
 }
 

@@ -11,6 +11,6 @@ endfunction()
 
 compare_with_h100(Programs --runs "^(?!.* [0-9]{4})")
 compare_with_h100(Patterns --patterns)
-compare_with_h100(RandomKernels --random 1 --count 50)
+compare_with_h100(RandomKernels --random 3 --count 50)
 compare_with_h100(FullPrograms --runs " [0-9]{4}")
 compare_with_h100(FullRandomKernels --random 3)
