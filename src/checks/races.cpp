@@ -10,6 +10,7 @@
 
 #include "analysis/sheet.hpp"
 #include "checks/races/race_checker.hpp"
+#include "model/vendor_code.hpp"
 
 namespace bankshot::checks {
 namespace {
@@ -41,6 +42,13 @@ auto precedence(const Judged& judged) {
                     std::max(race.earlier.cluster, race.later.cluster), race.later.role->site->id, race.address);
 }
 
+// Scratch memory that no argument of the user's has a say in.
+bool is_vendors(const facts::Race& race) {
+  const auto both = [&](auto is_inside) { return is_inside(race.earlier.stack) && is_inside(race.later.stack); };
+  return race.buffer.space == Space::shared &&
+         (both(is_in_cub_kernel) || (race.reach == Reach::warp && both(is_in_group_collective)));
+}
+
 class RaceAnalysis final : public analysis::Analysis {
  public:
   RaceAnalysis(const analysis::Launch& launch, const machine::Flows& flows, const machine::GlobalMemory& memory)
@@ -65,7 +73,7 @@ class RaceAnalysis final : public analysis::Analysis {
     std::ranges::sort(races, {}, precedence);
 
     std::set<std::pair<std::uint32_t, std::uint32_t>> lines;
-    std::set<std::uint32_t> stale_waits, outrun_copies;  // by route
+    std::set<std::uint32_t> stale_waits, outrun_copies, unfenced;  // by route
     std::set<int> pointers;
     for (const Judged& judged : races) {
       const Race& race = judged.race;
@@ -74,6 +82,7 @@ class RaceAnalysis final : public analysis::Analysis {
         report_exchange(sheet, judged, pointers);
         continue;
       }
+      if (race.cause == Cause::initialised_without_fence && !unfenced.insert(line_of(race.earlier)).second) continue;
       // One wrong parity makes every later use of its buffer a race.
       if (race.cause == Cause::not_waited_for && outrun_copies.contains(line_of(race.earlier))) continue;
       if (race.cause == Cause::old_phase) {
@@ -91,7 +100,7 @@ class RaceAnalysis final : public analysis::Analysis {
 
  private:
   static Finding finding_of(const Site& site, facts::Race facts) {
-    const bool tolerated = facts::is_tolerated(facts.cause);
+    const bool tolerated = facts::is_tolerated(facts.cause) || is_vendors(facts);
     Finding finding = finding_at(site, FindingKind::race, std::move(facts));
     if (tolerated) finding.severity = Severity::warning;
     return finding;

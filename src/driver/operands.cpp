@@ -34,8 +34,10 @@ void Operands::check(std::string_view what, const Strided& operand) const {
   const Region span = operand.span();
   if (span.bytes == 0 || memory().region_at(span.begin).holds(span.begin, span.bytes)) return;
   const facts::Deed deed = deed_of(work_);
+  const auto home = memory().nearest(span.begin);
+  const bool of_host = home && home->kind == MemoryKind::pinned && deed.kind == facts::Deed::Kind::copy;
   context_.journal.add_finding(
-      {.kind = FindingKind::out_of_bounds,
+      {.kind = of_host ? FindingKind::api_misuse : FindingKind::out_of_bounds,
        .call = deed.call,
        .facts = facts::StrayOperand{deed.kind, deed.name, std::string(what), span_of(memory(), span)}});
   throw Failure{CUDA_ERROR_ILLEGAL_ADDRESS};

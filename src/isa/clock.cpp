@@ -52,6 +52,9 @@ void read_in_poll(Warp& warp, const Instruction& /*instruction*/, LaneMask /*lan
   catch_up(warp, 0);
 }
 
+// The time only says how long to sleep, as in the waits of libcu++.
+void read_in_backoff(Warp& warp, const Instruction& /*instruction*/, LaneMask /*lanes*/) { catch_up(warp, 0); }
+
 bool reads_clock(const Statement& statement) {
   return std::ranges::any_of(statement.operands, [](const ptx::Operand& operand) {
     return operand.name.starts_with("%clock") || operand.name.starts_with("%globaltimer");
@@ -101,13 +104,15 @@ bool decides_exit(const ptx::RegisterUses& uses, const Statement& read, Loop loo
 
 machine::Handler choose_reading(const ptx::RegisterUses& uses, const Statement& statement) {
   const auto loop = innermost_loop(uses.blocks(), uses.block_of(statement));
-  if (!loop || !decides_exit(uses, statement, *loop)) return read;
-  bool stores = false, has_poll = false;
+  if (!loop) return read;
+  bool stores = false, has_poll = false, sleeps = false;
   for (int block = loop->first; block <= loop->last; ++block)
     for (const Statement& other : uses.statements_of(uses.blocks()[block])) {
       stores |= other.mnemonic() == "st";
       has_poll |= polls(other);
+      sleeps |= other.mnemonic() == "nanosleep";
     }
+  if (!decides_exit(uses, statement, *loop)) return has_poll && sleeps && !stores ? read_in_backoff : read;
   return !has_poll ? read_in_delay : stores ? read : read_in_poll;
 }
 

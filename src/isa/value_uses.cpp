@@ -8,6 +8,7 @@
 
 #include "isa/modifiers.hpp"
 #include "isa/register_flow.hpp"
+#include "machine/flows.hpp"
 
 namespace bankshot::isa {
 namespace {
@@ -80,6 +81,36 @@ bool is_used_ahead(const RegisterFlow& flow, std::size_t start) {
   return false;
 }
 
+bool is_guarded_store(const Step& step) {
+  const std::string_view name = step.statement->mnemonic();
+  return step.statement->guard && (name == "st" || name == "red" || name == "atom");
+}
+
+// The sites of the guarded stores that a loaded value goes into; none if it goes anywhere else, or far.
+std::vector<std::uint32_t> guarded_uses_of(const RegisterFlow& flow, const Step& load,
+                                           const std::multimap<int, Site*>& by_line) {
+  constexpr std::size_t most_steps = 1024;
+  std::vector<std::uint32_t> uses;
+  std::set<std::size_t> seen;
+  for (std::vector<Register> pending = load.results; !pending.empty();) {
+    const Register reg = pending.back();
+    pending.pop_back();
+    for (const std::size_t index : flow.readers(reg)) {
+      const Step& step = flow.steps()[index];
+      if (!seen.insert(index).second) continue;
+      if (is_guarded_store(step)) {
+        for (auto [entry, end] = by_line.equal_range(step.statement->line); entry != end; ++entry)
+          uses.push_back(entry->second->id);
+      } else if (!computes(step) || step.results.empty() || seen.size() > most_steps) {
+        return {};
+      } else {
+        pending.insert(pending.end(), step.results.begin(), step.results.end());
+      }
+    }
+  }
+  return uses;
+}
+
 }  // namespace
 
 void note_value_uses(const FunctionBuilder& function, const RegisterFlow& flow, std::size_t first_site) {
@@ -113,6 +144,7 @@ void note_value_uses(const FunctionBuilder& function, const RegisterFlow& flow, 
   for (Site& site : sites)
     if (site.kind != AccessKind::none) by_line.emplace(site.ptx_line, &site);
 
+  const bool guards_stores = std::ranges::any_of(flow.steps(), is_guarded_store);
   // The compiler peels the first turn off a loop that polls.
   std::set<std::pair<std::uint32_t, int>> polling_places;
   for (const Step& step : flow.steps())
@@ -127,6 +159,8 @@ void note_value_uses(const FunctionBuilder& function, const RegisterFlow& flow, 
       } else if (site.kind == AccessKind::load || site.kind == AccessKind::matrix_load) {
         site.use.seeds_swap = is_compared.has_any(step.results);
         site.use.read_ahead = !site.strong && !is_used_ahead(flow, &step - flow.steps().data());
+        if (guards_stores && !site.strong)
+          function.program().program().flows->by_site[site.id].guarded_uses = guarded_uses_of(flow, step, by_line);
         if (site.strong && ends_loop.has_any(step.results)) polling_places.emplace(site.route, site.source.column);
         site.use.polled = site.strong && (!site.is_volatile || site.use.seeds_swap ||
                                           (decides.has_any(step.results) && !is_stored_back.has_any(step.results)));

@@ -99,6 +99,8 @@ struct SiteFlow {
   SourceLocation narrow_product{};  // the 32-bit multiplication that a 64-bit address comes from
   Structure structure{};
   std::uint64_t restricted = 0;  // a bit for each of Flows::restricted_pointers that it may go through
+  // Of a load whose value goes into nothing but stores with guards: the sites of those.
+  std::vector<std::uint32_t> guarded_uses{};
 };
 
 // The statement that an instruction was decoded from.
@@ -112,7 +114,7 @@ struct Flows {
   std::deque<Flow> by_instruction{1};  // the first is that of the decoder's helpers, which widen and negate
   std::vector<SiteFlow> by_site;
   std::deque<Site> places;
-  std::vector<Origin> origins;   // like `by_instruction`, but only for an inquiry
+  std::vector<Origin> origins;  // like `by_instruction`, but only for an inquiry
   std::vector<RestrictedPointer> restricted_pointers;
   std::uint64_t parameters = 0;  // where launches put the kernel's
   bool has_deadlines = false;    // a loop polls memory until a time has come

@@ -7,13 +7,16 @@
 #include "machine/buffers.hpp"
 #include "machine/fault.hpp"
 #include "model/text.hpp"
+#include "model/vendor_code.hpp"
 #include "values/numbers.hpp"
 
 namespace bankshot::values {
 namespace {
 
-// Nothing promises that managed memory starts as zeros, but it always does, and many programs count on that.
+// Nothing promises that managed memory starts as zeros, but it always does, and many programs count on that. Thrust
+// compares keys past the end of a tile, and drops the outcome.
 Severity severity_of_read(const Mark& mark, const machine::Warp& warp) {
+  if (mark.cause != Cause::unwritten_global && is_in_cub_kernel(mark.site->stack)) return Severity::warning;
   const auto allocation =
       mark.cause == Cause::unwritten_global ? warp.grid().device.memory.find(mark.address) : std::nullopt;
   return allocation && allocation->kind == MemoryKind::managed ? Severity::warning : Severity::error;

@@ -6,10 +6,26 @@
 
 #include "analysis/sheet.hpp"
 #include "model/facts/misuse.hpp"
+#include "model/facts/races.hpp"
 #include "values/tracker.hpp"
 
 namespace bankshot::values {
 namespace {
+
+// A read that only came before its write is a race, and has been reported as one.
+bool is_outrun(const Finding& finding, std::span<const Finding> earlier) {
+  const auto* read = finding.facts_as<facts::UnwrittenRead>();
+  return read != nullptr && std::ranges::any_of(earlier, [&](const Finding& other) {
+           const auto* race = other.facts_as<facts::Race>();
+           if (race == nullptr || other.severity != Severity::error || race->buffer.name != read->buffer.name)
+             return false;
+           const auto is_the_read = [&](const facts::Race::Access& one, const facts::Race::Access& rival) {
+             return one.stack == finding.stack && one.kind == read->kind && writes(rival.kind) &&
+                    rival.stack != one.stack;
+           };
+           return is_the_read(race->earlier, race->later) || is_the_read(race->later, race->earlier);
+         });
+}
 
 class ValueChecks final : public analysis::Analysis {
  public:
@@ -38,7 +54,8 @@ class ValueChecks final : public analysis::Analysis {
       for (Sightings::Sighting& sighting : tracker->sightings().all())
         if (options_.looks_for(sighting.finding.kind) && !is_doubtful(sighting) && !is_misplaced(sighting))
           sightings.push_back(std::move(sighting));
-    for (Finding& finding : earliest_findings(std::move(sightings))) sheet.add(std::move(finding));
+    for (Finding& finding : earliest_findings(std::move(sightings)))
+      if (!is_outrun(finding, sheet.record.findings)) sheet.add(std::move(finding));
   }
 
  private:

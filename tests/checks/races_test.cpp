@@ -112,7 +112,7 @@ TEST(CorrectKernels, HaveNoRace) {
   std::vector<end_to_end::Words> cases;
   for (const char* name : {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block",
                            "shuffle_and_syncwarp", "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding",
-                           "look_back", "grid_barrier", "own_through_restrict"})
+                           "look_back", "grid_barrier", "own_through_restrict", "guarded_update"})
     cases.push_back({name});
   for (const char* name : {"store", "load", "elected", "multiply", "read_sums", "reload_factor", "neighbours"})
     cases.push_back({name, "none"});
@@ -128,6 +128,16 @@ TEST(Races, OfRestrictedPointersFollowTheMacrosOfTheCommandLine) {
   const auto outcome = run_case({"exchange_through_restrict"}, {"-DUNRESTRICTED"});
   EXPECT_EQ(outcome.output, "cudaSuccess\n");
   EXPECT_THAT(outcome.findings_of(FindingKind::race), testing::IsEmpty()) << outcome.errors;
+}
+
+TEST(Races, OfALoadCountWhereItsThreadStoresTheValue) {
+  EXPECT_EQ(run_case({"guarded_update_used_by_all"}).findings_of(FindingKind::race).size(), 1);
+}
+
+TEST(Races, AreNotAlsoUninitialisedReads) {
+  const auto outcome = run_case({"read_before_its_write"});
+  EXPECT_EQ(outcome.findings_of(FindingKind::race).size(), 1) << outcome.errors;
+  EXPECT_THAT(outcome.findings_of(FindingKind::uninitialised), testing::IsEmpty());
 }
 
 TEST(Races, AreTheSameOnAnyNumberOfThreads) {

@@ -70,6 +70,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Mistake{"pinned_source", race, "may still be reading it"},
                     Mistake{"dependent", race, "`produce_early` may still be writing it", "dependent read"},
                     Mistake{"read_only", race, "through the read-only path", "read-only path"},
+                    Mistake{"registered_source", race, "the host writes cudaHostRegister #1"},
+                    Mistake{"freed_pinned_source", misuse, "a copy needs 256 bytes"},
                     Mistake{"early_write", race, "`consume_late` may still be reading it"},
                     Mistake{"dependent_chain", race, "`produce_early` may still be writing it", "dependent read"},
                     Mistake{"common_counter", race, "which `add_and_count` at line"},
@@ -95,9 +97,10 @@ TEST_P(Idioms, RaiseNoAlarm) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Streams, Idioms,
-                         testing::Values(Idiom{"interleaved", ""}, Idiom{"other_half", "9\n"},
-                                         Idiom{"flag_between_streams", "42\n"}, Idiom{"flag_to_host", "42\n"},
-                                         Idiom{"host_function", "2\n"}, Idiom{"threads", "80\n"}),
+                         testing::Values(Idiom{"interleaved", ""}, Idiom{"error_passed_on", "1\n"},
+                                         Idiom{"other_half", "9\n"}, Idiom{"flag_between_streams", "42\n"},
+                                         Idiom{"flag_to_host", "42\n"}, Idiom{"host_function", "2\n"},
+                                         Idiom{"threads", "80\n"}),
                          [](const auto& test) { return test.param.first; });
 
 TEST(Streams, ARaceNamesBothLaunches) {

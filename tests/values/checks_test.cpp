@@ -142,6 +142,7 @@ const std::vector<Case> misuse = {
     {"misuse", "barrier_in_helper", sync_misuse, {"only 40 of the block's 64 threads"}},
     {"misuse", "unset_mbarrier", sync_misuse, {"has not been initialised"}},
     {"misuse", "extra_arrival", sync_misuse, {"awaits 1 more arrival"}},
+    {"misuse", "arrival_missing", deadlock, {"a phase of an mbarrier"}},
     {"misuse", "too_many_registers", deadlock, {"setmaxnreg"}},
     {"misuse", "own_member"},
     {"misuse", "own_global_member"},

@@ -44,6 +44,9 @@ void Judge::end() {
     add(race);
   }
   undecided_.clear();
+  for (const Race& race : guarded_ | std::views::values)
+    if (is_stored(race)) add(race);
+  guarded_.clear();
   for (auto& [address, race] : unread_) {
     race.cause = Cause::never_read;
     keep(race);
@@ -99,6 +102,10 @@ void Judge::weigh_unordered(Race race, const Deed& deed, bool agreed) {
   else
     find_cause(race, deed);
 
+  if (!reader.role->guarded_uses.empty() && !reader.role->site->use.read_ahead && reader.cluster == order_.cluster()) {
+    guarded_.try_emplace({key_of(race), reader.warp, reader.lane}, race);
+    return;
+  }
   if (reader.role->site->use.read_ahead && race.cause != Cause::seeds_swap && reader.cluster == order_.cluster()) {
     Race& kept = undecided_.try_emplace({key_of(race), reader.warp}, race).first->second;
     if (reader.time < reader_of(kept).time) kept = race;
@@ -210,6 +217,15 @@ void Judge::blame_reader(Race& race) const {
     return;
   }
   race.via = nullptr;
+}
+
+// Whether the reader came to a store of what it loaded. Its warp may have, by a shuffle.
+bool Judge::is_stored(const Race& race) const {
+  const Party& reader = reader_of(race);
+  const LaneMask lanes = reach_of(race) == Reach::warp ? lane_bit(reader.lane) : all_lanes;
+  return std::ranges::any_of(reader.role->guarded_uses, [&](std::uint32_t site) {
+    return notes_.has_come(launch_.roles.by_site[site], reader.warp, lanes);
+  });
 }
 
 Judge::Key Judge::key_of(const Race& race) const {

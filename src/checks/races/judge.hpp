@@ -79,6 +79,7 @@ class Judge {
   bool is_left_out(const Race& race, Deed deed) const;
   void blame_flag(Race& race) const;
   void blame_reader(Race& race) const;
+  bool is_stored(const Race& race) const;
   Key key_of(const Race& race) const;
 
   const LaunchState& launch_;
@@ -88,6 +89,9 @@ class Judge {
   std::map<Key, Race> races_;
   // Races of a load ahead, by its warp. They are harmless if that turns out to be its last turn.
   std::map<std::pair<Key, int>, Race> undecided_;
+  // Races of a load that only guarded stores use, by its warp and lane. Triton has every thread load a scalar, and one
+  // store the result.
+  std::map<std::tuple<Key, int, int>, Race> guarded_;
   std::multimap<std::uint64_t, Race> unread_;     // by address
   std::array<std::uint64_t, 256> known_pairs_{};  // of sites with a race, by hash: a racy kernel repeats itself
 };

@@ -47,7 +47,10 @@ class Notes {
     });
   }
 
-  bool has_come(const Role& role, int warp) const { return notes_[warp * slots_ + role.slot].role != nullptr; }
+  bool has_come(const Role& role, int warp, LaneMask lanes = all_lanes) const {
+    const Note& note = notes_[warp * slots_ + role.slot];
+    return note.role != nullptr && (note.lanes & lanes) != 0;
+  }
 
   // Whether a warp came to a site once at `time`, and never again.
   bool was_last(const Role& role, int warp, Time time) const {

@@ -76,7 +76,10 @@ Roles::Roles(const KernelInfo& kernel, const ClusterShape& shape, std::span<cons
     role.conflicts = conflicts_of(role.access, narrow_scopes);
     routes = std::max(routes, site.route + 1);
     role.slot = slots++;
-    if (!flows.empty()) role.restricted = flows[site.id].restricted;
+    if (!flows.empty()) {
+      role.restricted = flows[site.id].restricted;
+      role.guarded_uses = flows[site.id].guarded_uses;
+    }
     copies_in_bulk |= role.agent == AgentKind::mbarrier;
   }
 }

@@ -30,7 +30,8 @@ struct Role {
   bool needs_notes = false;      // it is a flag's access, or its value may be dropped
   std::uint8_t conflicts = 0;    // a bit for each class that it may race with
   std::uint32_t slot = 0;        // its number among the sites that touch memory
-  std::uint64_t restricted = 0;  // as in its SiteFlow
+  std::uint64_t restricted = 0;  // these two are its SiteFlow's
+  std::span<const std::uint32_t> guarded_uses{};
 };
 
 // The roles of a kernel's sites, and the ways in which its threads can synchronise at all.

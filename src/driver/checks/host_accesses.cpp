@@ -46,7 +46,9 @@ bool HostAccesses::could_signal_host(const Effects& effects) const {
 }
 
 void HostAccesses::close(Region used, bool written, const machine::Allocation& allocation) {
-  if (!written && allocation.kind == MemoryKind::registered) return;  // it may be mapped read-only
+  if (allocation.kind == MemoryKind::registered &&
+      (context_.allocations.host_flags(pointer_to(used.begin)) & CU_MEMHOSTREGISTER_READ_ONLY) != 0)
+    return;  // opening its pages again would make them writable
   const Region pages = pages_to_close(used, allocation);
   const Permit permit = written ? Permit::nothing : Permit::reading;
   // Only what is not that strict already.

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "driver/describe.hpp"
+#include "model/vendor_code.hpp"
 
 namespace bankshot::driver {
 namespace {
@@ -76,9 +77,13 @@ void StreamRaces::check_early_accesses(const Task& task, const facts::Deed& deed
     for_each_rival(touch, [&](Region part, const PastUse& past) {
       if (!is_race(touch, past, part) || !(past.writes() || past.late) || !reporter_.is_new({touch.site, past.site}))
         return;
-      reporter_.add(
+      Finding finding =
           finding_at(*touch.site, FindingKind::race,
-                     facts::EarlyAccess{past.deed(), deed_with(deed, touch), span_of(memory_, part), !touch.early}));
+                     facts::EarlyAccess{past.deed(), deed_with(deed, touch), span_of(memory_, part), !touch.early});
+      // CUB's merge sort counts on a launch that never triggers having written everything by the time that it ends.
+      if (!past.late && is_in_cub_kernel(touch.site->stack) && is_in_cub_kernel(past.site->stack))
+        finding.severity = Severity::warning;
+      reporter_.add(std::move(finding));
     });
   }
 }

@@ -14,7 +14,8 @@ const void* library_of(const void* address) {
   return info.dli_fbase;
 }
 
-// Whether the x86 code that the call returns to starts by comparing the result, as `if (call() != cudaSuccess)` does.
+// Whether the x86 code that the call returns to starts by comparing the result, as `if (call() != cudaSuccess)` does,
+// or by passing it to a function.
 bool is_compared(const HostStack& call) {
   const void* own = library_of(reinterpret_cast<const void*>(library_of));
   const auto caller =
@@ -28,7 +29,8 @@ bool is_compared(const HostStack& call) {
   // Unoptimised code stores it in the frame, and compares it there.
   const bool in_frame = (code.starts_with("\x89\x45") && code.substr(3).starts_with("\x83\x7d")) ||
                         (code.starts_with("\x89\x85") && code.substr(6).starts_with("\x83\xbd"));
-  return compares_eax(code) || in_frame || (code.starts_with('\x89') && compares_eax(code.substr(2)));
+  const bool passed_on = code.starts_with("\x89\xc7") || code.starts_with("\x89\xc6");
+  return compares_eax(code) || passed_on || in_frame || (code.starts_with('\x89') && compares_eax(code.substr(2)));
 }
 
 }  // namespace

@@ -68,7 +68,8 @@ Explanation explain_no_barrier(const Race& race, const Lines& lines) {
   switch (race.reach) {
     case Reach::warp:
       return {aside + "the lanes of a warp need not run in step; shuffles and votes do not order memory",
-              format("add `__syncwarp()` {}, or `__syncthreads()` if other warps take part", between)};
+              format("add `__syncwarp()` {}, or `__syncthreads()` if other warps take part{}", between,
+                     one_line ? "; or use an atomic" : "")};
     case Reach::block:
       return {aside + "no barrier orders them",
               format("add `__syncthreads()` {}{}", between, one_line ? ", or use an atomic" : "")};
@@ -224,8 +225,10 @@ void word(const facts::Race& facts, Finding& finding) {
   finding.cause = has_two_accesses ? format("both touch byte {} of {}; {}", with_commas(facts.offset),
                                             memory_of(facts.buffer), missing)
                                    : missing;
-  if (facts::is_tolerated(facts.cause) && facts.cause != Cause::restricted)
+  if (finding.severity == Severity::warning && facts.cause != Cause::restricted)
     finding.cause += ". The memory model forbids this, but it works on current GPUs";
+  if (finding.severity == Severity::warning && !facts::is_tolerated(facts.cause))
+    finding.advice = "none is needed: both accesses are in NVIDIA's own code";
 
   if (has_two_accesses)
     finding.related.push_back(related_place(

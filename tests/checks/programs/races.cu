@@ -160,6 +160,24 @@ __global__ void prefetch_dropped(int* data) {
   data[blockIdx.x * threads + threadIdx.x] = ring[steps % 2][threads - 1 - threadIdx.x];
 }
 
+// As Triton compiles an update of a scalar: every thread loads it, and a guard picks those that store.
+template <bool AllUseIt>
+__global__ void guarded_update(int* data) {
+  const auto store_if = [](bool wanted, int* to, int value) {
+    asm volatile("{ .reg .pred p; setp.ne.s32 p, %0, 0; @p st.u32 [%1], %2; }" ::"r"(+wanted), "l"(to), "r"(value));
+  };
+  int value = 0;
+  asm volatile("ld.u32 %0, [%1];" : "=r"(value) : "l"(data));
+  if (AllUseIt) store_if(threadIdx.x >= 32, data + 1 + threadIdx.x, value);
+  store_if(threadIdx.x == 0, data, value + 1);
+}
+
+__global__ void read_before_its_write(int* data) {
+  __shared__ int values[threads];
+  values[threadIdx.x] = 1;
+  data[threadIdx.x] = values[threads - 1 - threadIdx.x];
+}
+
 __global__ void seeded_swap(int* data) {
   int seen = data[0];  // first guess
   for (int guess = ~seen; guess != seen;) {
@@ -276,6 +294,9 @@ int main(int argc, char** argv) {
       {"close_sums_of_warps", Case{close_sums_of_warps}},
       {"exchange_through_restrict", Case{restricted<true>}},
       {"own_through_restrict", Case{restricted<false>}},
+      {"guarded_update", Case{guarded_update<false>, 1}},
+      {"guarded_update_used_by_all", Case{guarded_update<true>, 1}},
+      {"read_before_its_write", Case{read_before_its_write, 1}},
       {"ticket_before_the_others", Case{last_block_sums<false>}},
       {"ticket", Case{last_block_sums<true>, 16}},
       {"atomics_of_a_block", Case{atomics_of_a_block}},

@@ -165,6 +165,17 @@ void pinned_source() {
   pinned[1] = 5;  // pinned_source
 }
 
+void registered_source() {
+  alignas(4096) static int page[1024];
+  cudaHostRegister(page, sizeof page, cudaHostRegisterDefault);
+  int* large = nullptr;
+  cudaMalloc(&large, sizeof page);
+  cudaMemcpyAsync(large, page, sizeof page, cudaMemcpyHostToDevice, first);
+  if (mended) cudaStreamSynchronize(first);
+  page[1] = 5;  // registered_source
+  cudaFree(large);
+}
+
 template <typename... Parameters>
 void launch_early(void (*kernel)(Parameters...), bool programmatic, std::common_type_t<Parameters>... arguments) {
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
@@ -236,6 +247,19 @@ void freed_source() {
   cudaGraphLaunch(executable, first);
   cudaStreamSynchronize(first);
 }
+
+void freed_pinned_source() {
+  int* table = nullptr;
+  cudaMallocHost(&table, bytes);
+  cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal);
+  cudaMemcpyAsync(a, table, bytes, cudaMemcpyHostToDevice, first);  // freed_pinned_source
+  cudaGraphExec_t executable = end_capture();
+  if (!mended) cudaFreeHost(table);
+  cudaGraphLaunch(executable, first);
+  if (mended) cudaFreeHost(table);
+}
+
+void error_passed_on() { print(cudaMemset(a, 0, bytes + 4)); }
 
 __attribute__((noinline)) cudaGraphExec_t capture_local(const int* lasting) {
   const int local[64] = {7};
@@ -341,6 +365,9 @@ int main(int argc, char** argv) {
                                                 CASE(dead_source),
                                                 CASE(escaped_launch),
                                                 CASE(leak),
+                                                CASE(registered_source),
+                                                CASE(freed_pinned_source),
+                                                CASE(error_passed_on),
                                                 CASE(early_write),
                                                 CASE(dependent_chain),
                                                 CASE(common_counter),

@@ -186,6 +186,18 @@ __global__ void extra_arrival(Buffers b) {
   asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;" ::"r"(address), "r"(2 * b.one));  // extra_arrival
 }
 
+// It sleeps the longer the longer it has waited, as cuda::barrier does.
+__global__ void arrival_missing(Buffers b) {
+  __shared__ std::uint64_t barrier;
+  const unsigned address = __cvta_generic_to_shared(&barrier);
+  asm volatile("mbarrier.init.shared.b64 [%0], 2; mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address));
+  int passed = 0;
+#define TEST_PHASE "{ .reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], 0; selp.s32 %0, 1, 0, p; }"
+  for (const long long start = clock64(); passed == 0; __nanosleep((clock64() - start) / 4))  // arrival_missing
+    asm volatile(TEST_PHASE : "=r"(passed) : "r"(address));                                   // arrival_missing
+  b.out[0] = 1;
+}
+
 // The block starts with 168 registers a thread.
 template <int Wanted>
 __global__ void __launch_bounds__(384, 1) trade_registers(Buffers b) {
@@ -235,6 +247,7 @@ int main(int /*argc*/, char** argv) {
                 CASE(split_barrier),
                 CASE(uneven_turns),
                 CASE(barrier_in_helper),
+                CASE(arrival_missing, 1),
                 CASE(early_exit),
                 CASE(unset_mbarrier, 1),
                 CASE(extra_arrival, 1),
