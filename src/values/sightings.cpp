@@ -79,12 +79,10 @@ void Sightings::add_use(const Mark& mark, facts::Use::Effect effect, const machi
 }
 
 bool Sightings::is_exhausted(const Site& origin) const {
-  constexpr std::uint64_t enough = 1 << 12;
   for (const std::type_index type :
        {std::type_index(typeid(facts::UnwrittenRead)), std::type_index(typeid(facts::AbsentLane)),
         std::type_index(typeid(facts::NonFinite))})
-    if (const auto found = sightings_.find({&origin, type}); found != sightings_.end() && found->second.times > enough)
-      return true;
+    if (sightings_.contains({&origin, type})) return true;
   return false;
 }
 

@@ -35,7 +35,7 @@ __global__ void shuffle_across_branches(Result* results) {
 
 __global__ void shuffle_after_exits(Result* results) {
   if (threadIdx.x % 32 >= 20) return;
-  results[threadIdx.x] = __shfl_down_sync(~0U, own_value(), 4) + 1ULL;
+  results[threadIdx.x] = __shfl_down_sync(~0U, own_value(), 4) + 1ULL;  // bankshot: accept uninitialised: on purpose
 }
 
 __global__ void votes(Result* results) {

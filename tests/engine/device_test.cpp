@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "model/error.hpp"
+#include "model/facts/races.hpp"
 
 namespace bankshot::engine {
 namespace {
@@ -99,7 +100,10 @@ TEST(Device, NamesTwoLanesWhenOneStoreRacesWithItself) {
   Module& module = device.load({{.ptx = R"(.version 9.0
     .entry k() { .reg .b32 r; .shared .u32 word; mov.u32 r, %tid.x; st.shared.u32 [word], r; })"}});
   const LaunchRecord record = device.launch(*Device::find_kernel(module, "k"), {.block = {2}}, {}).record;
-  EXPECT_THAT(record.findings.at(0).message, testing::ContainsRegex("thread .1,0,0.*thread .0,0,0"));
+  const auto* race = record.findings.at(0).facts_as<facts::Race>();
+  ASSERT_NE(race, nullptr);
+  EXPECT_EQ(race->earlier.thread.index.x, 1);
+  EXPECT_EQ(race->later.thread.index.x, 0);
 }
 
 TEST(Device, NamesAKernelWhoseSymbolIsTooLongToDemangle) {

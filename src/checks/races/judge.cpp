@@ -72,6 +72,10 @@ bool Judge::is_excused(const Race& race, bool agreed) const {
   // The reader is ordered after another store of the same value.
   const auto agrees = [this](const Role& role) { return role.writes && launch_.agreed_lines[role.site->route]; };
   if (agreed && !later.role->writes && notes_.precedes(race.address, later.warp, later.lane, agrees)) return true;
+  // A word that is polled is a flag, also where it is read again for its value.
+  if (race.space == Space::global && earlier.role->site->is_volatile && later.role->site->is_volatile &&
+      notes_.precedes(race.address, later.warp, later.lane, is_flag_read))
+    return true;
   // It has seen the strong write, as has the last block to take a ticket before it resets the counter.
   return earlier.role->access == AccessClass::strong_write && reach_of(race) != Reach::warp &&
          later.role->access != AccessClass::strong_write && later.role->access != AccessClass::strong_read &&

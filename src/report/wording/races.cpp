@@ -212,6 +212,7 @@ void word(const facts::Race& facts, Finding& finding) {
   const bool one_place = place_of(facts.earlier.stack).line == finding.source.line &&
                          place_of(facts.earlier.stack).file == finding.source.file;
   const auto line = [&](const Stack& stack) {
+    if (facts.cause == Cause::restricted) return line_seen_from(place_of(stack), finding.source);
     const std::vector<SourceLocation> own = user_lines(stack);
     return line_seen_from(one_place && !own.empty() ? own.back() : lead_of(stack), finding.source);
   };
