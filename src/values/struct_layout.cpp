@@ -72,7 +72,7 @@ class Reader {
     while (keyword > 0 && text(keyword) != "struct" && text(keyword) != ";" && text(keyword) != "}") --keyword;
     next_ = keyword + 1;
     alignment_ = read_alignment();
-    if (text(keyword) != "struct" || text(keyword - 1) == ">" || type - next_ > 1) throw Error("no plain struct");
+    if (text(keyword) != "struct" || type - next_ > 1) throw Error("no plain struct");
     return type + 1;
   }
 

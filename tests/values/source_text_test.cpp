@@ -31,6 +31,7 @@ std::uint64_t size_in(const std::string& types, const std::string& function) {
 
 TEST(StructVariables, AreLaidOutAsDeclared) {
   EXPECT_EQ(size_in("#define N 3\nstruct S { char c; float a[N + 1]; };", "void k(int n, const S* s) {}"), 20);
+  EXPECT_EQ(size_in("#include <cstdio>\nstruct S { int a[2]; };", "void k(S* s) {}"), 8);
   EXPECT_EQ(size_in("typedef struct { short a[3]; } S;", "void k() { __shared__ S s; }"), 6);
   EXPECT_EQ(size_in("struct alignas(16) S { int a[5]; };", "void k() { S* s = (S*)raw; }"), 32);
   EXPECT_EQ(size_in("", "void k() { __shared__ struct { int a[2], b[2]; } s; }"), 16);

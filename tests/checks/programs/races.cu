@@ -140,10 +140,8 @@ __global__ void prefetch_dropped(int* data) {
   __syncthreads();
   const auto load = [](const int* from) {
     int value = 0;
-    asm volatile("ld.shared.u32 %0, [%1];"
-                 : "=r"(value)
-                 : "l"(__cvta_generic_to_shared(from))
-                 : "memory");  // loaded ahead
+    const auto address = __cvta_generic_to_shared(from);
+    asm volatile("ld.shared.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");  // loaded ahead
     return value;
   };
   const int steps = data[flags] + 4;
