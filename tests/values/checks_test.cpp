@@ -128,7 +128,7 @@ const std::vector<Case> misuse = {
     {"misuse", "next_shared_array", out_of_bounds, {"shared array `first`", "lands in shared array `second`"}},
     {"misuse", "next_local_array", out_of_bounds, {"offset 32 of the array, which has 32 bytes"}},
     {"misuse", "next_member", out_of_bounds, {"`table.keys` by thread (63,0,0)", "lands in `table.values`"}},
-    {"misuse", "all_in_next_member", out_of_bounds, {"past the end of `table.keys`", "offset 256"}},
+    {"misuse", "all_in_next_member", out_of_bounds, {"past the end of `table.keys`", "lands in `table.values`"}},
     {"misuse", "next_dynamic_member", out_of_bounds, {"`table.keys` by thread (63,0,0)"}},
     {"misuse", "next_global_member", out_of_bounds, {"lands in `tables->values`", "global memory"}},
     {"misuse", "next_local_member", out_of_bounds, {"lands in `table.values`", "local memory"}},
