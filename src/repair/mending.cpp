@@ -7,6 +7,7 @@
 #include "model/text.hpp"
 #include "repair/judge.hpp"
 #include "repair/project.hpp"
+#include "repair/registers.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -136,6 +137,9 @@ std::optional<std::string> Mender::objection_to(Evidence patched, std::size_t la
     if (kind == FindingKind::fp64) patched.launches[i].flow = before.launches[i].flow;
   }
   if (kind == FindingKind::fp64) patched.outputs = before.outputs;
+
+  if (loses_large_blocks(before.record_of(launch), patched.record_of(launch), code_))
+    return "it leaves too few registers for a larger block";
 
   const Evidence::Launch was = before.total_of_kernel(launch), is = patched.total_of_kernel(launch);
   const bool gains = kind == FindingKind::uncoalesced

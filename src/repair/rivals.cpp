@@ -2,6 +2,7 @@
 // built too, and the time that is predicted from the machine code decides.
 #include <algorithm>
 
+#include "repair/registers.hpp"
 #include "repair/trials.hpp"
 
 namespace bankshot::repair {
@@ -63,10 +64,13 @@ void Trials::race_rivals() {
   std::map<std::string, double> gains;  // beyond what could be chance
   std::set<std::string> harmed;
   for (std::size_t launch = 0; launch < standing_.size(); ++launch) {
-    gains[family_of(launch)] +=
-        (1 - noticeable) * standing_[launch].microseconds - patched.launches[launch].microseconds;
+    // Where the time cannot tell them apart, the wavefronts do.
+    const bool has_fewer = patched.launches[launch].shared.wavefronts < standing_[launch].shared.wavefronts;
+    gains[family_of(launch)] += (has_fewer ? 1 + noticeable / 10 : 1 - noticeable) * standing_[launch].microseconds -
+                                patched.launches[launch].microseconds;
     if (rivals.contains(family_of(launch)) &&
-        cost_of(original_.launches[launch], patched.launches[launch]).kind != Cost::Kind::none)
+        (cost_of(original_.launches[launch], patched.launches[launch]).kind != Cost::Kind::none ||
+         loses_large_blocks(original_.record_of(launch), patched.record_of(launch), code_)))
       harmed.insert(family_of(launch));
   }
   const std::size_t losers =

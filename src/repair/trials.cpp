@@ -5,6 +5,7 @@
 
 #include "model/names.hpp"
 #include "model/text.hpp"
+#include "repair/registers.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -111,6 +112,10 @@ std::optional<std::string> Trials::changes_in(const Evidence& patched, Objection
 void Trials::add_costs(const Evidence& patched, Objections& objections) const {
   for (std::size_t launch = 0; launch < std::min(standing_.size(), patched.launches.size()); ++launch) {
     Cost cost = cost_of(standing_[launch], patched.launches[launch]);
+    const bool is_first = original_.kernels[standing_[launch].kernel].first_launch == launch;
+    if (is_first && loses_large_blocks(original_.record_of(launch), patched.record_of(launch), code_))
+      cost = {Cost::Kind::too_high,
+              "it leaves too few registers for a larger block, which __launch_bounds__ would rule out,"};
     if (cost.kind == Cost::Kind::none) continue;
     cost.reason += format(" in launch {} (`{}`)", launch, original_.record_of(launch).kernel);
     if (Cost& known = objections[family_of(launch)]; cost.kind > known.kind) known = std::move(cost);

@@ -71,6 +71,23 @@ std::string newline_of(const SourceFile& file) {
   return file.text().compare(at, 2, "\r\n") == 0 ? "\r\n" : "\r";
 }
 
+// Only parentheses keep the comma of `f<a, b>()` from splitting the argument of a macro.
+bool has_bare_comma(std::string_view text) {
+  int depth = 0;
+  return std::ranges::any_of(text, [&](char c) {
+    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+    return c == ',' && depth == 0;
+  });
+}
+
+bool is_in_macro_argument(const Node& node, const Code& code) {
+  const Node* list = node.enclosing("argument_list", "parenthesized_expression");
+  if (list == nullptr || !list->parent->is("call_expression") || !list->is("argument_list")) return false;
+  return simple_name(*list->parent) == "assert" ||
+         std::ranges::any_of(code.callees_of({list->parent}),
+                             [](const Node* callee) { return callee->is("preproc_function_def"); });
+}
+
 std::string as_literal(std::string_view path) {
   std::string text;
   for (const unsigned char c : path)
@@ -217,6 +234,9 @@ class Renderer {
     for (const Snippet::Piece& piece : edit.with.pieces_)
       text += piece.is_helper ? names_.at(piece.text) : piece.file != nullptr ? rendered(piece, &span) : piece.text;
     open_.pop_back();
+    if (std::ranges::any_of(edit.with.pieces_, &Snippet::Piece::is_helper) && has_bare_comma(text) &&
+        is_in_macro_argument(*edit.node, code_))
+      text = '(' + text + ')';
     if (!is_trial_ || edit.node->enclosing("preproc_def", "preproc_function_def") != nullptr) return text;
     const int lost = span.file->line_at(span.end()) - span.file->line_at(span.begin) -
                      static_cast<int>(std::ranges::count(text, newline_.back()));

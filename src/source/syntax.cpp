@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <memory>
+#include <set>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -129,6 +130,7 @@ class SourceFile::Builder {
     Node& node = file_.nodes_.emplace_back(Node{.file = &file_, .parent = parent, .kind = kind, .field = field});
     node.begin = placed(ts_node_start_byte(source));
     node.end = placed(ts_node_end_byte(source));
+    if (kind == "number_literal" && disguised_.contains(node.begin)) node.kind = "identifier";
     if (parent != nullptr) parent->children.push_back(&node);
     if (kind == "preproc_arg" && field == "value" && shift == 0) return add_macro_body(node);
     if (!ts_tree_cursor_goto_first_child(&cursor)) return;
@@ -137,10 +139,28 @@ class SourceFile::Builder {
     ts_tree_cursor_goto_parent(&cursor);
   }
 
+  // The grammar takes `(row) + 1` for a cast. So a macro's parameter in that place is shown to it as a number.
+  void disguise_parameters(const Node& value, std::string& body) {
+    const Node* parameters = value.parent->child("parameters");
+    if (parameters == nullptr) return;
+    for (const Node* parameter : parameters->children) {
+      const std::size_t length = parameter->end - parameter->begin;
+      const std::string operand = '(' + text_.substr(parameter->begin, length) + ')';
+      for (std::size_t at = body.find(operand); at != std::string::npos; at = body.find(operand, at + 1)) {
+        const std::size_t next = std::min(body.find_first_not_of(" \t", at + operand.size()), body.size());
+        const std::string op = body.substr(next, 2);
+        if (op.find_first_of("+-") != 0 || op == "++" || op == "--" || op == "->") continue;
+        body.replace(at + 1, length, length, '1');
+        disguised_.insert(value.begin + at + 1);
+      }
+    }
+  }
+
   // As the value of an assignment if it can be one, since `A * B;` would declare a pointer.
   void add_macro_body(Node& node) {
     std::string body = text_.substr(node.begin, node.end - node.begin);
     std::ranges::replace(body, '\\', ' ');
+    disguise_parameters(node, body);
     const bool is_expression = body.find_first_of(";{") == std::string::npos;
     const std::string head = is_expression ? "void f() { return " : "void f() { ";
     add_tree(head + body + "\n;}", &node, std::int64_t{node.begin} - std::ssize(head));
@@ -148,6 +168,7 @@ class SourceFile::Builder {
 
   SourceFile& file_;
   std::string text_;
+  std::set<std::uint32_t> disguised_;
   std::unique_ptr<TSParser, decltype(&ts_parser_delete)> parser_{ts_parser_new(), ts_parser_delete};
 };
 

@@ -46,9 +46,10 @@ std::vector<std::string_view> template_arguments_in(std::string_view name) {
 
 bool is_plain_function(std::string_view name) {
   static constexpr auto prefixes = std::to_array<std::string_view>(
-      {"atomic",   "make_",  "__syncthreads", "__threadfence", "__ld",  "__st", "__float", "__half",
-       "__bfloat", "__int",  "__uint",        "__double",      "__h",   "__fm", "__fadd",  "__fsub",
-       "__fdiv",   "__frcp", "__mul",         "__umul",        "__low", "__sat"});
+      {"atomic", "make_",    "__syncthreads", "__threadfence", "__ld",     "__st",   "__float",
+       "__half", "__bfloat", "__int",         "__uint",        "__double", "__hadd", "__hsub",
+       "__hmul", "__hfma",   "__hdiv",        "__hmax",        "__hmin",   "__fm",   "__fadd",
+       "__fsub", "__fdiv",   "__frcp",        "__mul",         "__umul",   "__low",  "__sat"});
   static constexpr auto names = std::to_array<std::string_view>(
       {"min",   "max",   "abs",      "fabs",  "fmin",  "fmax",  "fma",    "fmod",   "sqrt",  "rsqrt", "cbrt", "pow",
        "exp",   "exp2",  "expm1",    "log",   "log2",  "log10", "log1p",  "sin",    "cos",   "tan",   "tanh", "atan",

@@ -5,6 +5,7 @@
 
 #include "layout/sketch.hpp"
 #include "model/text.hpp"
+#include "repair/registers.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -191,6 +192,29 @@ TEST(Edits, FollowAMacroThatAHeaderRepeats) {
   const Case twice{
       .body = "__shared__ float tile[32][32]; FOUR(tile[y][x * 4]) = {};", .above = macro, .header = macro};
   EXPECT_THAT(twice.padded(), HasSubstr("tile[32][36]"));
+}
+
+TEST(Padding, GoesIntoAMacroWhoseFirstOperandLooksLikeACast) {
+  const Case cell{"__shared__ float tile[1024]; CELL(tile, threadIdx.x % 32, y) = 0;",
+                  "#define CELL(a, down, across) a[(down) + 32 * (across)]\n"};
+  EXPECT_THAT(cell.padded(), HasSubstr("a[(down) + 33 * (across)]"));
+}
+
+TEST(Registers, MustStillFitEveryBlockThatMayBeLaunched) {
+  const auto loses = [](const std::string& bounds, const std::string& block) {
+    source::Code code;
+    code.add("k.cu", format("__global__ void {} k() {{}} void go(int n) {{ k<<<1, {}>>>(); }}", bounds, block));
+    return loses_large_blocks({.kernel = "k", .symbol = "k", .occupancy = {40}}, {.occupancy = {94}}, code);
+  };
+  EXPECT_TRUE(loses("", "n"));
+  EXPECT_TRUE(loses("", "n ? 256 : 1024"));
+  EXPECT_FALSE(loses("", "dim3(32, 16)"));
+  EXPECT_FALSE(loses("__launch_bounds__(256)", "n"));
+}
+
+TEST(Padding, KeepsTheArgumentOfAMacroWhole) {
+  const Case argument{"__shared__ float tile[1024]; CLEAR(tile[x]);", "#define CLEAR(element) (element) = 0\n"};
+  EXPECT_THAT(argument.padded(), HasSubstr("CLEAR(tile[(padded_index<32, 1>(0, x))]);"));
 }
 
 TEST(Edits, SwapDimensions) {
