@@ -33,7 +33,7 @@ if(BANKSHOT_BUILD_TESTS)
   include(cmake/testing.cmake)
 endif()
 
-foreach(layer model toolchain ptx binary lowering machine isa analysis checks values timing costs engine source layout report driver runtime runner repair project cli)
+foreach(layer model toolchain ptx binary lowering machine isa analysis checks values inspect timing costs engine source layout report driver runtime runner repair project cli)
   add_subdirectory(src/${layer})
 endforeach()
 

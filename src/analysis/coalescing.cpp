@@ -71,7 +71,8 @@ Finding finding_of(const Sheet& sheet, const Tally& tally) {
   facts::Uncoalesced facts{.access = regular ? example.shown(run.lanes, run.step) : example.shown(access.lanes),
                            .misalignment = static_cast<std::uint32_t>(std::countr_zero(tally.starts)),
                            .sectors = sheet.scaled(tally.sectors),
-                           .wasted = sheet.scaled(tally.wasted)};
+                           .wasted = sheet.scaled(tally.wasted),
+                           .whole = example.shown(access.lanes)};
   if (!is_spread_out(tally))
     facts.cause = Cause::misaligned;
   else if (!regular)

@@ -16,6 +16,8 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_build_command());
   commands.push_back(make_fix_command());
   commands.push_back(make_explain_command());
+  commands.push_back(make_trace_command());
+  commands.push_back(make_show_command());
   commands.push_back(make_layout_command());
   commands.push_back(make_occupancy_command());
   commands.push_back(make_kernels_command());

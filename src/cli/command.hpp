@@ -29,6 +29,7 @@ struct Usage {
   // For a command that runs the user's program: it also takes program_options(), nvcc's flags, and `-- ARGS`.
   runner::ProgramOptions* program = nullptr;
   bool runs_commands = false;  // FILE may be a command on PATH, with arguments of its own
+  bool has_subject = false;    // one word comes before FILE: a line, or an element
 };
 
 class Command {
@@ -56,6 +57,8 @@ std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_build_command();
 std::unique_ptr<Command> make_fix_command();
 std::unique_ptr<Command> make_explain_command();
+std::unique_ptr<Command> make_trace_command();
+std::unique_ptr<Command> make_show_command();
 std::unique_ptr<Command> make_layout_command();
 std::unique_ptr<Command> make_occupancy_command();
 std::unique_ptr<Command> make_kernels_command();

@@ -6,7 +6,8 @@
 #include <set>
 
 #include "cli/bank_diagram.hpp"
-#include "cli/command.hpp"
+#include "cli/inquiry.hpp"
+#include "cli/sector_diagram.hpp"
 #include "layout/wording.hpp"
 #include "model/text.hpp"
 #include "repair/advisor.hpp"
@@ -19,51 +20,50 @@ namespace {
 
 using Ink = report::Terminal::Ink;
 
-SourceLocation parse_place(const std::string& word) {
-  const std::size_t colon = word.rfind(':');
-  const std::string digits = colon == std::string::npos ? "" : word.substr(colon + 1);
-  if (digits.empty() || digits.size() > 9 || digits.find_first_not_of("0123456789") != std::string::npos)
-    throw Error(format("`{}` does not name a line, as transpose.cu:20 does", word));
-  return {word.substr(0, colon), std::stoi(digits)};
-}
+using toolchain::is_same_file;
 
-bool is_same_file(const std::string& one, const std::string& other) {
-  std::error_code missing;
-  return fs::equivalent(one, other, missing);
-}
-
-std::string_view noun_for(const AccessPattern& pattern) {
-  switch (pattern.form.kind) {
+std::string_view noun_for(AccessKind kind) {
+  switch (kind) {
     case AccessKind::atomic: return "atomics on";
     case AccessKind::matrix_load: return "ldmatrix from";
     case AccessKind::matrix_store: return "stmatrix to";
     case AccessKind::async_store: return "cp.async to";
-    default: return writes(pattern.form.kind) ? "stores to" : "loads from";
+    case AccessKind::async_load: return "cp.async from";
+    default: return writes(kind) ? "stores to" : "loads from";
   }
 }
 
 class ExplainCommand : public Command {
  public:
   Usage usage() override {
-    return {"explain",
-            "Draw the lanes of one line's shared accesses against the 32 banks",
-            "bankshot explain transpose.cu:20 -- 1024\n"
-            "bankshot explain --kernel gemm tiles.cuh:57 main.cu",
-            {{"FILE:LINE", "", "The line; then any other sources of the program, or the program itself", &words_}},
-            &program_};
+    return {.name = "explain",
+            .summary = "Draw the lanes of one line's accesses against the banks or the sectors",
+            .examples =
+                "bankshot explain transpose.cu:20 -- 1024\n"
+                "bankshot explain --kernel gemm tiles.cuh:57 main.cu\n"
+                "bankshot explain softmax.py:14 python softmax.py",
+            .options = {{"FILE:LINE", "", "The line; then any other sources of the program, or the program itself",
+                         &words_}},
+            .program = &program_,
+            .runs_commands = true,
+            .has_subject = true};
   }
 
   int run() override {
     const SourceLocation place = parse_place(words_.front());
-    choose_inputs(place.file);
-    adopt_project(program_);
+    choose_program(program_, {words_.begin() + 1, words_.end()}, place.file);
+    program_.run.inquiry =
+        pack(inquiry::Question{.topic = inquiry::Topic::sectors, .line = {fs::absolute(place.file), place.line}});
     program_.run.all_patterns = true;
     runner::Program program(program_);
     program_.run.device = program.options().run.device;
     const report::Report report = program.run({.output = "/dev/null"});
     repair::Evidence evidence;
-    report.read({.on_launch = [&](LaunchRecord&& launch) { evidence.add(std::move(launch)); },
-                 .on_finding = [&](const Finding& finding) { evidence.add(finding); }});
+    const auto on_launch = [&](LaunchRecord&& launch) {
+      note_global_accesses(launch);
+      evidence.add(std::move(launch));
+    };
+    report.read({.on_launch = on_launch, .on_finding = [&](const Finding& finding) { evidence.add(finding); }});
     for (const auto& [key, bug] : evidence.bugs)
       if (bug.kind == FindingKind::unsupported) throw Error(bug.message, bug.source);
 
@@ -77,8 +77,9 @@ class ExplainCommand : public Command {
         [&]() -> const auto& { return *code; });
     for (const repair::Evidence::Kernel& kernel : evidence.kernels)
       for (const SharedUse& use : kernel.record.shared_uses)
-        for (const layout::Tile& tile : layout::tiles_of(use, kernel.record, declarations))
+        for (const layout::Tile& tile : repair::named_tiles_of(use, kernel.record, declarations, *code))
           explain(line, tile, use, kernel, advisor);
+    for (const Reply& reply : replies_) explain_sectors(line, reply);
     if (evidence.bugs.empty()) return 0;
     std::cerr << '\n'
               << report::diagnostic(evidence.bugs.begin()->second, sources_, report::Terminal::at(STDERR_FILENO));
@@ -86,18 +87,32 @@ class ExplainCommand : public Command {
   }
 
  private:
-  void choose_inputs(const std::string& file) {
-    std::vector<std::string>& inputs = program_.inputs = {words_.begin() + 1, words_.end()};
-    const bool has_program =
-        inputs.size() == 1 && !toolchain::is_source(inputs[0]) && access(inputs[0].c_str(), X_OK) == 0;
-    const bool is_named = std::ranges::any_of(inputs, [&](const auto& input) { return is_same_file(input, file); });
-    if (toolchain::is_source(file) && !has_program && !is_named) inputs.insert(inputs.begin(), file);
-    if (inputs.empty()) throw Error(format("{} is not a whole program: name the .cu files after it", file));
+  // Of each kernel, the first launch in which the line has any.
+  void note_global_accesses(const LaunchRecord& launch) {
+    if (launch.answer.empty() ||
+        std::ranges::any_of(replies_, [&](const Reply& any) { return any.launch.symbol == launch.symbol; }))
+      return;
+    inquiry::Answer answer = inquiry::answer_in(launch.answer);
+    global_lines_.insert(answer.lines.begin(), answer.lines.end());
+    if (!answer.accesses.empty())
+      replies_.push_back({{.kernel = launch.kernel, .symbol = launch.symbol}, std::move(answer)});
+  }
+
+  void explain_sectors(const SourceLocation& line, const Reply& reply) const {
+    for (const inquiry::GlobalAccess& access : reply.answer.accesses) {
+      const ArrayView& array = reply.answer.arrays[access.array];
+      std::cout << format("\n{} {}\n", terminal_.paint(Ink::bold, report::short_place(line) + ':'),
+                          report::printable(
+                              format("{}-byte {} global `{}` in `{}`, launch {}: the request with the most sectors",
+                                     access.width, noun_for(access.kind), array.name,
+                                     report::short_name(reply.launch.kernel), reply.answer.launch)))
+                << sector_diagram(access, array, terminal_);
+    }
   }
 
   // With the file spelt as the compiler has it.
-  static SourceLocation recorded_line(const SourceLocation& place, const repair::Evidence& evidence) {
-    std::set<SourceLocation> lines;
+  SourceLocation recorded_line(const SourceLocation& place, const repair::Evidence& evidence) const {
+    std::set<SourceLocation> lines = global_lines_;
     for (const repair::Evidence::Kernel& kernel : evidence.kernels)
       for (const SharedUse& use : kernel.record.shared_uses)
         for (const AccessPattern& pattern : use.patterns) {
@@ -110,8 +125,9 @@ class ExplainCommand : public Command {
       if (line.line == place.line) return line;
       others += format("{}{}", others.empty() ? "" : ", ", line.line);
     }
-    throw Error(others.empty() ? "no lane accessed shared memory from this file"
-                               : format("no lane accessed shared memory from this line; these lines did: {}", others),
+    throw Error(others.empty()
+                    ? "no lane accessed shared or global memory from this file"
+                    : format("no lane accessed shared or global memory from this line; these lines did: {}", others),
                 place);
   }
 
@@ -131,7 +147,7 @@ class ExplainCommand : public Command {
       if (conflicts != 0) conflicting = &patterns.front();
       std::cout << format("\n{} {}\n", terminal_.paint(Ink::bold, report::short_place(line) + ':'),
                           report::printable(format("{}-byte {} {} in `{}`, launch {}: {}", form.width,
-                                                   noun_for(patterns.front()), tile.title(),
+                                                   noun_for(form.kind), tile.title(),
                                                    report::short_name(kernel.record.kernel), kernel.first_launch,
                                                    conflicts == 0 ? "conflict-free" : "bank conflicts")))
                 << explain_access(tile, patterns, best, terminal_);
@@ -142,6 +158,8 @@ class ExplainCommand : public Command {
 
   std::vector<std::string> words_;
   runner::ProgramOptions program_;
+  std::vector<Reply> replies_;
+  std::set<SourceLocation> global_lines_;
   report::Terminal terminal_ = report::Terminal::at(STDOUT_FILENO);
   report::Sources sources_;
 };

@@ -24,13 +24,14 @@ class LayoutCommand : public Command {
             "Find the best layout for a tile before there is a kernel",
             "bankshot layout float 32x32 'store [i][lane]' '[lane][i]'\n"
             "bankshot layout float 64x32 'store float4 [4*i + lane/8][lane%8 * 4]' 'float4 [lane][4*i]'\n"
-            "bankshot layout half '(_128,_8):(_1,_128)' ldmatrix.x4.trans",
+            "bankshot layout half '(_128,_8):(_1,_128)' ldmatrix.x4.trans\n"
+            "bankshot layout fp8_e4m3 128x128 cp.async wgmma",
             {
-                {"TYPE", "", "Of the elements: half, float, double, float4, int8 and so on", &type_},
+                {"TYPE", "", "Of the elements: half, float, double, float4, int8, fp8_e4m3 and so on", &type_},
                 {"SHAPE", "", "Such as 32x32, which is row-major; or a layout as CuTe prints it", &shape_},
                 {"ACCESS", "",
-                 "[load|store|atomic] [TYPE] INDEX, where INDEX is over `lane` and a loop counter `i`; or "
-                 "ldmatrix or stmatrix, with .x1, .x2 or .x4",
+                 "[load|store|atomic] [TYPE] INDEX, where INDEX is over `lane` and a loop counter `i`; "
+                 "ldmatrix or stmatrix, with .x1, .x2 or .x4; cp.async[.ca|.cg] [TYPE] [INDEX]; tma; or wgmma",
                  &accesses_},
                 {"--column-major", "", "The first extent of SHAPE is the contiguous one, as in an M-major tile",
                  &column_major_},
@@ -45,13 +46,15 @@ class LayoutCommand : public Command {
       sketch.add_access(access);
     }
     const layout::Tile& tile = sketch.tile();
-    std::vector<layout::Layout> candidates = layout::candidates_for(tile);
-    std::erase_if(candidates, [&](const layout::Layout& layout) { return sketch.code_for(layout).empty(); });
-    // With no kernel there is no occupancy to lose.
-    const layout::Search found = layout::search(tile, candidates, device_named("H100"), {.threads = 1024});
+    const layout::Search found = search(sketch);
 
     for (int number = 1; number <= std::ssize(accesses_); ++number) {
       const layout::Tile own = tile.with_only([&](const AccessPattern& any) { return any.source.line == number; });
+      if (own.patterns.empty()) {
+        std::cout << format("{} no conflicts in any layout that it can have\n\n",
+                            terminal_.paint(Ink::bold, report::printable(accesses_[number - 1]) + ':'));
+        continue;
+      }
       const layout::Traffic traffic = *layout::traffic_under({}, own);
       std::cout << format("{} {}, {}, {}\n", terminal_.paint(Ink::bold, report::printable(accesses_[number - 1]) + ':'),
                           counted(own.patterns.size(), "instruction"),
@@ -62,15 +65,34 @@ class LayoutCommand : public Command {
                 << '\n';
     }
     if (found.proposals.empty()) {
-      std::cout << (found.present.traffic.conflicts == 0
-                        ? "The layout is right as it is.\n"
-                        : "No padding, swizzle or swap lowers the conflicts of these accesses together.\n");
+      std::cout
+          << (found.present.traffic.conflicts == 0 ? "The layout is right as it is.\n"
+              : tile.bulk
+                  ? "TMA and wgmma have no better layout for these rows; they swizzle rows of 32, 64 or 128 bytes.\n"
+                  : "No padding, swizzle or swap lowers the conflicts of these accesses together.\n");
     }
     list(found, sketch);
     return 0;
   }
 
  private:
+  static layout::Search search(const layout::Sketch& sketch) {
+    const layout::Tile& tile = sketch.tile();
+    if (tile.bulk) {
+      // wgmma cannot read longer rows than 16 bytes without their swizzle, whatever that does to the rest.
+      layout::Search found{{.traffic = *layout::traffic_under({}, tile)}};
+      const std::optional<layout::Layout> swizzle = sketch.hardware_swizzle();
+      const auto traffic = swizzle ? layout::traffic_under(*swizzle, tile) : std::nullopt;
+      if (traffic && (sketch.feeds_wgmma() || traffic->conflicts < found.present.traffic.conflicts))
+        found.proposals.push_back({*swizzle, *traffic});
+      return found;
+    }
+    std::vector<layout::Layout> candidates = layout::candidates_for(tile);
+    std::erase_if(candidates, [&](const layout::Layout& layout) { return sketch.code_for(layout).empty(); });
+    // With no kernel there is no occupancy to lose.
+    return layout::search(tile, candidates, device_named("H100"), {.threads = 1024});
+  }
+
   // The best of each kind that leaves as few conflicts as the best of all.
   void list(const layout::Search& found, const layout::Sketch& sketch) const {
     std::set<layout::Layout::Kind> kinds;
@@ -84,6 +106,12 @@ class LayoutCommand : public Command {
           Ink::green);
       std::istringstream code(sketch.code_for(proposal.layout));
       for (std::string line; std::getline(code, line);) std::cout << "        " << line << '\n';
+      if (!sketch.tile().bulk) continue;
+      const int bits = proposal.layout.swizzle.bits;
+      std::cout << format("        // the {0}-byte swizzle: CU_TENSOR_MAP_SWIZZLE_{0}B in a tensor map\n", 16 << bits);
+      if (sketch.feeds_wgmma())
+        std::cout << format("        // wgmma needs it: a descriptor has {} in bits 62-63, and a stride of {} bytes\n",
+                            4 - bits, 128 << bits);
     }
   }
 

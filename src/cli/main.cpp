@@ -87,8 +87,7 @@ int dispatch(Words words) {
     const bool takes_command = !usage.options.empty() && usage.options.front().name == "COMMAND";
     if (takes_command && words.size() > 1 && !words[1].starts_with('-')) words.insert(words.begin() + 1, "--");
     if (usage.program == nullptr) continue;
-    words =
-        take_program_words({words.begin() + 1, words.end()}, options_of(parser), usage.runs_commands, *usage.program);
+    words = take_program_words({words.begin() + 1, words.end()}, options_of(parser), usage);
     words.insert(words.begin(), usage.name);
   }
   if (chosen == nullptr && !words.empty() && !words.front().starts_with('-')) {

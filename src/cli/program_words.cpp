@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "toolchain/compiler.hpp"
 
@@ -18,15 +19,18 @@ bool is_built_program(const std::string& word) {
 
 }  // namespace
 
-Words take_program_words(Words words, const OptionLookup& own_option, bool runs_commands,
-                         runner::ProgramOptions& program) {
+Words take_program_words(Words words, const OptionLookup& own_option, const Usage& usage) {
+  runner::ProgramOptions& program = *usage.program;
+  const bool runs_commands = usage.runs_commands;
+  bool awaits_subject = usage.has_subject;
   Words own;
   Words files;
   for (auto word = words.begin(); word != words.end();) {
     const bool is_flag = word->size() > 1 && word->starts_with('-');
     const bool follows_program = runs_commands && !files.empty() && is_built_program(files.front());
     const bool follows_command = runs_commands && !files.empty() && runner::is_command(files.front());
-    if (*word == "--" && files.empty() && runs_commands && word + 1 != words.end() && runner::is_command(word[1])) {
+    if (*word == "--" && files.empty() && runs_commands && !usage.has_subject && word + 1 != words.end() &&
+        runner::is_command(word[1])) {
       ++word;
       continue;
     }
@@ -46,7 +50,7 @@ Words take_program_words(Words words, const OptionLookup& own_option, bool runs_
       continue;
     }
     toolchain::extend(is_flag && !own_takes_value ? program.nvcc_flags : own, option);
-    if (!is_flag) files.push_back(*word);
+    if (!is_flag && !std::exchange(awaits_subject, false)) files.push_back(*word);
     word = end;
   }
   return own;

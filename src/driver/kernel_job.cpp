@@ -121,8 +121,9 @@ class KernelJob : public Job {
 
  private:
   bool skip_as_repeat() {
-    // Under --launches, a repeat may be one that is not to be analysed.
-    const auto* known = context_.journal.options().launch_limit == 0 ? repeat_.known_result() : nullptr;
+    // Under --launches, a repeat may be one that is not to be analysed. An inquiry counts the launches that run.
+    const RunOptions& options = context_.journal.options();
+    const auto* known = options.launch_limit == 0 && options.inquiry.empty() ? repeat_.known_result() : nullptr;
     if (known == nullptr) return false;
     context_.journal.add_note(
         "A launch that was known to leave memory unchanged was not run again; its record is a copy");

@@ -1,6 +1,8 @@
 // The one list of analyses.
 #include "engine/analyses.hpp"
 
+#include <utility>
+
 #include "analysis/access_patterns.hpp"
 #include "analysis/balance.hpp"
 #include "analysis/bank_conflicts.hpp"
@@ -9,6 +11,7 @@
 #include "analysis/divergence.hpp"
 #include "analysis/launch_shape.hpp"
 #include "analysis/low_occupancy.hpp"
+#include "analysis/mappings.hpp"
 #include "analysis/per_thread.hpp"
 #include "analysis/traffic.hpp"
 #include "checks/barrier_places.hpp"
@@ -49,6 +52,10 @@ std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Lau
   list.push_back(checks::record_footprint(launch, footprint));
   list.push_back(checks::check_barrier_places(launch));
   list.push_back(values::check_values(launch, grid, parameters, written));
+  // A kernel's indices are much the same in every launch.
+  const bool is_first = !std::exchange(kernel.has_run, true);
+  if ((is_first && launch.options.looks_for(FindingKind::numeric)) || !launch.options.inquiry.empty())
+    list.push_back(per_thread<Mappings>(launch));
   if (!counted) return list;
 
   // The totals come first, since the findings are weighed against them.

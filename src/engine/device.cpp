@@ -17,6 +17,7 @@ int usable_cores() {
 Device::State::State(RunOptions run_options)
     : options(std::move(run_options)), threads(options.threads > 0 ? options.threads : usable_cores()) {
   if (options.looks_for(FindingKind::uninitialised)) device.memory.add_observer(written);
+  if (!options.inquiry.empty()) device.memory.add_observer(inspector.emplace(options.inquiry));
 }
 
 Device::Device(RunOptions options) : state_(std::make_unique<State>(std::move(options))) {}

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 
 #include "engine/device.hpp"
 #include "engine/module.hpp"
+#include "inspect/inspector.hpp"
 #include "machine/grid.hpp"
 #include "model/launch_filter.hpp"
 #include "values/written_memory.hpp"
@@ -19,6 +21,7 @@ struct Device::State {
   const RunOptions options;
   const int threads;
   values::WrittenMemory written;
+  std::optional<inspect::Inspector> inspector;  // under RunOptions::inquiry
   machine::DeviceState device{device_named(options.device)};
   LaunchFilter filter{options};
   std::deque<Module> modules;

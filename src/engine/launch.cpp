@@ -7,6 +7,7 @@
 #include "analysis/launch_analysis.hpp"
 #include "engine/analyses.hpp"
 #include "engine/device_state.hpp"
+#include "inspect/signature.hpp"
 #include "machine/scheduler.hpp"
 #include "model/occupancy.hpp"
 
@@ -55,8 +56,9 @@ struct Launch::State {
     ++device.device.launches;
     device.device.clock.launch_start = device.device.clock.latest + 1;
     if (config.cooperative) grid.cooperative_workspace = allocate_barrier(device.device.memory);
-    analyses.emplace(launch_facts,
-                     analyses_of(launch_facts, kernel, grid, parameters, device.written, analysed, footprint));
+    auto list = analyses_of(launch_facts, kernel, grid, parameters, device.written, analysed, footprint);
+    if (device.inspector) list.push_back(device.inspector->watch(launch_facts, grid, parameters, analysed));
+    analyses.emplace(launch_facts, std::move(list));
     run.emplace(
         grid,
         machine::Schedule{
@@ -91,6 +93,10 @@ struct Launch::State {
     analyses->finish(record);
     if (ending.fault) device.written.assume_all_written();
     if (ending.fault && ending.fault->finding) record.findings.insert(record.findings.begin(), *ending.fault->finding);
+    // The command line names the tiles of dynamic shared memory, whose places may depend on the arguments.
+    if (record.answer.empty() && config.dynamic_shared_bytes != 0 && !record.findings.empty())
+      record.answer = pack(inquiry::Answer{.arguments = inspect::integer_arguments(about, parameters),
+                                           .shared_arrays = grid.shared_arrays});
     result.footprint = std::move(footprint);
     return result;
   }

@@ -26,6 +26,7 @@ class Kernel {
   lowering::KernelCode code;
   timing::KernelModel timing{};
   costs::Appraisals appraisals{};
+  bool has_run = false;
 };
 
 // Linked PTX, with its variables in device memory.

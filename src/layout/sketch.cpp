@@ -90,6 +90,9 @@ Sketch::Sketch(const std::string& type, const std::string& shape, bool column_ma
 void Sketch::add_access(const std::string& access) {
   ++accesses_;
   if (access.starts_with("ldmatrix") || access.starts_with("stmatrix")) return add_matrix_access(access);
+  if (access.starts_with("cp.async") && !access.starts_with("cp.async.bulk")) return add_async_copy(access);
+  if (access == "tma" || access == "TMA" || access.starts_with("cp.async.bulk")) return add_bulk_access("TMA");
+  if (access.starts_with("wgmma")) return add_bulk_access("wgmma");
   AccessForm form{AccessKind::load, tile_.unit};
   std::string rest = access;
   while (true) {
@@ -103,6 +106,55 @@ void Sketch::add_access(const std::string& access) {
       return add_indexed_access(form, rest);
     rest.erase(0, word.size() + 1);
   }
+}
+
+// The elements that lie side by side.
+std::uint32_t Sketch::row_elements() const {
+  for (const CuteLayout::Mode& mode : places_.modes)
+    for (const CuteLayout::Step& step : mode)
+      if (step.stride == 1 && step.extent > 1) return step.extent;
+  return 1;
+}
+
+// "cp.async", "cp.async.ca float2 [i][2 * lane]". Without an index, the lanes fill the tile in order.
+void Sketch::add_async_copy(std::string access) {
+  const auto take_word = [&] {
+    const std::string word = access.substr(0, access.find_first_of(" ["));
+    access.erase(0, access.find_first_not_of(' ', word.size()));
+    return word;
+  };
+  const std::string opcode = take_word();
+  const std::uint32_t width =
+      size_of_type(access.substr(0, access.find_first_of(" ["))) ? checked_size(take_word()) : 16;
+  const bool is_cached =
+      opcode.find(".ca") != std::string::npos || (width < 16 && opcode.find(".cg") == std::string::npos);
+  if (width < std::max(is_cached ? 4U : 16U, tile_.unit))
+    throw Error("cp.async.ca copies 4, 8 or 16 bytes for each lane, and cp.async.cg 16");
+  add_indexed_access({AccessKind::async_store, width, AtomicForm::native, is_cached ? CacheHint::ca : CacheHint::cg},
+                     access.empty() ? format("(32 * i + lane) * {}", width / tile_.unit) : access);
+}
+
+// Neither goes through the lanes, so neither has conflicts. They limit the layouts that the other accesses can have.
+void Sketch::add_bulk_access(const std::string& name) {
+  constexpr std::uint32_t widest_swizzle = 128, longest_box = 256;
+  const std::uint32_t row = row_elements() * tile_.unit;
+  const bool can_swizzle = std::has_single_bit(row) && row >= matrix_row_bytes && row <= widest_swizzle;
+  if (name == "wgmma" && !can_swizzle)
+    throw Error(
+        format("wgmma needs rows of 16, 32, 64 or 128 bytes, and these have {}: cut the tile into panels of {} columns",
+               row, std::min(widest_swizzle, std::max(row & -row, matrix_row_bytes)) / tile_.unit));
+  if (row % matrix_row_bytes != 0 || row_elements() > longest_box)
+    throw Error(format("TMA needs rows of at most {} elements and a multiple of 16 bytes, and these have {} bytes",
+                       longest_box, row));
+  tile_.bulk = true;
+  feeds_wgmma_ |= name == "wgmma";
+}
+
+std::optional<Layout> Sketch::hardware_swizzle() const {
+  for (const Layout& layout : candidates_for(tile_))
+    if (matrix_row_bytes << layout.swizzle.bits == row_elements() * tile_.unit && layout.swizzle != tile_.swizzle)
+      return layout;
+  return std::nullopt;
 }
 
 // Every 8x8 matrix of the first two modes, in blocks of 2x2 as the operands of mma are.
@@ -183,6 +235,11 @@ void Sketch::add_pattern(const AccessForm& form, const std::vector<std::uint32_t
                          accesses_, lane, form.width, byte));
     }
     pattern.offsets[lane] = static_cast<std::int32_t>(byte - base);
+    if (form.kind != AccessKind::async_store) continue;
+    // The tile is a part of a wide matrix.
+    constexpr std::uint64_t source_pitch = 1 << 14;
+    const std::uint32_t element = places_.swizzle(elements[lane]);
+    pattern.copied_from.push_back(element / row_elements() * source_pitch + element % row_elements() * tile_.unit);
   }
   tile_.patterns.push_back(std::move(pattern));
 }
@@ -192,7 +249,9 @@ std::string Sketch::code_for(const Layout& layout) const {
   const std::string& type = tile_.declaration.element_type;
   const bool has_vectors =
       std::ranges::any_of(tile_.patterns, [&](const auto& any) { return any.form.width > tile_.unit; });
-  const std::string declaration = format("__shared__ {}{} tile", has_vectors ? "__align__(16) " : "", type);
+  const std::uint32_t alignment = tile_.bulk ? 128 << layout.swizzle.bits : has_vectors ? 16 : 0;
+  const std::string declaration =
+      format("__shared__ {}{} tile", alignment != 0 ? format("__align__({}) ", alignment) : "", type);
   if (tile_.cute) {
     CuteLayout changed = places_;
     if (layout.kind == Kind::swizzle) changed.swizzle = layout.swizzle;

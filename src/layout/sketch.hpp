@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,22 +15,29 @@ class Sketch {
   // `shape` is "32x32", which is row-major unless `column_major`, or a CuTe layout.
   Sketch(const std::string& type, const std::string& shape, bool column_major);
 
-  // "[lane][i]", "store float4 [i][4 * lane]", "lane * 33" or "ldmatrix.x4.trans". The patterns of the nth access are
-  // on line n, counted from 1.
+  // "[lane][i]", "store float4 [i][4 * lane]", "lane * 33", "ldmatrix.x4.trans", "cp.async", "tma" or "wgmma". The
+  // patterns of the nth access are on line n, counted from 1.
   void add_access(const std::string& access);
 
   const Tile& tile() const { return tile_; }
+  // With TMA or wgmma, the one swizzle that suits its rows. Nothing if there is none, or if the tile has it already.
+  std::optional<Layout> hardware_swizzle() const;
+  bool feeds_wgmma() const { return feeds_wgmma_; }
   // C++ for the tile under `layout`; empty if its kind has none here.
   std::string code_for(const Layout& layout) const;
 
  private:
   void add_matrix_access(const std::string& opcode);
+  void add_async_copy(std::string access);
+  void add_bulk_access(const std::string& name);
+  std::uint32_t row_elements() const;
   void add_indexed_access(AccessForm form, const std::string& expression);
   void add_pattern(const AccessForm& form, const std::vector<std::uint32_t>& elements);
 
   Tile tile_;
   CuteLayout places_;
   int accesses_ = 0;
+  bool feeds_wgmma_ = false;
 };
 
 }  // namespace bankshot::layout

@@ -169,6 +169,21 @@ Swizzle present_swizzle(const Tile& tile, const std::set<Swizzle>& named) {
   return best;
 }
 
+// "a" for "a[1]", and "stage[].a" for "stage[1].a".
+std::string family_of(const ArrayView& view) {
+  const std::size_t open = view.name.find('['), close = view.name.find(']');
+  if (open == std::string::npos) return view.name;
+  return close + 1 == view.name.size() ? view.name.substr(0, open)
+                                       : view.name.substr(0, open + 1) + view.name.substr(close);
+}
+
+const ArrayView* carving_at(const Tile& tile, std::uint32_t byte) {
+  const auto found = std::ranges::find_if(tile.carvings, [byte](const ArrayView& view) { return view.holds(byte); });
+  return found == tile.carvings.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
 // The symbols of file-local names differ from one compilation to the next.
 std::optional<Declaration> declaration_of(const SharedArray& array, const binary::Declarations& declarations) {
   const auto& known = declarations.shared_variables;
@@ -182,25 +197,42 @@ std::optional<Declaration> declaration_of(const SharedArray& array, const binary
   return only;
 }
 
-}  // namespace
+std::string Tile::name_at(std::uint32_t byte) const {
+  const ArrayView* carving = carving_at(*this, byte);
+  return carving == nullptr ? name : family_of(*carving);
+}
+
+std::uint32_t Tile::row_bytes() const {
+  if (!carvings.empty() && !carvings.front().extents.empty())
+    return carvings.front().strides.front() * carvings.front().element_bytes();
+  return is_flat() ? 0 : declaration.extents.back() * declaration.element_bytes;
+}
 
 std::string Tile::title() const {
+  std::string names;
+  for (const ArrayView& carving : carvings)
+    if (const std::string own = format("`{}`", family_of(carving)); names.find(own) == std::string::npos)
+      names += (names.empty() ? "" : " and ") + own;
+  if (!names.empty()) return names;
   return carved ? format("`{}` from byte {}", name, with_commas(address - array.address)) : format("`{}`", name);
 }
 
 std::string Tile::shape() const {
+  if (carvings.size() == 1) return carvings.front().declaration().substr(name_of(carvings.front().type).size() + 1);
+  if (!carvings.empty()) return family_of(carvings.front());
   std::string text = name;
   for (const std::uint32_t extent : declaration.extents) text += extent == 0 ? "[]" : format("[{}]", extent);
   return text;
 }
 
 std::string Tile::element_at(std::uint32_t byte, std::uint32_t width) const {
+  if (const ArrayView* carving = carving_at(*this, byte)) return carving->element(byte);
   const std::uint32_t offset = byte - (carved ? array.address : address);
   return declaration.name.empty() ? format("{}[{}]", name, offset / unit) : name + path_to(declaration, offset, width);
 }
 
 Tile Tile::with_only(const std::function<bool(const AccessPattern&)>& keep) const {
-  Tile some{name, array, declaration, address, bytes, unit, carved, bulk, cute, swizzle};
+  Tile some{name, array, declaration, address, bytes, unit, carved, bulk, cute, swizzle, {}, carvings};
   std::ranges::copy_if(patterns, std::back_inserter(some.patterns), keep);
   return some;
 }

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "binary/declarations.hpp"
+#include "model/array_view.hpp"
 #include "model/launch_record.hpp"
 #include "model/shared_use.hpp"
 
@@ -28,19 +30,24 @@ struct Tile {
   bool cute = false;  // its kernel has CuTe swizzles
   Swizzle swizzle{};  // the one of those that it has now
   std::vector<AccessPattern> patterns{};
+  std::vector<ArrayView> carvings{};  // what the source calls it, if it is in dynamic memory: one for each stage
 
   bool holds(std::uint64_t byte) const { return byte - address < bytes; }
   bool is_flat() const { return declaration.extents.size() < 2 || carved; }
   std::uint32_t units() const { return (bytes + unit - 1) / unit; }
 
   std::string title() const;  // "`tile`", or "`smem` from byte 4,096"
-  std::string shape() const;  // "tile[32][32]"
+  std::string name_at(std::uint32_t byte) const;
+  std::uint32_t row_bytes() const;  // 0 if it has no rows
+  std::string shape() const;        // "tile[32][32]"
   // What an access of `width` bytes at an address starts with: "tile[3][0]", "bodies[7].x".
   std::string element_at(std::uint32_t byte, std::uint32_t width) const;
   Tile with_only(const std::function<bool(const AccessPattern&)>& keep) const;
 };
 
 enum class Carving : std::uint8_t { into_parts, whole };
+
+std::optional<binary::Declaration> declaration_of(const SharedArray& array, const binary::Declarations& declarations);
 
 // Those of the variable that `launch` touched.
 std::vector<Tile> tiles_of(const SharedUse& use, const LaunchRecord& launch, const binary::Declarations& declarations,

@@ -67,7 +67,7 @@ std::string label_of(const Layout& layout, const Tile& tile) {
   switch (layout.kind) {
     case Kind::unchanged: return tile.swizzle.bits == 0 ? tile.shape() : name_of(tile.swizzle);
     case Kind::pitch: return format("a pitch of {}", layout.to);
-    case Kind::skew: return format("{}[{}]", tile.name, index_formula(layout, "i"));
+    case Kind::skew: return format("{}[{}]", tile.name_at(tile.address), index_formula(layout, "i"));
     case Kind::element_padding: return format("elements of {} bytes", layout.to * layout.unit);
     case Kind::split_members: return "an array for each member";
     case Kind::swizzle:

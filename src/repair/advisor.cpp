@@ -9,6 +9,7 @@
 #include "model/facts/memory_traffic.hpp"
 #include "repair/plan.hpp"
 #include "repair/project.hpp"
+#include "repair/shared_names.hpp"
 #include "report/wording/wording.hpp"
 
 namespace bankshot::repair {
@@ -30,10 +31,23 @@ std::uint64_t fingerprint_of(const SharedUse& use) {
   return layout::digest_of(sample) + use.patterns.size();
 }
 
+// As it is, and as it would be.
+std::vector<facts::TileShape> shapes_under(const Layout& layout, const layout::Tile& tile) {
+  facts::TileShape before{tile.address, tile.bytes, tile.row_bytes()};
+  if (layout.kind == Layout::Kind::pitch) before.row_bytes = layout.from * layout.unit;
+  facts::TileShape after{tile.address, layout.bytes_for(tile), before.row_bytes};
+  if (layout.kind == Layout::Kind::dimension || layout.kind == Layout::Kind::swap)
+    after.row_bytes = layout.extents_for(tile).back() * tile.declaration.element_bytes;
+  else if (layout.from * layout.unit == before.row_bytes)
+    after.row_bytes = layout.to * layout.unit;
+  return {before, after};
+}
+
 }  // namespace
 
 // A finding without a picture is about the source of a cp.async, which no layout of the array changes.
 void Advisor::annotate(Finding& finding, const LaunchRecord& launch) {
+  if (code_) name_tile_in(finding, launch, code_);
   auto* conflict = std::any_cast<facts::BankConflict>(&finding.facts);
   if (conflict == nullptr || finding.pictures.empty()) return;
   const BankPicture worst = finding.pictures.front();
@@ -52,14 +66,17 @@ void Advisor::annotate(Finding& finding, const LaunchRecord& launch) {
       pattern.lanes = lanes;
 
       finding.pictures = {picture_of(study.tile, pattern, address)};
-      conflict->array = study.tile.name;
+      conflict->array = study.tile.name_at(first);
+      conflict->tiles = {{study.tile.address, study.tile.bytes, study.tile.row_bytes()}};
       report::put_in_words(finding);
       finding.cause = layout::cause_of(finding.pictures.front());
       finding.advice = advice_on(line, study, launch);
       if (!study.advice.best()) return;
       if (auto after =
-              picture_under(study.advice.best()->layout, study.advice.tile(), pattern, finding.pictures.front()))
+              picture_under(study.advice.best()->layout, study.advice.tile(), pattern, finding.pictures.front())) {
         finding.pictures.push_back(std::move(*after));
+        conflict->tiles = shapes_under(study.advice.best()->layout, study.advice.tile());
+      }
       return;
     }
   }
@@ -70,7 +87,8 @@ std::deque<Advisor::Study>& Advisor::studies_of(const SharedUse& use, const Laun
   if (const auto known = studies_.find(key); known != studies_.end()) return known->second;
   if (studies_.size() == most_studies) studies_.clear();
   std::deque<Study>& studies = studies_[key];
-  for (const layout::Tile& tile : layout::tiles_of(use, launch, declarations_())) {
+  for (const layout::Tile& tile : code_&& use.array.dynamic ? named_tiles_of(use, launch, declarations_(), code_())
+                                                            : layout::tiles_of(use, launch, declarations_())) {
     Study& study = studies.emplace_back(Study{tile, advice_for(tile, use, launch)});
     for (const AccessPattern& pattern : study.tile.patterns)
       study.examples.try_emplace({pattern.source, pattern.form.kind, pattern.form.width}, &pattern);

@@ -8,6 +8,7 @@
 #include "model/text.hpp"
 #include "repair/advisor.hpp"
 #include "repair/project.hpp"
+#include "repair/shared_names.hpp"
 #include "repair/trials.hpp"
 
 namespace bankshot::repair {
@@ -77,7 +78,7 @@ Result repair(Workspace& workspace, const source::Code& code, const source::Patc
     Planner planner(kernel.record, code, declarations, device, ran);
     for (const SharedUse& use : kernel.record.shared_uses) {
       for (layout::Tile& tile : layout::conflicts_of(use.patterns) != 0
-                                    ? layout::tiles_of(use, kernel.record, declarations)
+                                    ? named_tiles_of(use, kernel.record, declarations, *code)
                                     : std::vector<layout::Tile>()) {
         const double conflicts = layout::conflicts_of(tile.patterns);
         if (conflicts == 0) continue;

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "model/facts/memory_traffic.hpp"
 #include "model/text.hpp"
 #include "report/layout.hpp"
 #include "report/packing.hpp"
@@ -96,12 +97,28 @@ void write_launches(DataWriter& data, const Report& report, ShownSource& source)
   });
 }
 
+// What the page draws of a finding, as members of its object.
+std::string drawings_of(const Finding& finding) {
+  std::string list;
+  const auto add = [&](const std::string& item) { list += (list.empty() ? "" : ",") + item; };
+  if (const auto* conflict = finding.facts_as<facts::BankConflict>()) {
+    for (const auto [address, bytes, row_bytes] : conflict->tiles)
+      add(format(R"({{"address":{},"bytes":{},"row_bytes":{}}})", address, bytes, row_bytes));
+    return format(R"("tiles":[{}],)", list);
+  }
+  const auto* uncoalesced = finding.facts_as<facts::Uncoalesced>();
+  if (uncoalesced == nullptr) return "";
+  const facts::ShownAccess& access = uncoalesced->whole;
+  for (const int lane : each_lane(access.lanes)) add(format("[{},{}]", lane, access.offsets[lane]));
+  return format(R"("request":{{"width":{},"lanes":[{}]}},)", access.width, list);
+}
+
 void write_findings(DataWriter& data, const Summary& summary, ShownSource& source) {
   data.array("findings", [&] {
     for (const auto* groups : {&summary.findings, &summary.accepted}) {
       for (const FindingGroup& group : *groups) {
-        data.add(format(R"({{"kernel":{},"launch":{},"count":{},{})", to_json(group.label),
-                        group.launch ? std::to_string(*group.launch) : "null", group.count,
+        data.add(format(R"({{"kernel":{},"launch":{},"count":{},{}{})", to_json(group.label),
+                        group.launch ? std::to_string(*group.launch) : "null", group.count, drawings_of(group.finding),
                         to_json(group.finding, Fields::all).substr(1)));
         source.add(group.finding);
       }
@@ -145,6 +162,14 @@ void write_html(std::ostream& out, const Report& report, const Summary& summary)
   });
   data.write("}");
 
+  out << page.substr(marker + data_marker.size());
+}
+
+void write_trace_page(std::ostream& out, const std::string& program, std::string_view trace) {
+  const std::size_t marker = page.find(data_marker);
+  out << page.substr(0, marker);
+  DataWriter(out).write(
+      format(R"({{"version":"{}","program":{},"files":[],"trace":{}}})", BANKSHOT_VERSION, to_json(program), trace));
   out << page.substr(marker + data_marker.size());
 }
 

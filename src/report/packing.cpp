@@ -1,58 +1,22 @@
 #include "report/packing.hpp"
 
 #include <any>
-#include <cstdint>
-#include <cstring>
-#include <optional>
-#include <ranges>
-#include <type_traits>
 
 #include "model/error.hpp"
 #include "model/launch_record.hpp"
+#include "model/packer.hpp"
 #include "model/run_options.hpp"
 #include "model/text.hpp"
-#include "report/members.hpp"
 #include "report/wording/all_facts.hpp"
-
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"  // in counting an aggregate's members
 
 namespace bankshot::report {
 namespace {
 
-template <typename T>
-concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+using Count = PackedCount;
 
-template <typename T>
-concept Numbers = std::ranges::contiguous_range<T> && Number<std::ranges::range_value_t<T>>;
-
-template <typename T>
-concept Growable = requires(T container) { container.resize(0); };
-
-using Count = std::uint32_t;
-
-class Packer {
+class Packer : public BasicPacker<Packer> {
  public:
-  std::string bytes;
-
-  template <typename T>
-  void put(const T& value) {
-    if constexpr (Growable<T>) put(static_cast<Count>(value.size()));
-    if constexpr (Number<T>) {
-      bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-    } else if constexpr (Numbers<T>) {
-      bytes.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof value[0]);
-    } else if constexpr (std::ranges::range<T>) {
-      for (const auto& element : value) put(element);
-    } else {
-      visit_members(value, [this](const auto&... members) { (put(members), ...); });
-    }
-  }
-
-  template <typename T>
-  void put(const std::optional<T>& value) {
-    put(value.has_value());
-    if (value) put(*value);
-  }
+  using BasicPacker::put;
 
   void put(const HostStack& stack) { put(code_addresses(stack)), put(stack.frames); }
 
@@ -67,49 +31,11 @@ class Packer {
   }
 };
 
-class Unpacker {
+class Unpacker : public BasicUnpacker<Unpacker> {
  public:
-  Unpacker(std::string_view bytes, HostFrames* host) : rest_(bytes), host_(host) {}
+  Unpacker(std::string_view bytes, HostFrames* host) : BasicUnpacker(bytes), host_(host) {}
 
-  template <typename T>
-  T take() {
-    T value{};
-    get(value);
-    return value;
-  }
-
- private:
-  void require(std::size_t bytes) const {
-    if (bytes > rest_.size()) throw Error("the journal is damaged");
-  }
-
-  void copy_to(void* target, std::size_t bytes) {
-    require(bytes);
-    rest_.remove_prefix(rest_.copy(static_cast<char*>(target), bytes));
-  }
-
-  template <typename T>
-  void get(T& value) {
-    if constexpr (Growable<T>) {
-      const auto count = take<Count>();
-      require(count);
-      value.resize(count);
-    }
-    if constexpr (Number<T>) {
-      copy_to(&value, sizeof value);
-    } else if constexpr (Numbers<T>) {
-      copy_to(value.data(), value.size() * sizeof value[0]);
-    } else if constexpr (std::ranges::range<T>) {
-      for (auto& element : value) get(element);
-    } else {
-      visit_members(value, [this](auto&... members) { (get(members), ...); });
-    }
-  }
-
-  template <typename T>
-  void get(std::optional<T>& value) {
-    if (take<bool>()) value = take<T>();
-  }
+  using BasicUnpacker::get;
 
   void get(HostStack& stack) {
     const auto addresses = take<std::vector<CodeAddress>>();
@@ -125,7 +51,7 @@ class Unpacker {
     });
   }
 
-  std::string_view rest_;
+ private:
   HostFrames* host_;
 };
 

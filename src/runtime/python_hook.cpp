@@ -8,6 +8,7 @@
 #include "driver/call.hpp"
 #include "driver/jit_code.hpp"
 #include "driver/operands.hpp"
+#include "model/inquiry.hpp"
 #include "report/excerpt.hpp"
 #include "runtime/abi.hpp"
 #include "toolchain/cache.hpp"
@@ -33,6 +34,21 @@ BANKSHOT_EXPORT void bankshot_keep_ptx(const void* cubin, const char* ptx) {
 BANKSHOT_EXPORT void bankshot_note(const char* text) { report::JournalWriter::from_environment().add_note(text); }
 
 BANKSHOT_EXPORT void bankshot_refuse(const char* message) { refuse(message); }
+
+// Whether `trace`, `show` or `explain` would like to know the arrays that kernels are given.
+BANKSHOT_EXPORT bool bankshot_wants_arguments() {
+  return !report::JournalWriter::from_environment().options().inquiry.empty();
+}
+
+// `shape` has the extents and then the strides, in elements.
+BANKSHOT_EXPORT void bankshot_declare_argument(const char* kernel, const char* name, std::uint64_t address,
+                                               const char* type, const std::int64_t* shape, std::size_t rank) {
+  inquiry::declare_argument(kernel, {.name = name,
+                                     .begin = address,
+                                     .type = elements_named(type).type,
+                                     .extents = {shape, shape + rank},
+                                     .strides = {shape + rank, shape + 2 * rank}});
+}
 
 // Between these two, the thread may use device memory.
 BANKSHOT_EXPORT CUresult bankshot_open_memory() {

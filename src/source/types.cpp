@@ -20,6 +20,9 @@ std::optional<std::uint32_t> size_of_type(std::string_view name) {
   for (const std::string_view prefix : {"unsigned ", "signed ", "std::", "cute::", "cutlass::", "__", "nv_"})
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   if (name.ends_with("_t")) name.remove_suffix(2);
+  // e4m3, float_e5m2, fp8x4_e4m3
+  if (name.ends_with("e4m3") || name.ends_with("e5m2"))
+    return name.starts_with("fp8x4") ? 4 : name.starts_with("fp8x2") ? 2 : 1;
   for (const auto& [scalar, bytes] : sizes) {
     if (name == scalar) return bytes;
     if (name.size() == scalar.size() + 1 && name.starts_with(scalar) && name.back() >= '1' && name.back() <= '4')

@@ -1,6 +1,7 @@
 #include "values/placement.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace bankshot::values {
 namespace {
@@ -8,15 +9,16 @@ namespace {
 using machine::Operand;
 using machine::Warp;
 
-struct RegisterByte {
-  const Operand* operand;
-  int lane;
-  int byte;
-};
-
 bool moves_rows(const machine::Instruction& instruction) {
   const Site* site = instruction.site;
   return site != nullptr && (site->kind == AccessKind::matrix_load || site->kind == AccessKind::matrix_store);
+}
+
+}  // namespace
+
+RegisterByte transposed(const RegisterByte& place) {
+  const int row = place.lane / 4, column = place.lane % 4 * 2 + place.byte / 2;
+  return {place.operand, column * 4 + row / 2, row % 2 * 2 + place.byte % 2};
 }
 
 RegisterByte place_of(const Placement& placement, int lane, int byte) {
@@ -27,16 +29,21 @@ RegisterByte place_of(const Placement& placement, int lane, int byte) {
     index = placement.piece.first_byte / size + lane / 8;
     lane = lane % 8 * 4 + byte / 4;
   }
-  byte = position % size;
-  if (placement.piece.transposed) {
-    const int row = lane / 4, column = lane % 4 * 2 + byte / 2;
-    lane = column * 4 + row / 2;
-    byte = row % 2 * 2 + byte % 2;
-  }
-  return {&placement.instruction.operands[placement.flow.first_data + index], lane, byte};
+  const RegisterByte place{&placement.instruction.operands[placement.flow.first_data + index], lane, position % size};
+  return placement.piece.transposed ? transposed(place) : place;
 }
 
-}  // namespace
+std::optional<AccessByte> access_byte_of(const Placement& placement, const RegisterByte& in_register) {
+  const auto [operand, lane, byte] = placement.piece.transposed ? transposed(in_register) : in_register;
+  const int size = placement.flow.element_bytes;
+  const int index = static_cast<int>(operand - placement.instruction.operands) - placement.flow.first_data;
+  AccessByte found{lane, index * size + byte - placement.piece.first_byte};
+  if (moves_rows(placement.instruction))
+    found = {(index - placement.piece.first_byte / size) * 8 + lane / 4, lane % 4 * 4 + byte};
+  const bool is_inside =
+      found.lane >= 0 && found.lane < warp_size && found.byte >= 0 && std::cmp_less(found.byte, placement.width);
+  return is_inside ? std::optional(found) : std::nullopt;
+}
 
 void mark_loaded(RegisterMarks& registers, Warp& warp, const Placement& placement, const MarkedLanes& bytes) {
   for (const int lane : each_lane(bytes.lanes))

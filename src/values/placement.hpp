@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "machine/flows.hpp"
 #include "machine/follower.hpp"
 #include "values/register_marks.hpp"
@@ -19,6 +21,23 @@ struct Placement {
   std::uint32_t width;
   Piece piece;
 };
+
+struct RegisterByte {
+  const machine::Operand* operand;
+  int lane;
+  int byte;
+};
+
+struct AccessByte {
+  int lane;
+  int byte;
+};
+
+// Where a byte goes when a register is transposed as a matrix of 8 by 8 elements of 16 bits.
+RegisterByte transposed(const RegisterByte& place);
+RegisterByte place_of(const Placement& placement, int lane, int byte);
+// The inverse. Nothing if this piece does not hold the byte.
+std::optional<AccessByte> access_byte_of(const Placement& placement, const RegisterByte& in_register);
 
 // `bytes` has a bit for each byte that a lane accesses. A lane of ldmatrix or stmatrix accesses a row for four lanes.
 void mark_loaded(RegisterMarks& registers, machine::Warp& warp, const Placement& placement, const MarkedLanes& bytes);

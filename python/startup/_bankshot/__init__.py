@@ -16,6 +16,7 @@ ADAPTERS = {
     "torch._inductor.runtime.benchmarking": "benchmarks.adapt_inductor",
     "triton.knobs": "for_triton.adapt_settings",
     "triton.compiler.compiler": "for_triton.adapt_compiler",
+    "triton.runtime.jit": "for_triton.adapt_launches",
     "triton.testing": "benchmarks.adapt_triton",
     "numba.cuda.dispatcher": "for_numba.adapt_kernels",
     "numba.cuda.cudadrv.driver": "for_numba.adapt_linker",

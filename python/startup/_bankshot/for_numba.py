@@ -1,6 +1,7 @@
 """Numba links its kernels to a cubin, by default from NVVM's own code and with no PTX on the way."""
 
 import functools
+import inspect
 import os
 import re
 import sys
@@ -19,6 +20,32 @@ def adapt_kernels(dispatcher: Any) -> None:
     dispatcher._Kernel.__init__ = compile_with_lines
     # A cubin from an earlier run would come without its PTX.
     dispatcher.CUDADispatcher.enable_caching = lambda _: None
+    if stand_in.wants_arguments():
+        _name_arguments(dispatcher._Kernel)
+
+
+def _name_arguments(kernel_class: Any) -> None:
+    launch, prepare = kernel_class.launch, kernel_class._prepare_args
+    names: dict[int, list[str]] = {}
+
+    @functools.wraps(launch)
+    def launch_with_names(kernel: Any, args: Any, *rest: Any, **options: Any) -> Any:
+        names.clear()
+        for name, value in zip(inspect.signature(kernel.py_func).parameters, args, strict=False):
+            names.setdefault(id(value), []).append(name)
+        return launch(kernel, args, *rest, **options)
+
+    # An array on the host gets its address only here. The last words for one are that, its extents and its strides.
+    @functools.wraps(prepare)
+    def prepare_and_declare(kernel: Any, ty: Any, value: Any, stream: Any, results: Any, words: list[Any]) -> None:
+        prepare(kernel, ty, value, stream, results, words)
+        if hasattr(ty, "ndim") and names.get(id(value)):
+            size, address, *shape = (int(getattr(word, "value", word)) for word in words[-2 * ty.ndim - 2 :])
+            strides = [stride // size for stride in shape[ty.ndim :]]
+            name = names[id(value)].pop(0)
+            stand_in.declare_argument(kernel.py_func.__name__, name, address, ty.dtype, shape[: ty.ndim], strides)
+
+    kernel_class.launch, kernel_class._prepare_args = launch_with_names, prepare_and_declare
 
 
 def adapt_shared_arrays(lowering: Any) -> None:

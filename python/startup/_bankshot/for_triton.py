@@ -31,3 +31,21 @@ def adapt_compiler(compiler: Any) -> None:
         load(kernel)
 
     compiler.CompiledKernel._init_handles = load_with_ptx
+
+
+def adapt_launches(jit: Any) -> None:
+    if not stand_in.wants_arguments():
+        return
+    run = jit.JITFunction.run
+
+    @functools.wraps(run)
+    def run_with_names(function: Any, *args: Any, **kwargs: Any) -> Any:
+        for name, value in (dict(zip(function.arg_names, args, strict=False)) | kwargs).items():
+            tensor = getattr(value, "base", value)  # of a descriptor
+            if hasattr(tensor, "data_ptr") and hasattr(tensor, "stride"):
+                stand_in.declare_argument(
+                    function.__name__, name, tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride()
+                )
+        return run(function, *args, **kwargs)
+
+    jit.JITFunction.run = run_with_names

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 _library = ctypes.CDLL(None)
 _library.bankshot_cache_folder.restype = ctypes.c_char_p
+_library.bankshot_wants_arguments.restype = ctypes.c_bool
 _library.cudaGetErrorString.restype = ctypes.c_char_p
 
 Computation = ctypes.CFUNCTYPE(None)
@@ -66,6 +67,21 @@ def scratch_folder() -> str:
             shutil.rmtree(folder, ignore_errors=True)
 
     return folder
+
+
+def wants_arguments() -> bool:
+    """Whether `bankshot trace`, `show` or `explain` is asking. They speak of arrays by name and shape."""
+    return bool(_library.bankshot_wants_arguments())
+
+
+def declare_argument(
+    kernel: str, name: str, address: int, dtype: object, shape: Sequence[int], strides: Sequence[int]
+) -> None:
+    """For the kernel's next launch. The strides are in elements."""
+    numbers = (ctypes.c_int64 * (2 * len(shape)))(*shape, *strides)
+    _library.bankshot_declare_argument(
+        kernel.encode(), name.encode(), ctypes.c_uint64(address), str(dtype).encode(), numbers, ctypes.c_size_t(len(shape))
+    )
 
 
 @functools.cache

@@ -164,7 +164,15 @@ class Box {
   // Returns the start of the shared memory that the box is in.
   std::byte* locate_shared(uint64_t address) {
     start_ = address & machine::shared_offset_mask;
-    return machine::locate_range(warp_, site_, lane_, Space::shared, address, rows_ * pitch(), box_alignment) - start_;
+    std::byte* box = machine::locate_range(warp_, site_, lane_, Space::shared, address, rows_ * pitch(), box_alignment);
+    if (warp_.traced())
+      warp_.worker().observer().on_bulk_access({&site_,
+                                                Space::shared,
+                                                0,
+                                                warp_.grid().shared_array_at(start_),
+                                                {start_, rows_ * pitch()},
+                                                map_.swizzle_bytes});
+    return box - start_;
   }
 
   std::vector<Extent> shared_ranges(const std::byte* memory) const {

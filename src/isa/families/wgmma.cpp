@@ -36,6 +36,12 @@ class SharedMatrix {
 
   bool transposed() const { return transposed_; }
 
+  void tell_layout(const Warp& warp, const Site& site) const {
+    const uint32_t swizzle_bytes = log_chunks_ == 0 ? 0 : fragment_row_bytes << log_chunks_;
+    warp.worker().observer().on_bulk_access(
+        {&site, Space::shared, 0, warp.grid().shared_array_at(start_), {start_, fragment_row_bytes}, swizzle_bytes});
+  }
+
   std::array<uint32_t, fragment_rows> rows_of(uint32_t line, uint32_t step) const {
     const uint32_t along = transposed_ ? line : step, across = transposed_ ? step : line;
     const uint32_t mask = (1 << log_chunks_) - 1;
@@ -122,7 +128,9 @@ void multiply_rows(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto d = fragments_of<4 * max_tiles>(warp, instruction, 0, wgmma.sum_registers());
   const machine::Operand* next = instruction.operands + wgmma.sum_registers();
   const auto next_matrix = [&](bool transposed) {
-    return SharedMatrix(warp.row<std::uint64_t>(*next++)[first_lane(lanes)], transposed);
+    const SharedMatrix matrix(warp.row<std::uint64_t>(*next++)[first_lane(lanes)], transposed);
+    if (warp.traced()) matrix.tell_layout(warp, *instruction.site);
+    return matrix;
   };
   const int place = warp.index() % machine::warps_per_warpgroup;
   SharedOperands shared(warp, *instruction.site, lanes);

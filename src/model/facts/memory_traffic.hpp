@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "model/lanes.hpp"
 #include "model/site.hpp"
@@ -15,6 +16,12 @@ struct ShownAccess {
   LaneMask lanes = 0;
   PerLane<std::int64_t> offsets{};  // from the start of the array or the allocation
   std::int64_t step = 0;            // from one lane to the next, if that is constant
+};
+
+struct TileShape {
+  std::uint32_t address = 0;
+  std::uint32_t bytes = 0;
+  std::uint32_t row_bytes = 0;  // 0 if it has no rows
 };
 
 struct BankConflict {
@@ -36,6 +43,7 @@ struct BankConflict {
   std::uint64_t wavefronts = 0;
   std::uint64_t conflicts = 0;
   bool exact = true;
+  std::vector<TileShape> tiles{};  // one for each of the finding's pictures, if the array is known
 
   // No layout of the array's banks explains these.
   bool is_about_a_copy() const { return cause >= Cause::copy_scatters; }
@@ -58,6 +66,7 @@ struct Uncoalesced {
   std::uint32_t misalignment = 0;
   std::uint64_t sectors = 0;
   std::uint64_t wasted = 0;
+  ShownAccess whole{};  // `access` with all its lanes
 };
 
 }  // namespace bankshot::facts

@@ -53,12 +53,13 @@ function describeLane(picture, lane) {
 }
 
 // One layout. Its show(lane) draws that lane's phase and marks the lane.
-function bankPanel(picture, title, choose) {
+function bankPanel(picture, tile, title, choose) {
   const total = picture.phases.reduce((sum, mask) => sum + depthOf(stacksOf(picture, mask)), 0);
   const grid = html("div");
   const reading = html("p", { "aria-live": "polite" });
   const heading = html("h3", {}, `${title} `, html("code", {}, picture.layout), " · ",
     html("span", { class: total > picture.phases.length ? "bad" : "good" }, counted(total, "wavefront")));
+  const inTile = html("div", {}, tile && tileGrid(picture, tile, choose));
   let drawn;
   const show = (lane) => {
     if (drawn !== phaseOf(picture, lane)) {
@@ -66,17 +67,22 @@ function bankPanel(picture, title, choose) {
       refill(grid, bankGrid(stacksOf(picture, drawn), choose));
     }
     for (const word of grid.querySelectorAll(".word")) word.classList.toggle("chosen", word.lanes.includes(lane));
+    for (const mark of inTile.querySelectorAll(".lane")) {
+      mark.classList.toggle("chosen", mark.lanes.includes(lane));
+      mark.classList.toggle("later", !mark.lanes.some((any) => (drawn >>> any) & 1));
+    }
     refill(reading, describeLane(picture, lane));
   };
-  return { element: html("div", {}, heading, reading, grid), show };
+  return { element: html("div", {}, heading, reading, inTile,
+    html("p", { class: "faint" }, "Columns are banks, rows are wavefronts, numbers are lanes."), grid), show };
 }
 
-function bankPictures(pictures) {
+function bankPictures(pictures, tiles) {
   const { phases } = pictures[0];
   const slider = html("input", { type: "range", min: 0, max: 31, oninput: () => choose(slider.valueAsNumber) });
   const phaseButtons = phases.map((mask, index) =>
     html("button", { onclick: () => choose(lanesIn(mask)[0]) }, `Phase ${index + 1}`));
-  const panels = pictures.map((picture, index) => bankPanel(picture, index ? "After" : "Now", choose));
+  const panels = pictures.map((picture, index) => bankPanel(picture, tiles[index], index ? "After" : "Now", choose));
   function choose(lane) {
     slider.value = lane;
     phaseButtons.forEach((button, index) => button.setAttribute("aria-pressed", phases[index] === phaseOf(pictures[0], lane)));
@@ -84,7 +90,6 @@ function bankPictures(pictures) {
   }
   choose(lanesIn(phases[0])[0]);
   return html("div", { class: "banks" },
-    html("div", { class: "controls" }, html("label", {}, "Lane", slider), phases.length > 1 && phaseButtons,
-      html("span", { class: "faint" }, "Columns are banks, rows are wavefronts, numbers are lanes.")),
+    html("div", { class: "controls" }, html("label", {}, "Lane", slider), phases.length > 1 && phaseButtons),
     html("div", { class: "columns" }, panels.map((panel) => panel.element)));
 }

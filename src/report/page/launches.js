@@ -47,41 +47,11 @@ function workPanel({ balance }) {
     html("p", { class: "faint" }, caption));
 }
 
-// The lines that have counts or findings, with what the page holds of those around them.
-function sourcePanel(record, path) {
-  const counts = new Map(record.lines.filter((line) => line.file === path).map((line) => [line.line, line]));
-  const calls = new Map(record.calls.filter((line) => line.file === path).map((line) => [line.line, line]));
-  const findings = record.findings.filter((finding) => lead(finding).file === path);
-  const text = files.get(path)?.lines ?? {};
-  const columns = ["shared_wavefronts", "shared_conflicts", "global_sectors"];
-  const most = columns.map((key) => Math.max(1, ...[...record.lines, ...record.calls].map((line) => line[key])));
-
-  const countCell = (line, key, index) => {
-    if (!line?.[key]) return html("td");
-    const style = `--share: ${(100 * line[key]) / most[index]}%`;
-    return html("td", { class: key === "shared_conflicts" ? "heat bad" : "heat", style },
-      line.accuracy === "estimate" && "~", number(line[key]));
-  };
-  const remark = (style, ...parts) =>
-    html("tr", {}, html("td", { colspan: 4 }), html("td", { class: `text remark ${style}` }, parts));
-  const rowsOf = (line) => [
-    html("tr", {}, columns.map((key, index) => countCell(counts.get(line), key, index)),
-      html("td", { class: "faint" }, line), html("td", { class: "text" }, text[line])),
-    calls.has(line) && html("tr", {}, columns.map((key, index) => countCell(calls.get(line), key, index)),
-      html("td"), html("td", { class: "text remark faint" }, "↳ inside the functions that this line calls")),
-    counts.get(line)?.accuracy === "not-counted" && remark("faint", "↳ some of this line's traffic is not counted"),
-    findings.filter((finding) => lead(finding).line === line)
-      .map((finding) => remark("slow", `↳ ${finding.kind}: `, prose(finding.message))),
-  ].flat().filter(Boolean);
-
-  const shown = new Set([...counts.keys(), ...calls.keys(), ...findings.map((finding) => lead(finding).line)]);
-  for (const annotated of [...shown]) {
-    for (const step of [-1, 1]) for (let line = annotated + step; line in text && !shown.has(line); line += step) shown.add(line);
-  }
-  const rows = [...shown].sort((a, b) => a - b)
-    .map((line, index) => [index > 0 && !shown.has(line - 1) && remark("faint", "⋯"), rowsOf(line)]);
-  return html("div", { class: "scroll", tabindex: 0 }, html("table", { class: "source" },
-    headings(["wavefronts", "conflicts", "sectors", "", files.get(path)?.name ?? path], [4]), rows));
+function unitsPanel({ time }) {
+  const unit = ({ unit: name, percent }) =>
+    [name, html("span", { class: "load" }, html("meter", { max: 100, value: percent, "aria-label": name }), `${Math.round(percent)}%`)];
+  return time.units.length > 0 && html("div", { class: "units" },
+    html("h3", {}, "How busy each unit is ", html("span", { class: "faint" }, "(predicted)")), facts(time.units.map(unit)));
 }
 
 function launchDetails(index) {
@@ -89,11 +59,12 @@ function launchDetails(index) {
   const record = report.records[recordIndex];
   const heading = html("h3", {}, `Launch ${index}: `, html("code", {}, record.kernel));
   if (!record.analysed) return [heading, html("p", {}, "It was not counted, because of --kernel or --launches.")];
-  const paths = new Set([...record.lines, ...record.calls, ...record.findings.map(lead)].map((item) => item.file).filter(Boolean));
+  const paths = new Set([...record.lines, ...record.calls, ...record.time.lines, ...record.findings.map(lead)].map((item) => item.file).filter(Boolean));
   return [
     heading,
-    html("div", { class: "columns" }, countsPanel(record, seconds), occupancyPanel(record), workPanel(record)),
+    html("div", { class: "columns" }, countsPanel(record, seconds), unitsPanel(record), occupancyPanel(record), workPanel(record)),
     [...paths].map((path) => sourcePanel(record, path)),
+    estimatesNote(record),
     !record.detailed && html("p", { class: "faint" }, "This launch's lines are left out to keep the page small; --json has them."),
   ];
 }

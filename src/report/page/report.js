@@ -1,5 +1,5 @@
-// The page: the verdict, the findings in their order of importance, the notes, and the launches.
-const launches = report.launches.length ? launchesSection() : null;
+// The page: the verdict, the findings in their order of importance, the notes, and the launches. Or a trace.
+const launches = report.launches?.length ? launchesSection() : null;
 
 function findingBody(finding) {
   const visit = () => {
@@ -15,7 +15,8 @@ function findingBody(finding) {
     finding.accepted && html("p", {}, html("strong", {}, "Accepted: "), finding.accepted),
     finding.launch !== null && html("p", {}, html("button", { class: "link", onclick: visit }, `Launch ${finding.launch}`),
       finding.count > 1 && ` and ${number(finding.count - 1)} more`),
-    finding.pictures.length > 0 && bankPictures(finding.pictures),
+    finding.pictures.length > 0 && bankPictures(finding.pictures, finding.tiles ?? []),
+    finding.request && sectorPicture(finding.request),
   ];
 }
 
@@ -43,19 +44,32 @@ function switchTheme() {
   style.colorScheme = dark ? "light" : "dark";
 }
 
-const pictured = report.findings.find((finding) => finding.pictures.length);
+const heading = (title, ...line) => html("header", {}, html("div", {}, html("h1", {}, title), html("p", {}, line)),
+  html("button", { onclick: switchTheme }, "Light / dark"));
+
+function showRun() {
+  const pictured = report.findings.find((finding) => finding.pictures.length);
+  build(document.body, {}, [
+    heading(report.program, verdict(), html("span", { class: "faint" },
+      ` · ${counted(report.launches.length, "launch", "launches")} as ${report.device} ${report.architecture} · Bankshot ${report.version}`)),
+    html("main", {},
+      report.unchecked.length > 0 && html("section", { class: "card", id: "unchecked" },
+        html("strong", { class: "slow" }, "Incomplete"), html("ul", {}, report.unchecked.map((clause) => html("li", {}, prose(clause))))),
+      report.findings.length > 0 && html("section", { id: "findings" }, html("h2", {}, "Findings"),
+        report.findings.map((finding, rank) => findingCard(finding, rank === 0 || finding === pictured))),
+      report.remarks.length > 0 && html("section", { class: "card" }, report.remarks.map((remark) => html("p", {}, prose(remark)))),
+      launches?.element),
+  ]);
+  launches?.select(report.findings[0]?.launch ?? 0);
+}
+
+function showTrace(trace) {
+  build(document.body, {}, [
+    heading(`${trace.element} = ${trace.value}`, prose(trace.origin), html("span", { class: "faint" }, ` · ${report.program} · Bankshot ${report.version}`)),
+    html("main", {}, traceSection(trace)),
+  ]);
+}
+
 document.title = `${report.program} · Bankshot`;
-build(document.body, {}, [
-  html("header", {},
-    html("div", {}, html("h1", {}, report.program), html("p", {}, verdict(), html("span", { class: "faint" },
-      ` · ${counted(report.launches.length, "launch", "launches")} as ${report.device} ${report.architecture} · Bankshot ${report.version}`))),
-    html("button", { onclick: switchTheme }, "Light / dark")),
-  html("main", {},
-    report.unchecked.length > 0 && html("section", { class: "card", id: "unchecked" },
-      html("strong", { class: "slow" }, "Incomplete"), html("ul", {}, report.unchecked.map((clause) => html("li", {}, prose(clause))))),
-    report.findings.length > 0 && html("section", { id: "findings" }, html("h2", {}, "Findings"),
-      report.findings.map((finding, rank) => findingCard(finding, rank === 0 || finding === pictured))),
-    report.remarks.length > 0 && html("section", { class: "card" }, report.remarks.map((remark) => html("p", {}, prose(remark)))),
-    launches?.element),
-]);
-launches?.select(report.findings[0]?.launch ?? 0);
+if (report.trace) showTrace(report.trace);
+else showRun();

@@ -10,6 +10,7 @@
 #include "model/facts/misuse.hpp"
 #include "model/facts/races.hpp"
 #include "model/facts/streams.hpp"
+#include "model/facts/tiles.hpp"
 #include "model/facts/utilisation.hpp"
 #include "model/facts/values.hpp"
 
@@ -54,6 +55,7 @@ using AllFacts = std::tuple<
     facts::UnwrittenRead,
     facts::AbsentLane,
     facts::NonFinite,
+    facts::MixedMappings,
     facts::NeighbourAccess,
     facts::MemberOverrun,
     facts::OverflowedIndex,

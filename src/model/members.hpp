@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <type_traits>
 
-namespace bankshot::report {
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"  // in counting an aggregate's members
+
+namespace bankshot {
 
 struct AnyMember {
   template <typename T>
@@ -73,4 +75,4 @@ void visit_members(Aggregate& aggregate, auto visit) {
 
 #undef BANKSHOT_MEMBERS
 
-}  // namespace bankshot::report
+}  // namespace bankshot

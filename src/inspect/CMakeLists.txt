@@ -1,0 +1,1 @@
+bankshot_layer(inspect USES model ptx machine analysis values)

@@ -1,0 +1,1 @@
+bankshot_tests(inspect end_to_end)
