@@ -7,6 +7,7 @@
 
 #include "engine/device.hpp"
 #include "engine/module.hpp"
+#include "inspect/given_nans.hpp"
 #include "inspect/inspector.hpp"
 #include "machine/grid.hpp"
 #include "model/launch_filter.hpp"
@@ -22,6 +23,7 @@ struct Device::State {
   const int threads;
   values::WrittenMemory written;
   std::optional<inspect::Inspector> inspector;  // under RunOptions::inquiry
+  inspect::GivenNans given_nans;
   machine::DeviceState device{device_named(options.device)};
   LaunchFilter filter{options};
   std::deque<Module> modules;

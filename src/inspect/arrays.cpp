@@ -143,6 +143,13 @@ int Arrays::find(const std::string& name) const {
   return found == views.end() ? none : static_cast<int>(found - views.begin());
 }
 
+bool Arrays::is_accessed(int array, bool by_writing) const {
+  const machine::Provenance own{machine::Provenance::Kind::parameter, offsets_[array]};
+  return std::ranges::any_of(grid_.program.info.sites, [&](const Site& site) {
+    return writes(site.kind) == by_writing && grid_.program.flows->by_site[site.id].provenance == own;
+  });
+}
+
 std::string Arrays::parameter_at(std::uint64_t address) const {
   const std::vector<Parameter>& layout = grid_.program.info.parameters;
   for (std::size_t index = 0; index < layout.size(); ++index) {

@@ -29,6 +29,8 @@ class Arrays {
   int find(std::uint64_t address, const Site* site = nullptr) const;
   int find(const std::string& name) const;
   bool has_shape(int array) const { return shaped_[array]; }
+  // Whether the code shows that a parameter's array is written, or read.
+  bool is_accessed(int array, bool by_writing) const;
   // Empty unless the address is of the kernel's parameters.
   std::string parameter_at(std::uint64_t address) const;
 

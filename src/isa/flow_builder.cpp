@@ -131,6 +131,13 @@ void describe_arithmetic(Flow& flow, const Statement& statement, std::span<const
     flow.role = Role::moves;
 }
 
+void describe_shared_product(Flow& flow, const Statement& statement, std::span<const Type> types) {
+  flow.data_count = registers_in(statement.operands[0]);
+  flow.result = packed_format_of(types[0]);
+  flow.inputs = packed_format_of(types[1]);
+  if (flow.result.elements != 0) flow.operation = Operation::matrix_product;
+}
+
 void describe_access(Flow& flow, const Statement& statement, const Instruction& instruction,
                      const Modifiers& modifiers) {
   const std::string_view name = statement.mnemonic();
@@ -158,7 +165,7 @@ Flow flow_of(const Statement& statement, const Instruction& instruction) {
   if (flow.is_pure())
     describe_arithmetic(flow, statement, types);
   else if (flow.role == Role::multiplies_shared)
-    flow.data_count = registers_in(statement.operands[0]);
+    describe_shared_product(flow, statement, types);
   else if (flow.role <= Role::updates)
     describe_access(flow, statement, instruction, modifiers);
   return flow;

@@ -83,6 +83,7 @@ bool can_make_non_finite(const Flow& flow) {
 }
 
 void watch_results(Instruction& instruction, Flow& flow) {
+  if (flow.role == Flow::Role::multiplies_shared) return;  // only its handler has the factors, so it watches itself
   const bool pair = flow.result.elements == 2;
   if (flow.result.bits() == 64)
     wrap<uint64_t{0x7ff0'0000'0000'0000}>(instruction, flow);

@@ -87,8 +87,9 @@ std::deque<Advisor::Study>& Advisor::studies_of(const SharedUse& use, const Laun
   if (const auto known = studies_.find(key); known != studies_.end()) return known->second;
   if (studies_.size() == most_studies) studies_.clear();
   std::deque<Study>& studies = studies_[key];
-  for (const layout::Tile& tile : code_&& use.array.dynamic ? named_tiles_of(use, launch, declarations_(), code_())
-                                                            : layout::tiles_of(use, launch, declarations_())) {
+  const bool is_carved = use.array.dynamic && code_ != nullptr;
+  for (const layout::Tile& tile : is_carved ? named_tiles_of(use, launch, declarations_(), code_())
+                                            : layout::tiles_of(use, launch, declarations_())) {
     Study& study = studies.emplace_back(Study{tile, advice_for(tile, use, launch)});
     for (const AccessPattern& pattern : study.tile.patterns)
       study.examples.try_emplace({pattern.source, pattern.form.kind, pattern.form.width}, &pattern);

@@ -78,7 +78,7 @@ Result repair(Workspace& workspace, const source::Code& code, const source::Patc
     Planner planner(kernel.record, code, declarations, device, ran);
     for (const SharedUse& use : kernel.record.shared_uses) {
       for (layout::Tile& tile : layout::conflicts_of(use.patterns) != 0
-                                    ? named_tiles_of(use, kernel.record, declarations, *code)
+                                    ? named_tiles_of(use, kernel.record, declarations, code)
                                     : std::vector<layout::Tile>()) {
         const double conflicts = layout::conflicts_of(tile.patterns);
         if (conflicts == 0) continue;

@@ -18,6 +18,7 @@ enum class Cause : std::uint8_t {
   unmasked_lane,
   // The value is not a finite number, or was divided by one that overflowed.
   not_a_number,
+  given_nan,  // an operand was one already
   infinity,
   overflow,
   divided_away,

@@ -23,7 +23,8 @@ double element_of(NumberFormat format, std::uint64_t bits, int element) {
   const int exponent = static_cast<int>((bits & format.exponent_mask()) >> format.fraction_bits);
   const int bias = (1 << (format.exponent_bits - 1)) - 1;
   const double sign = (bits >> (format.bits() - 1) & 1) != 0 ? -1 : 1;
-  if ((~bits & format.exponent_mask()) == 0)
+  const bool is_e4m3 = format.exponent_bits == 4;  // which has no infinity, and one NaN
+  if ((~bits & format.exponent_mask()) == 0 && (!is_e4m3 || fraction == low_bits(format.fraction_bits)))
     return fraction != 0 ? std::numeric_limits<double>::quiet_NaN() : sign * std::numeric_limits<double>::infinity();
   const std::uint64_t significand = fraction | std::uint64_t{exponent != 0} << format.fraction_bits;
   return sign * std::ldexp(static_cast<double>(significand), std::max(exponent, 1) - bias - format.fraction_bits);
@@ -43,8 +44,9 @@ bool is_overflow_of_sum(const Flow& flow, std::span<const double> operands) {
 }
 
 std::optional<Cause> cause_of(const Flow& flow, double result, std::span<const double> operands) {
-  if (std::isfinite(result) || std::ranges::any_of(operands, [](double value) { return std::isnan(value); }))
-    return std::nullopt;
+  if (std::isfinite(result)) return std::nullopt;
+  // If the operand has a mark, that has been passed on already, and stays.
+  if (std::ranges::any_of(operands, [](double value) { return std::isnan(value); })) return Cause::given_nan;
   if (std::isnan(result)) return Cause::not_a_number;
   if (std::ranges::any_of(operands, [](double value) { return std::isinf(value); })) return std::nullopt;
   return is_overflow_of_sum(flow, operands) ? Cause::overflow : Cause::infinity;
@@ -66,15 +68,24 @@ std::size_t find_operands(const Warp& warp, const Instruction& instruction, cons
   return inputs.size();
 }
 
+void take_worst(double& worst, NumberFormat format, std::uint64_t bits) {
+  for (int element = 0; element < format.elements; ++element)
+    if (const double value = element_of(format, bits, element); !std::isnan(worst) && !std::isfinite(value))
+      worst = value;
+}
+
 // The factors of an mma stand for themselves by their least finite element. Its sums were finite before.
 double worst_factor(const Warp& warp, const Instruction& instruction, const Flow& flow) {
   double worst = 0;
   for (const Operand& operand : instruction.all_operands().subspan(flow.first_data, flow.data_count))
-    for (int lane = 0; lane < warp_size; ++lane)
-      for (int element = 0; element < flow.inputs.elements; ++element) {
-        const double value = element_of(flow.inputs, read_lane(warp, operand, lane), element);
-        if (!std::isnan(worst) && !std::isfinite(value)) worst = value;
-      }
+    for (int lane = 0; lane < warp_size; ++lane) take_worst(worst, flow.inputs, read_lane(warp, operand, lane));
+  return worst;
+}
+
+double worst_among(std::span<const PerLane<std::uint32_t>* const> fragments, const Flow& flow) {
+  double worst = 0;
+  for (const PerLane<std::uint32_t>* fragment : fragments)
+    for (const std::uint32_t bits : *fragment) take_worst(worst, flow.inputs, bits);
   return worst;
 }
 
@@ -96,7 +107,11 @@ void mark_non_finite(RegisterMarks& registers, Warp& warp, const Instruction& in
                      LaneMask lanes, const void* overwritten) {
   const bool of_matrices = flow.operation == Operation::matrix_product;
   Mark mark{.site = flow.place, .detail = instruction.flow};
-  if (of_matrices) mark.operands[0] = worst_factor(warp, instruction, flow);
+  if (flow.role == Flow::Role::multiplies_shared)
+    mark.operands[0] =
+        worst_among(*static_cast<const std::span<const PerLane<std::uint32_t>* const>*>(overwritten), flow);
+  else if (of_matrices)
+    mark.operands[0] = worst_factor(warp, instruction, flow);
   for (const Operand& result : instruction.all_operands()) {
     if (!result.written) continue;
     MarkedLanes marked;

@@ -16,6 +16,7 @@ std::string name_of(machine::NumberFormat format);
 
 // After an instruction: marks the NaNs that it made from numbers, and the infinities that it made from finite ones. If
 // a result replaced an operand, that row was `overwritten`.
+// For a wgmma, `overwritten` points to a span of pointers to the fragments of its factors.
 void mark_non_finite(RegisterMarks& registers, machine::Warp& warp, const machine::Instruction& instruction,
                      const machine::Flow& flow, LaneMask lanes, const void* overwritten);
 

@@ -6,6 +6,7 @@
 
 #include "machine/buffers.hpp"
 #include "machine/fault.hpp"
+#include "model/facts/given_nan.hpp"
 #include "model/text.hpp"
 #include "model/vendor_code.hpp"
 #include "values/numbers.hpp"
@@ -64,6 +65,11 @@ void Sightings::add_use(const Mark& mark, facts::Use::Effect effect, const machi
         },
         severity);
   };
+  if (mark.cause == Cause::given_nan)
+    return add_with_use(FindingKind::numeric, [&] {
+      return facts::GivenNan{thread_at(mark.thread),
+                             cluster_.grid().program.flows->by_instruction[mark.detail].inputs.bits() / 8};
+    });
   if (!mark.is_undefined()) return add_with_use(FindingKind::numeric, [&] { return describe_number(mark); });
   if (mark.cause <= Cause::unwritten_local)
     return add_with_use(
@@ -81,7 +87,7 @@ void Sightings::add_use(const Mark& mark, facts::Use::Effect effect, const machi
 bool Sightings::is_exhausted(const Site& origin) const {
   for (const std::type_index type :
        {std::type_index(typeid(facts::UnwrittenRead)), std::type_index(typeid(facts::AbsentLane)),
-        std::type_index(typeid(facts::NonFinite))})
+        std::type_index(typeid(facts::NonFinite)), std::type_index(typeid(facts::GivenNan))})
     if (sightings_.contains({&origin, type})) return true;
   return false;
 }

@@ -2,12 +2,14 @@
 // instruction. They meet at the fence before it and at the wait after it. That orders no writes, but after the
 // wait one thread may hand the memory back for all, as it does in CUTLASS.
 #include <algorithm>
+#include <vector>
 
 #include "isa/async_groups.hpp"
 #include "isa/bulk_transfer.hpp"
 #include "isa/matrix_operands.hpp"
 #include "machine/access.hpp"
 #include "machine/block.hpp"
+#include "machine/flows.hpp"
 #include "machine/follower.hpp"
 #include "machine/simd.hpp"
 
@@ -123,6 +125,16 @@ struct Wgmma {
   }
 };
 
+// Adding one to an exponent carries into the sign bit only if all its bits are set.
+bool any_non_finite(std::span<const Fragment* const> sums, Type type) {
+  const uint32_t exponents = type == Type::f16 ? 0x7c00'7c00 : 0x7f80'0000;
+  const uint32_t ones = exponents & ~(exponents << 1), signs = exponents << 1 & ~exponents;
+  Fragment carries{};
+  for (const Fragment* fragment : sums)
+    for (int lane = 0; lane < warp_size; ++lane) carries[lane] |= ((*fragment)[lane] & exponents) + ones;
+  return std::ranges::any_of(carries, [signs](uint32_t bits) { return (bits & signs) != 0; });
+}
+
 void multiply_rows(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const Wgmma& wgmma = instruction.detail_as<Wgmma>();
   const auto d = fragments_of<4 * max_tiles>(warp, instruction, 0, wgmma.sum_registers());
@@ -156,10 +168,19 @@ void multiply_rows(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     zeros.fill(&zero_fragment);
     tiles.c = zeros.data();
   }
+  const auto count = static_cast<std::size_t>(wgmma.sum_registers());
+  const bool watches = warp.follower != nullptr && warp.grid().program.flows->of(instruction).place != nullptr &&
+                       !any_non_finite({tiles.c, count}, wgmma.product.sum);
   if (wgmma.sparse)
     multiply_sparse(wgmma.product, tiles, warp.row<uint32_t>(*next), wgmma.selector);
   else
     multiply(wgmma.product, tiles);
+  if (watches && any_non_finite({d.data(), count}, wgmma.product.sum)) [[unlikely]] {
+    std::vector<const Fragment*> all(a.begin(), a.end());
+    all.insert(all.end(), b.begin(), b.begin() + wgmma.tiles() * wgmma.b_depth());
+    const std::span<const Fragment* const> factors(all);
+    warp.follower->on_non_finite(warp, instruction, lanes, &factors);
+  }
 
   warp.block().work().tensor_flops += wgmma.shape.flops() / machine::warps_per_warpgroup;
   if (place == 0) warp.worker().observer().on_bulk_access({instruction.site, Space::shared, wgmma.shared_bytes()});

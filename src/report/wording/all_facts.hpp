@@ -6,6 +6,7 @@
 #include "model/facts/api.hpp"
 #include "model/facts/costs.hpp"
 #include "model/facts/faults.hpp"
+#include "model/facts/given_nan.hpp"
 #include "model/facts/memory_traffic.hpp"
 #include "model/facts/misuse.hpp"
 #include "model/facts/races.hpp"
@@ -55,6 +56,7 @@ using AllFacts = std::tuple<
     facts::UnwrittenRead,
     facts::AbsentLane,
     facts::NonFinite,
+    facts::GivenNan,
     facts::MixedMappings,
     facts::NeighbourAccess,
     facts::MemberOverrun,

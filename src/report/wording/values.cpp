@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/facts/given_nan.hpp"
 #include "model/text.hpp"
 #include "report/wording/phrases.hpp"
 
@@ -84,6 +85,19 @@ void word(const facts::NonFinite& facts, Finding& finding) {
              facts.divided_away ? "a result that was divided by it" : "it, or what is computed from it,", use);
   finding.advice = facts.is_nan ? "handle these operands apart, as a row that is all masked needs"
                                 : "keep the value in range: scale it, or compute it in a wider type";
+}
+
+template <>
+void word(const facts::GivenNan& facts, Finding& finding) {
+  const std::string use = note_use(facts.use, finding);
+  finding.message = format("a NaN from the host is used here, and {}", use);
+  finding.cause = format(
+      "{} takes it from {}{}, and no kernel made it", name_of(facts.thread), name_of(facts.buffer),
+      facts.offset ? format(", whose element {} is the first NaN", with_commas(*facts.offset / facts.element_bytes))
+                   : "");
+  finding.advice =
+      "look at the host code or the library call that filled it, or select the value out; multiplying by zero keeps a "
+      "NaN";
 }
 
 }  // namespace bankshot::report
