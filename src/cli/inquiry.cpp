@@ -186,6 +186,8 @@ repair::SharedNames Inquirer::shared_names(Reply& reply, std::span<const ArrayVi
     repair::name_tile_in(finding, reply.launch, [&]() -> const auto& { return *code; });
   repair::SharedNames names(reply.launch, arrays,
                             has_static ? repair::declarations_of(*program_) : binary::Declarations(), *code);
+  for (const ArrayView& view : reply.answer.arrays)
+    if (view.begin == 0) names.declare(view);
   for (const ArrayView& view : declared) {
     if (names.declare(view) || std::ranges::count(reply.answer.arrays, view.name, &ArrayView::name) != 0) continue;
     std::string known = names.list();

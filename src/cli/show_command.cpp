@@ -51,31 +51,30 @@ void check_npy_destination(const fs::path& path) {
 class ShowCommand : public Command {
  public:
   Usage usage() override {
-    return {
-        .name = "show",
-        .summary = "Print the shared tiles or the tensor-core fragments of one line as matrices",
-        .examples =
-            "bankshot show gemm.cu:69 --block 1,0 --turn 2\n"
-            "bankshot show attention.cu:88 --warp 3 --only B --npy b.npy\n"
-            "bankshot show matmul.py:31 python matmul.py",
-        .options = {{"FILE:LINE", "", "The line; then any other sources of the program, or the program itself",
-                     &words_},
-                    {"--launch", "N", "In this launch (default: the first that runs the line)", &launch_},
-                    {"--block", "X,Y,Z", "In this block (default: 0)", &block_},
-                    {"--warp", "N", "As this warp of the block has it (default: the first that runs the line)", &warp_},
-                    {"--turn", "N",
-                     "From 0: of fragments, the warp's Nth product there; of a tile, the Nth stretch between barriers",
-                     &turn_},
-                    {"--only", "NAME", "Only this tile, or the fragment A, B, C or D", &only_},
-                    {"--rows", "A..B", "Print these rows (default: the first 16)", &rows_},
-                    {"--columns", "A..B", "Print these columns (default: as many as fit)", &columns_},
-                    {"--raw", "", "Leave a tile swizzled, as it lies in memory", &raw_},
-                    {"--as", "DECLARATION", "The type or shape of a tile or an array, such as 'half tile[][64]'",
-                     &declarations_},
-                    {"--npy", "FILE", "Save the values; of several matrices, each to FILE with its name added", &npy_}},
-        .program = &program_,
-        .runs_commands = true,
-        .has_subject = true};
+    return {.name = "show",
+            .summary = "Print the shared tiles or the tensor-core fragments of one line as matrices",
+            .examples =
+                "bankshot show gemm.cu:69 --block 1,0 --turn 2\n"
+                "bankshot show attention.cu:88 --warp 3 --only B --npy b.npy\n"
+                "bankshot show matmul.py:31 python matmul.py",
+            .options =
+                {{"FILE:LINE", "", "The line; then any other sources of the program, or the program itself", &words_},
+                 {"--launch", "N", "In this launch (default: the first that runs the line)", &launch_},
+                 {"--block", "X,Y,Z", "In this block (default: 0)", &block_},
+                 {"--warp", "N", "As this warp of the block has it (default: the lowest that runs the line)", &warp_},
+                 {"--turn", "N",
+                  "From 0: of fragments, the warp's Nth product there; of a tile, the Nth stretch between barriers",
+                  &turn_},
+                 {"--only", "NAME", "Only this tile, or the fragment A, B, C or D", &only_},
+                 {"--rows", "A..B", "Print these rows (default: the first 16)", &rows_},
+                 {"--columns", "A..B", "Print these columns (default: as many as fit)", &columns_},
+                 {"--raw", "", "Leave a tile swizzled, as it lies in memory", &raw_},
+                 {"--as", "DECLARATION", "The type or shape of a tile or an array, such as 'half tile[][64]'",
+                  &declarations_},
+                 {"--npy", "FILE", "Save the values; of several matrices, each to FILE with its name added", &npy_}},
+            .program = &program_,
+            .runs_commands = true,
+            .has_subject = true};
   }
 
   int run() override {

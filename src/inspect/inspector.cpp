@@ -159,6 +159,13 @@ class Inspector::Inquest final : public analysis::Analysis {
     answer_.arrays = arrays_.views;
     answer_.parameters = arrays_.of_parameters;
     answer_.shared_arrays = grid_.shared_arrays;
+    // Numba declares the type and the shape of a tile under its symbol. It goes with the arrays, as one of no bytes.
+    for (const SharedArray& tile : grid_.shared_arrays) {
+      for (ArrayView view : inquiry::arguments_declared_for(tile.symbol)) {
+        view.name = tile.name;
+        answer_.arrays.push_back(std::move(view));
+      }
+    }
   }
 
   void remember_writes() {

@@ -85,7 +85,7 @@ void LineWatch::after_step(const Tape& tape, StepId id, machine::Cluster& cluste
     if (touches) note_access(tape, id, warps_[warp], warp, shared);
     return;
   }
-  first_to_multiply_ = first_to_multiply_.value_or(warp);
+  lowest_to_multiply_ = std::min(lowest_to_multiply_.value_or(warp), warp);
   Progress& progress = warps_[warp];
   if (progress.products++ != question_.turn) return;
   progress.product = id;
@@ -95,7 +95,7 @@ void LineWatch::after_step(const Tape& tape, StepId id, machine::Cluster& cluste
 // A tile that is written is shown as the last warp leaves it, and one that is only read as the chosen warp finds it.
 void LineWatch::note_access(const Tape& tape, StepId id, Progress& progress, int warp, std::string_view shared) {
   const Step& step = tape.steps[id];
-  first_to_access_ = first_to_access_.value_or(warp);
+  lowest_to_access_ = std::min(lowest_to_access_.value_or(warp), warp);
   // TMA fills the first stages of a pipeline with no wait between them.
   const bool repeats = is_transfer(step) && std::ranges::count(progress.transfers, step.instruction) != 0;
   if (progress.turns == 0 || step.phase != progress.phase || repeats) {
@@ -109,15 +109,15 @@ void LineWatch::note_access(const Tape& tape, StepId id, Progress& progress, int
   progress.accesses.push_back(id);
   const bool writes = step.holds == Records::writes ||
                       (step.holds == Records::copies && space_at(tape.copies[step.first_record].to) == Space::shared);
-  const bool is_chosen = std::cmp_equal(warp, question_.warp.value_or(*first_to_access_));
+  const bool is_chosen = std::cmp_equal(warp, question_.warp.value_or(*lowest_to_access_));
   has_written_ |= writes;
-  if (!writes && (snapshot_step_ != 0 || !is_chosen)) return;
+  if (!writes && (has_written_ || !is_chosen || progress.accesses.size() > 1)) return;
   snapshot_ = shared;
   snapshot_step_ = id;
 }
 
-inquiry::Visits LineWatch::visits_by(std::uint64_t Progress::* count, const std::optional<int>& first) const {
-  inquiry::Visits visits{.warp = question_.warp.value_or(first.value_or(0))};
+inquiry::Visits LineWatch::visits_by(std::uint64_t Progress::* count, const std::optional<int>& lowest) const {
+  inquiry::Visits visits{.warp = question_.warp.value_or(lowest.value_or(0))};
   for (const auto& [warp, progress] : warps_) {
     if (progress.*count != 0) visits.warps.push_back(warp);
     if (std::cmp_equal(warp, visits.warp)) visits.turns = progress.*count;
@@ -126,8 +126,8 @@ inquiry::Visits LineWatch::visits_by(std::uint64_t Progress::* count, const std:
 }
 
 void LineWatch::on_tape(const Tape& tape, bool is_whole, const machine::Cluster& /*cluster*/) {
-  answer_.products = visits_by(&Progress::products, first_to_multiply_);
-  answer_.tiles = visits_by(&Progress::turns, first_to_access_);
+  answer_.products = visits_by(&Progress::products, lowest_to_multiply_);
+  answer_.tiles = visits_by(&Progress::turns, lowest_to_access_);
   Ancestry ancestry(tape);
   if (question_.turn < answer_.products.turns) add_fragments(ancestry);
   if (question_.turn < answer_.tiles.turns) add_shared(ancestry);

@@ -54,7 +54,7 @@ class LineWatch final : public Listener {
   };
 
   void note_access(const Tape& tape, StepId id, Progress& progress, int warp, std::string_view shared);
-  inquiry::Visits visits_by(std::uint64_t Progress::* count, const std::optional<int>& first) const;
+  inquiry::Visits visits_by(std::uint64_t Progress::* count, const std::optional<int>& lowest) const;
   void add_fragments(Ancestry& ancestry);
   inquiry::Cell cell_at(Ancestry& ancestry, const Progress& progress, MatrixProduct::Part part, int row,
                         int column) const;
@@ -71,8 +71,8 @@ class LineWatch final : public Listener {
   bool may_run_ = false;
   int rank_ = 0;                   // of the block in its cluster
   std::map<int, Progress> warps_;  // within the block
-  std::optional<int> first_to_multiply_;
-  std::optional<int> first_to_access_;
+  std::optional<int> lowest_to_multiply_;
+  std::optional<int> lowest_to_access_;
   std::string snapshot_;
   StepId snapshot_step_ = 0;
   bool has_written_ = false;

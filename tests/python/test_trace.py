@@ -19,7 +19,7 @@ def ask(framework, *words):
 
 @needs("numba_cuda")
 def test_numba_arrays_have_their_names_and_shapes():
-    assert "flipped[3][5] is rows[1][5][28] * 2" in ask("numba", "trace", "flipped[3,5]")
+    assert "flipped[3][5] is rows[1][5][28] * scale" in ask("numba", "trace", "flipped[3,5]")
 
 
 @needs("numba_cuda")

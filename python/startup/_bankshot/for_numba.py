@@ -61,6 +61,16 @@ def adapt_shared_arrays(lowering: Any) -> None:
         return f"_ZZ{len(unique)}{unique}E{len(variable[0])}{variable[0]}" if variable else unique
 
     lowering._get_unique_smem_id = name_as_assigned
+    if not stand_in.wants_arguments():
+        return
+    make_array = lowering._generic_array
+
+    def make_and_declare(*args: Any, **options: Any) -> Any:
+        if shape := options.get("shape"):
+            stand_in.declare_argument(options["symbol_name"], "", 0, options["dtype"], shape, [0] * len(shape))
+        return make_array(*args, **options)
+
+    lowering._generic_array = make_and_declare
 
 
 def adapt_nvvm(nvvm: Any) -> None:

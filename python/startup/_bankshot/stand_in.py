@@ -80,7 +80,12 @@ def declare_argument(
     """For the kernel's next launch. The strides are in elements."""
     numbers = (ctypes.c_int64 * (2 * len(shape)))(*shape, *strides)
     _library.bankshot_declare_argument(
-        kernel.encode(), name.encode(), ctypes.c_uint64(address), str(dtype).encode(), numbers, ctypes.c_size_t(len(shape))
+        kernel.encode(),
+        name.encode(),
+        ctypes.c_uint64(address),
+        str(dtype).encode(),
+        numbers,
+        ctypes.c_size_t(len(shape)),
     )
 
 

@@ -38,4 +38,6 @@ def run_triton():
 if sys.argv[1] == "triton":
     run_triton()
 else:
-    shifted[1, (32, 8)](np.float32(2), np.arange(512, dtype=np.float32).reshape(2, 8, 32), np.zeros((32, 8), np.float32))
+    shifted[1, (32, 8)](
+        np.float32(2), np.arange(512, dtype=np.float32).reshape(2, 8, 32), np.zeros((32, 8), np.float32)
+    )
