@@ -83,7 +83,7 @@ TEST(Explain, DrawsAConflictBeforeAndAfter) {
 TEST(Explain, ListsTheLinesThatItCanExplain) {
   const Outcome outcome = invoke({"explain", truth("tiled_matmul") + ":3", "--", "32"});
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.errors, HasSubstr("these lines did: 15, 16, 19"));
+  EXPECT_THAT(outcome.errors, HasSubstr("these lines did: 15, 16, 19, 22"));
 }
 
 TEST(LayoutCommand, GivesCodeToPaste) {
