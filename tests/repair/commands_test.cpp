@@ -52,7 +52,7 @@ TEST(Advice, NamesElementsAsDeclaredAndEndsWithALayout) {
           R"(storage.stages\[0\]\[1\]\[0\].* => declare `storage.stages\[2\]\[32\]\[17\]`: no conflicts left)",
           R"(update counts\[0\]\[0\].* => declare `counts\[32\]\[33\]`)",
           "no layout of `bins` helps",
-          "`memory` from byte 2,048[^=]*: no conflicts left",
+          "`pixels`[^=]*: no conflicts left",
           "give wmma the leading dimension 72",
       })
     EXPECT_THAT(advice, ContainsRegex(expected));
