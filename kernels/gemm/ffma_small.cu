@@ -23,8 +23,12 @@ template <int rows, bool k_major>
 struct Slab {
   static constexpr int places = rows / held;
   static constexpr int lines = k_major ? rows : tile_k, length = k_major ? tile_k : rows;
-  static constexpr int pitch = k_major ? length + 4 : length;  // neighbouring K-major rows start four banks apart
-  static constexpr int floats = lines * pitch;
+  static constexpr int floats = lines * length;
+
+  // A swizzle puts the same K of neighbouring K-major rows four banks apart.
+  static BANKSHOT_DEVICE int offset(int line, int along) {
+    return line * length + (k_major ? along ^ static_cast<unsigned>(line) % places * 4 : along);
+  }
 
   // A thread's rows are chosen so that it reads 16 bytes at a time, and the warp from distinct banks.
   static BANKSHOT_DEVICE int row(int place, int i) {
@@ -39,7 +43,7 @@ struct Slab {
 #pragma unroll
     for (int pass = 0; pass < lines * vectors_per_line / threads; ++pass) {
       const int line = (pass * threads + threadIdx.x) / vectors_per_line;
-      copy_bytes_async(shared_address(slab + line * pitch + along), first + line * panel.ld + along,
+      copy_bytes_async(shared_address(slab + offset(line, along)), first + line * panel.ld + along,
                        line < lines_left ? bytes : 0);
     }
   }
@@ -48,8 +52,8 @@ struct Slab {
   static BANKSHOT_DEVICE void read(float (&values)[held][4], const float* slab, int place, int k) {
 #pragma unroll
     for (int i = 0; i < held; ++i) {
-      const int offset = k_major ? row(place, i) * pitch + k : (k + i / 2) * pitch + row(place, i % 2 * 4);
-      const Vector<float> four = load_aligned<4>(slab + offset);
+      const int at = k_major ? offset(place, k) + i * places * length : offset(k + i / 2, row(place, i % 2 * 4));
+      const Vector<float> four = load_aligned<4>(slab + at);
 #pragma unroll
       for (int j = 0; j < 4; ++j) (k_major ? values[i][j] : values[i % 2 * 4 + j][i / 2]) = four.at[j];
     }

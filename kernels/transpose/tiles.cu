@@ -55,6 +55,8 @@ template <class T, int squares>
 __global__ void __launch_bounds__(squares* squares) transpose_vectors(const __grid_constant__ Params params) {
   constexpr int side = vector_elements<T>;
   __shared__ uint4 turned[squares * side][squares];
+  // Puts in distinct banks the columns that a warp writes together, and the two that it may read together at an edge.
+  const auto swizzle = [](unsigned col) { return (col / side + col * 4) % 8; };
   const Tile<T> tile(params);
 
   const int down = threadIdx.x / squares, across = threadIdx.x % squares;
@@ -68,7 +70,7 @@ __global__ void __launch_bounds__(squares* squares) transpose_vectors(const __gr
       Vector<T> column;
 #pragma unroll
       for (int i = 0; i < side; ++i) column.at[i] = square[i].at[j];
-      store_aligned(reinterpret_cast<T*>(&turned[across * side + j][down ^ across % 8]), column);
+      store_aligned(reinterpret_cast<T*>(&turned[across * side + j][down ^ swizzle(across * side + j)]), column);
     }
   }
   __syncthreads();
@@ -77,7 +79,7 @@ __global__ void __launch_bounds__(squares* squares) transpose_vectors(const __gr
   for (int i = 0; i < side; ++i) {
     const int col = i * squares + threadIdx.x / squares;
     if (col < tile.cols && vector * side < tile.rows) {
-      *reinterpret_cast<uint4*>(tile.out + col * params.out_ld + vector * side) = turned[col][vector ^ col / side % 8];
+      *reinterpret_cast<uint4*>(tile.out + col * params.out_ld + vector * side) = turned[col][vector ^ swizzle(col)];
     }
   }
 }

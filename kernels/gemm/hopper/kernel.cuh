@@ -82,6 +82,17 @@ BANKSHOT_DEVICE void produce(const Params& params, const Place& place, typename 
   for (int i = 0; i < params.layout.stages; ++i, ring.advance()) ring.wait_until_empty();
 }
 
+// Rows past an operand's end are never loaded, so the sums outside D are made of whatever the stages held.
+template <class Fragment>
+BANKSHOT_DEVICE void clear_outside(float (&sums)[Fragment::size], const Params& params, TileOrigin corner) {
+  const int n = params.d.gated ? INT_MAX : params.d.n;  // a gated B is loaded in whole boxes
+  if (corner.row + patch_rows <= params.d.m && corner.col + params.tile_n <= n) return;
+  const TileOrigin first = Fragment::first(corner);
+  const int rows = params.d.m - first.row, cols = n - first.col;
+#pragma unroll
+  for (int i = 0; i < Fragment::size; ++i) sums[i] = Fragment::row(i) < rows && Fragment::col(i) < cols ? sums[i] : 0;
+}
+
 template <class Kernel>
 BANKSHOT_DEVICE void consume(const Params& params, const Place& place, typename Kernel::Ring ring, char* shared,
                              int warp) {
@@ -112,6 +123,7 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, typename 
       const TileOrigin first = Fragment::first(corner);
       epilogue.flush();
       if (work.role == Role::helper) {
+        clear_outside<Fragment>(sums, params, corner);
         store_partial<Fragment>(sums, params.schedule, work, params.d, first, params.tile_n);
         if (params.schedule.cut.owners > 0) announce_partial(params.schedule, work, warp_in_cluster);
         continue;
