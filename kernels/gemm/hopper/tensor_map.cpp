@@ -8,11 +8,22 @@ namespace bankshot::kernels::hopper {
 namespace {
 
 // Asked of the runtime, so that nothing links libcuda and the library loads on a machine with no driver.
-auto find_encoder() {
+template <class Function>
+Function* driver_function(const char* name) {
   void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault, nullptr));
+  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, nullptr));
   require(function != nullptr, BANKSHOT_NO_DEVICE);
-  return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
+  return reinterpret_cast<Function*>(function);
+}
+
+// The driver wants a current context, which the runtime gives a thread only at its first call that needs one.
+void ensure_context() {
+  static const auto get_current = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  CUcontext context = nullptr;
+  if (get_current(&context) == CUDA_SUCCESS && context != nullptr) return;
+  int device = 0;
+  check(cudaGetDevice(&device));
+  check(cudaSetDevice(device));
 }
 
 // A stride of 0 means a single entry.
@@ -22,7 +33,7 @@ struct Axis {
 };
 
 CUtensorMap encode(const void* data, int inner, std::initializer_list<Axis> outer_axes, int box_inner, int box_outer) {
-  static const auto encoder = find_encoder();
+  static const auto encoder = driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   std::array<cuuint64_t, 4> extents{static_cast<cuuint64_t>(inner)}, strides{};
   cuuint32_t rank = 1;
   for (const auto& [extent, stride] : outer_axes) {
@@ -32,18 +43,12 @@ CUtensorMap encode(const void* data, int inner, std::initializer_list<Axis> oute
   const cuuint32_t box[] = {static_cast<cuuint32_t>(box_inner), static_cast<cuuint32_t>(box_outer), 1, 1};
   const cuuint32_t element_strides[] = {1, 1, 1, 1};
   CUtensorMap map;
-  const auto try_to_encode = [&] {
-    return encoder(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, rank, const_cast<void*>(data), extents.data(), strides.data(),
-                   box, element_strides, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                   box_inner == 64 ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_64B,
-                   CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
-  };
-  if (try_to_encode()) return map;
-  // The driver wants a current context, which the runtime gives a thread only at its first call that needs one.
-  int device = 0;
-  check(cudaGetDevice(&device));
-  check(cudaSetDevice(device));
-  require(try_to_encode(), BANKSHOT_CUDA_ERROR);
+  ensure_context();
+  const CUresult result = encoder(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, rank, const_cast<void*>(data), extents.data(),
+                                  strides.data(), box, element_strides, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                                  box_inner == 64 ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_64B,
+                                  CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  require(result == CUDA_SUCCESS, BANKSHOT_CUDA_ERROR);
   return map;
 }
 
