@@ -106,7 +106,12 @@ def _backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
 
 
 def _autocast(
-    x: Tensor, weight: Tensor, bias: Tensor | None = None, activation: str | None = None, constant_weight: bool = False
+    call: Callable[..., Tensor],
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    activation: str | None = None,
+    constant_weight: bool = False,
 ) -> Tensor:
     dtype = torch.get_autocast_dtype("cuda")
 
@@ -117,11 +122,11 @@ def _autocast(
     # A weight that has just been cast is not constant.
     constant_weight = constant_weight and weight.dtype == dtype
     with torch.autocast("cuda", enabled=False):
-        return linear(cast(x), cast(weight), cast(bias), activation=activation, constant_weight=constant_weight)
+        return call(cast(x), cast(weight), cast(bias), activation=activation, constant_weight=constant_weight)
 
 
 _library.impl("linear", _run, "CompositeExplicitAutograd")
-_library.impl("linear", _autocast, "AutocastCUDA")
+_library.impl("linear", partial(_autocast, _operator), "AutocastCUDA")
 torch.library.register_fake(_operator, _describe, lib=_library)
 torch.library.register_autograd(_operator, _backward, setup_context=_save, lib=_library)
 
@@ -162,7 +167,7 @@ def linear(
     writes the weight, so that it may be read while the kernel before is running.
     """
     if torch.is_autocast_enabled("cuda") and x.is_cuda:
-        return _autocast(x, weight, bias, activation, constant_weight)
+        return _autocast(linear, x, weight, bias, activation, constant_weight)
     number, _, gated = _activation(activation)
     if torch.compiler.is_compiling():
         constant_weight = False  # the compiler may hand the operator a fresh copy
