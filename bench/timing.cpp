@@ -10,7 +10,7 @@
 namespace bankshot::bench {
 namespace {
 
-constexpr int min_rounds = 5;
+constexpr int min_rounds = 9;
 
 class Event {
  public:

@@ -62,7 +62,7 @@ void tune(const GemmShape& shape, size_t most_plans) {
 }  // namespace bankshot::bench
 
 int main(int argc, char** argv) try {
-  const size_t most_plans = argc > 1 ? std::stoul(argv[1]) : 60;
+  const size_t most_plans = argc > 1 ? std::stoul(argv[1]) : 50;
   for (bankshot::bench::GemmShape shape; std::cin >> shape;) bankshot::bench::tune(shape, most_plans);
   if (!std::cin.eof()) throw std::runtime_error("cannot read a shape");
 } catch (const std::exception& error) {

@@ -119,14 +119,12 @@ class Estimate {
     const double m = problem_.d.m, n = problem_.d.n, written = m * n / (m * n + (m + n) * problem_.k);
     const double ring_loss =
         terms_.short_ring_loss / stages + terms_.loss_behind_writes * written * std::exp2(4 - stages);
-    const double coupling = terms_.cluster_step * std::log2(plan_.cluster_blocks());
     const double unhidden =
         terms_.per_kilosum_unhidden * kilosums() + (plan_.tile_n % 16 != 0 ? terms_.split_sectors : 0);
     const double tile = terms_.per_tile + terms_.per_kilosum * kilosums() + (config_.has_spare_tile() ? 0 : unhidden);
     // The first tile drains nothing, and the last hides nothing.
     const double between_tiles = tile * (1 - 1.0 / ceil_div(schedule_.items, schedule_.workers.value()));
-    const double ends = terms_.per_first_line * (rows_of_a() + b_lines()) + unhidden;
-    return ends + longest_path([&](int busy, int steps) {
+    return unhidden + longest_path([&](int busy, int steps) {
              const double load = static_cast<double>(busy) * plan_.cluster_blocks() / device_.sms,
                           sharing = std::ceil(load);
              const double lines = gpc_lines_per_stage(busy) * stages_per_step();
@@ -135,8 +133,7 @@ class Estimate {
                  terms_.per_gpc_line * lines, waiting);
              const double losses = ring_loss + terms_.idle_sm_loss * std::max(1 - load, 0.0) +
                                    terms_.shared_sm_loss * (sharing - std::max(load, 1.0));
-             return overlapped<8>(between_tiles + steps * (sm + coupling), steps * busy * dram * (1 + losses),
-                                  steps * busy * power);
+             return overlapped<8>(between_tiles + steps * sm, steps * busy * dram * (1 + losses), steps * busy * power);
            });
   }
 

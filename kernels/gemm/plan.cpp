@@ -47,14 +47,19 @@ bool can_cluster(const Problem& problem, const Plan& plan, const Device& device)
          plan.tile_m() * (plan.cluster_m - 1) < problem.d.m && plan.tile_n * (plan.cluster_n - 1) < problem.tiled_n();
 }
 
+// Narrower tiles store little more than a sector of a row, or have TMA load half lines.
+int narrowest_width(const Problem& problem, const Config& config) {
+  return std::min(problem.b.k_major || problem.d.n <= 32 ? 24 : 64, config.tile_n);
+}
+
 // Of the widths that need equally many tiles, the narrowest is worth a try; so is the narrowest that a cluster can
 // share out for multicast, and that made of whole patches. Narrow tiles are of no use if they fill several waves.
 bool is_useful_width(const Problem& problem, const Plan& plan, int width_step, const Device& device) {
-  const int across = tiles_across(problem, plan);
+  const int across = tiles_across(problem, plan), narrowest = narrowest_width(problem, configs[plan.config]);
   const auto is_narrowest_multiple_of = [&](int unit) {
     Plan narrower = plan;
     narrower.tile_n -= std::lcm(unit, width_step);
-    return plan.tile_n % unit == 0 && (narrower.tile_n < 16 || tiles_across(problem, narrower) > across);
+    return plan.tile_n % unit == 0 && (narrower.tile_n < narrowest || tiles_across(problem, narrower) > across);
   };
   if (!is_narrowest_multiple_of(1) && !is_narrowest_multiple_of(8 * plan.cluster_m) && !is_narrowest_multiple_of(64))
     return false;
@@ -90,8 +95,8 @@ void add_with_slices(std::vector<Plan>& plans, Plan plan, const Problem& problem
 void add_widths(std::vector<Plan>& plans, Plan plan, const Problem& problem, const Device& device) {
   const Config& config = configs[plan.config];
   const int step = problem.d.gated ? 2 * gate_run : config.width_step_for(problem.a.k_major, problem.b.k_major);
-  // Eight columns are half a sector of D.
-  for (plan.tile_n = std::max(step, 16); plan.tile_n <= config.tile_n; plan.tile_n += step) {
+  for (plan.tile_n = round_up(narrowest_width(problem, config), step); plan.tile_n <= config.tile_n;
+       plan.tile_n += step) {
     if (plan.cluster_blocks() > 1 && !can_cluster(problem, plan, device)) continue;
     if (is_useful_width(problem, plan, step, device)) add_with_slices(plans, plan, problem, device);
   }
@@ -111,9 +116,11 @@ Streaming streamed_operands(const Problem& problem, const Plan& plan, const Devi
   const int64_t of_a = readers(problem.a, tiles_across(problem, plan));
   const int64_t of_b = readers(problem.b, tiles_down(problem, plan));
   if (of_a <= 2 && of_b <= 2) return {true, true};
-  // Beside a large operand, streamed lines are evicted before their last readers have come.
-  const auto is_small = [&](int rows) { return int64_t{rows} * problem.k * 2 < device.l2_bytes / 8; };
-  return {of_a <= 4 && is_small(problem.b_rows()), of_b <= 4 && is_small(problem.d.m)};
+  // Beside a large operand or a larger D, streamed lines are evicted before their last readers have come.
+  const auto is_small = [&](int rows) {
+    return rows < problem.k && int64_t{rows} * problem.k * 2 < device.l2_bytes / 8;
+  };
+  return {of_a <= 3 && is_small(problem.b_rows()), of_b <= 3 && is_small(problem.d.m)};
 }
 
 std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) {

@@ -1,7 +1,7 @@
 // What the staged epilogue does to a warp's sums, a patch's worth at a time and only as far as the tile is wide.
 //
 // Its limit is the instruction cache, not the arithmetic. So each phase is one stretch of code, which a product that
-// does not need it jumps over, and the activation, by far the longest, is a loop.
+// does not need it jumps over.
 #pragma once
 
 #include "gemm/hopper/bias.cuh"
@@ -29,27 +29,6 @@ BANKSHOT_DEVICE void with_patch(int patch, const Visit& visit) {
   visit(most - 1);
 }
 
-// A move that the compiler will not turn into a selection among all patches.
-BANKSHOT_DEVICE void move(float& to, float from) { asm volatile("mov.f32 %0, %1;" : "=f"(to) : "f"(from)); }
-
-// Of every `stride`th patch.
-template <int count>
-BANKSHOT_DEVICE void activate_patches(float (&sums)[count], int tile_n, int stride, int activation) {
-#pragma unroll 1
-  for (int patch = 0; patch * Patch::cols < tile_n; patch += stride) {
-    float values[patch_sums];
-    with_patch<count / patch_sums>(patch, [&](int constant) {
-#pragma unroll
-      for (int i = 0; i < patch_sums; ++i) move(values[i], sums[constant * patch_sums + i]);
-    });
-    activate<patch_sums>(values, activation);
-    with_patch<count / patch_sums>(patch, [&](int constant) {
-#pragma unroll
-      for (int i = 0; i < patch_sums; ++i) move(sums[constant * patch_sums + i], values[i]);
-    });
-  }
-}
-
 // Even patches hold gates, and odd ones their values. The products take the first half of the sums.
 template <int count>
 BANKSHOT_DEVICE void apply_gates(float (&sums)[count]) {
@@ -63,7 +42,7 @@ BANKSHOT_DEVICE void apply_gates(float (&sums)[count]) {
 // `c` holds C in pairs. `bias` is where request_bias() put it.
 template <class T, int count>
 BANKSHOT_DEVICE void finish_sums(float (&sums)[count], const Output& d, int tile_n, bool has_c, const uint32_t* c,
-                                 const char* bias, int variant) {
+                                 const char* bias) {
   constexpr int most = count / patch_sums;
   if (d.alpha != 1) {
 #pragma unroll
@@ -86,31 +65,11 @@ BANKSHOT_DEVICE void finish_sums(float (&sums)[count], const Output& d, int tile
       for_each_patch<most>(tile_n, [&](int patch) { add_bias<T>(sums + patch * patch_sums, patch, bias); });
     }
   }
-  if (d.activation == BANKSHOT_GELU && (variant & 1)) {
-    for_each_patch<most>(tile_n, [&](int patch) { activate<patch_sums>(sums + patch * patch_sums, BANKSHOT_GELU); });
-  } else if (d.activation == BANKSHOT_GELU && (variant & 2)) {
-#pragma unroll 1
-    for (int patch = 0; patch * Patch::cols < tile_n; ++patch) {
-      float a[patch_sums], t[patch_sums];
-      with_patch<most>(patch, [&](int constant) {
-#pragma unroll
-        for (int i = 0; i < patch_sums; ++i)
-          asm volatile("min.f32 %0, %1, 0f41A00000;" : "=f"(a[i]) : "f"(fabsf(sums[constant * patch_sums + i])));
-      });
-#pragma unroll
-      for (int i = 0; i < patch_sums; ++i) t[i] = normal_tail(a[i]);
-      with_patch<most>(patch, [&](int constant) {
-#pragma unroll
-        for (int i = 0; i < patch_sums; ++i) {
-          float& x = sums[constant * patch_sums + i];
-          asm volatile("{ .reg .f32 n; max.NaN.f32 %0, %0, 0f00000000; neg.f32 n, %1; fma.rn.f32 %0, n, %2, %0; }"
-                       : "+f"(x)
-                       : "f"(a[i]), "f"(t[i]));
-        }
-      });
-    }
-  } else if (d.activation != BANKSHOT_IDENTITY)
-    activate_patches(sums, tile_n, d.gated ? 2 : 1, d.activation);
+  if (d.activation != BANKSHOT_IDENTITY) {
+    for_each_patch<most>(tile_n, [&](int patch) {
+      if (patch % 2 == 0 || !d.gated) activate<patch_sums>(sums + patch * patch_sums, d.activation);
+    });
+  }
   if (d.gated) apply_gates(sums);
 }
 

@@ -8,7 +8,6 @@
 #include "gemm/pack.hpp"
 
 namespace bankshot::kernels {
-int g_variant = 0;
 namespace hopper {
 namespace {
 
@@ -65,7 +64,7 @@ void describe_operands(Params& params, const GemmLaunch& gemm) {
   make_maps(b, params.maps[1]);
 }
 
-Chores plan_chores(const Output& d, const SharedLayout& layout, int tile_n, int steps, int variant) {
+Chores plan_chores(const Output& d, const SharedLayout& layout, int tile_n, int steps) {
   const int width = d.gated ? tile_n / 2 : tile_n, patches = ceil_div(width, patch_cols);
   const int c_rounds = d.c().data != nullptr ? ceil_div(patches, layout.patches_per_warp) + 1 : 0;
   // TMA clips a store to whole vectors only, and would write past a ragged row.
@@ -74,21 +73,19 @@ Chores plan_chores(const Output& d, const SharedLayout& layout, int tile_n, int 
           .c_end = patches + c_rounds,
           .end = patches + c_rounds + (d.bias().data != nullptr),
           // Stores and loads queue for the same TMA unit, so the patches are spaced out.
-          .write_interval = std::clamp(steps / (c_rounds > 0 && !(variant & 8) ? 3 : 1) / (patches + 1), 1, 4),
-          .fetch_interval = ceil_div(variant & 16   ? 4
-                                     : variant & 32 ? 12
-                                                    : 8,
-                                     patches),  // about as long as DRAM takes
+          .write_interval = std::clamp(steps / (c_rounds > 0 ? 3 : 1) / (patches + 1), 1, 4),
+          .fetch_interval = ceil_div(12, patches),  // about as long as DRAM takes
           .other_buffer = (layout.patches_per_warp - 1) * patch_bytes,
           .width = Divisor(width),
           .sections_end = store_by_tma && width % patch_cols != 0 ? d.n - width : 0,
           .store_by_tma = store_by_tma,
-          .prefetches_c = c_rounds > 0 && (variant & 4)};
+          // Measured to pay only where C is a large part of the traffic.
+          .prefetches_c = c_rounds > 0 && steps <= 24};
 }
 
 void describe_staging(Params& params, const GemmLaunch& gemm) {
   const Output& d = gemm.problem.d;
-  const Chores& chores = params.chores = plan_chores(d, params.layout, params.tile_n, gemm.schedule.steps, g_variant);
+  const Chores& chores = params.chores = plan_chores(d, params.layout, params.tile_n, gemm.schedule.steps);
   const TensorShape shape{d.data, d.n, d.m, gemm.problem.batch, d.ld, d.batch_stride};
   if (chores.store_by_tma) params.d_maps[0] = make_sectioned_map(shape, d.n, patch_cols, patch_rows);
   if (chores.sections_end > 0) params.d_maps[1] = make_sectioned_map(shape, params.tile_n, patch_cols, patch_rows);
@@ -100,7 +97,6 @@ Params make_params(const GemmLaunch& gemm) {
   params.cluster_m = Divisor(plan.cluster_m);
   params.cluster_blocks = Divisor(plan.cluster_blocks());
   params.tile_n = plan.tile_n;
-  params.variant = g_variant;
   params.layout = lay_out_shared(configs[plan.config], plan.tile_n, gemm.problem.b.k_major, plan.blocks_per_sm);
   params.schedule = gemm.schedule;
   // SGEMM's own error grows with K, so a long sum can afford to round less often.

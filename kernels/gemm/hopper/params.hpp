@@ -47,7 +47,6 @@ struct Params {
   int promotion_steps;  // path split: a power of two
   int lag;              // steps by which the last warpgroup lets the first get ahead at the end of a tile
   Chores chores;
-  int variant;
   Output d;
   OperandMaps maps[2];
   // A box is a whole patch. The first map clips it to D. Where a tile ends sooner, the second, which has a section for

@@ -61,8 +61,8 @@ class StagedEpilogue {
 #pragma unroll 1
     while (__builtin_expect(chore_ < end_, false)) do_chore();
     if (__builtin_expect(!d_.plain, false)) {
-      finish_sums<Element>(sums, d_, params_.tile_n, Kernel::has_spare_tile && d_.c().data != nullptr, spare_, buffers_,
-                           params_.variant);
+      finish_sums<Element>(sums, d_, params_.tile_n, Kernel::has_spare_tile && d_.c().data != nullptr, spare_,
+                           buffers_);
       if (d_.gated) corner.col /= 2;
     }
 #pragma unroll
