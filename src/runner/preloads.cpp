@@ -14,8 +14,11 @@
 namespace bankshot::runner {
 namespace {
 
-constexpr std::array replaced_libraries{"libcuda.so.1",    "libcudart.so.12",   "libcudart.so.13",   "libcublas.so.12",
-                                        "libcublas.so.13", "libcublasLt.so.12", "libcublasLt.so.13", "libcurand.so.10"};
+// Programs that open one themselves often give no version.
+constexpr std::array replaced_libraries{"libcuda.so",      "libcuda.so.1",      "libcudart.so",      "libcudart.so.12",
+                                        "libcudart.so.13", "libcublas.so",      "libcublas.so.12",   "libcublas.so.13",
+                                        "libcublasLt.so",  "libcublasLt.so.12", "libcublasLt.so.13", "libcurand.so",
+                                        "libcurand.so.10"};
 
 fs::path required(fs::path library) {
   if (library.empty()) throw Error("a library is missing from lib/, beside bin/bankshot: reinstall Bankshot");

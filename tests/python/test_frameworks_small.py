@@ -23,6 +23,12 @@ def test_numba(tmp_path):
 
 
 @needs("numba_cuda")
+def test_a_library_that_is_opened_without_its_version_is_replaced_too(tmp_path):
+    _, printed = run_python(tmp_path, "-c", "import ctypes; print(hasattr(ctypes.CDLL('libcublas.so'), 'cuInit'))")
+    assert printed == "True\n"
+
+
+@needs("numba_cuda")
 def test_the_users_own_sitecustomize_still_runs(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("print('mine')")
     child = "import subprocess, sys; subprocess.run([sys.executable, '-c', sys.argv[1]], env={'PYTHONPATH': '.'})"
