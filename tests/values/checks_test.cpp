@@ -143,6 +143,7 @@ const std::vector<Case> misuse = {
     {"misuse", "unset_mbarrier", sync_misuse, {"has not been initialised"}},
     {"misuse", "extra_arrival", sync_misuse, {"awaits 1 more arrival"}},
     {"misuse", "arrival_missing", deadlock, {"a phase of an mbarrier"}},
+    {"misuse", "map_on_stack", api_misuse, {"on its stack", "`const __grid_constant__`"}},
     {"misuse", "too_many_registers", deadlock, {"setmaxnreg"}},
     {"misuse", "own_member"},
     {"misuse", "own_global_member"},

@@ -9,8 +9,10 @@
 #include "isa/memory_order.hpp"
 #include "isa/small_floats.hpp"
 #include "isa/tensor_map.hpp"
+#include "machine/addresses.hpp"
 #include "machine/fault.hpp"
 #include "machine/follower.hpp"
+#include "model/facts/faults.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::isa {
@@ -54,6 +56,17 @@ struct Sweep {
   int64_t begin = 0, end = INT64_MAX;
 };
 
+// TMA fetches the map itself, and cannot reach a thread's stack or shared memory.
+const TensorMap& fetch_map(Warp& warp, const Site& site, int lane, std::uint64_t address) {
+  if (const Space space = machine::space_of(address); space == Space::local || space == Space::shared) {
+    const facts::IllegalOperand misplaced{
+        machine::thread_of(warp, lane), site.opcode,
+        format("uses a tensor map that is {}", space == Space::local ? "on its stack" : "in shared memory")};
+    throw machine::Fault{Outcome::illegal_address, finding_at(site, FindingKind::api_misuse, misplaced)};
+  }
+  return locate_map(warp, site, lane, address);
+}
+
 // One lane's box: rows of elements along the first axis.
 class Box {
  public:
@@ -62,7 +75,7 @@ class Box {
         site_(*instruction.site),
         copy_(instruction.detail_as<BoxCopy>()),
         lane_(lane),
-        map_(locate_map(warp, *copy_.map_site, lane, copy_.map.in(warp, instruction, lane))) {
+        map_(fetch_map(warp, *copy_.map_site, lane, copy_.map.in(warp, instruction, lane))) {
     if (!is_valid(map_)) fail("uses a tensor map that is not one, or not a valid one");
     if (map_.rank != copy_.rank)
       fail(format("gives {} to a tensor map of rank {}", counted(copy_.rank, "coordinate"), map_.rank));

@@ -86,6 +86,10 @@ template <>
 void word(const facts::IllegalOperand& facts, Finding& finding) {
   finding.message = format("{} {}", name_of(facts.thread), facts.deed);
   finding.cause = format("a GPU faults on this `{}`", facts.opcode);
+  if (finding.kind == FindingKind::api_misuse) {
+    finding.cause = "TMA takes a tensor map only from a kernel's parameters, constant memory or global memory";
+    finding.advice = "declare the parameter `const __grid_constant__`, and pass it on by pointer or reference";
+  }
   if (finding.kind == FindingKind::sync_misuse)
     finding.advice =
         "initialise the barrier with as many arrivals as each phase has, and keep other data out of its bytes";

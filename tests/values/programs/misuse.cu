@@ -198,6 +198,18 @@ __global__ void arrival_missing(Buffers b) {
   b.out[0] = 1;
 }
 
+struct alignas(64) TensorMap {
+  int words[32];
+};
+
+__global__ void map_on_stack(Buffers b) {
+  __shared__ alignas(128) float tile[32];
+  const TensorMap map{{b.one}};
+  const unsigned source = __cvta_generic_to_shared(tile);
+#define STORE_TILE "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {%1}], [%2];"
+  asm volatile(STORE_TILE::"l"(&map), "r"(0), "r"(source) : "memory");  // map_on_stack
+}
+
 // The block starts with 168 registers a thread.
 template <int Wanted>
 __global__ void __launch_bounds__(384, 1) trade_registers(Buffers b) {
@@ -248,6 +260,7 @@ int main(int /*argc*/, char** argv) {
                 CASE(uneven_turns),
                 CASE(barrier_in_helper),
                 CASE(arrival_missing, 1),
+                CASE(map_on_stack, 1),
                 CASE(early_exit),
                 CASE(unset_mbarrier, 1),
                 CASE(extra_arrival, 1),
