@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/sheet.hpp"
 #include "checks/sparse_bitmap.hpp"
 
 namespace bankshot::checks {
@@ -187,7 +188,9 @@ class FootprintAnalysis final : public analysis::Analysis {
     return &clusters_.emplace_back(canvases_[cpu_thread], launch_.shape, launch_.config.programmatic);
   }
 
-  void report(analysis::Sheet& /*sheet*/) override {
+  void report(analysis::Sheet& sheet) override {
+    constexpr std::uint64_t most_ranges = 1 << 20;  // the history of streams takes some 200 bytes for each
+    std::uint64_t ranges = 0;
     auto& all = canvases_.front().finish();
     for (std::size_t thread = 1; thread < canvases_.size(); ++thread)
       for (const auto& [key, bitmap] : canvases_[thread].finish()) all[key].merge(bitmap);
@@ -196,9 +199,12 @@ class FootprintAnalysis final : public analysis::Analysis {
       const int shift = Canvas::element_shift(site);
       const std::uint64_t origin = std::get<2>(key) >> shift;
       bitmap.for_each_run([&, early = std::get<1>(key)](std::uint64_t first, std::uint64_t count) {
-        footprint_.push_back({{(origin + first) << shift, count << shift}, &site, early});
+        if (++ranges <= most_ranges) footprint_.push_back({{(origin + first) << shift, count << shift}, &site, early});
       });
     }
+    if (ranges > most_ranges)
+      sheet.record.gaps.push_back(
+          {GapKind::not_checked, "races with other streams and the host, for some scattered bytes"});
   }
 
  private:

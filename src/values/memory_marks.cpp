@@ -31,6 +31,23 @@ bool SharedMarks::any_in(Region bytes) const {
 // Most accesses are narrow and far from any mark. Padding is never written, so a wide one is looked at lane by lane.
 bool SharedMarks::search(const MemoryAccess& access) const {
   constexpr std::uint32_t narrow = 512;
+  constexpr int half = warp_size / 2;
+  const std::uint32_t width = access.site().width;
+  const auto in_run = [&](int lane, int lanes) {
+    const std::uint64_t begin = access.address(lane), last = begin + std::uint64_t{width} * lanes - 1;
+    std::uint32_t bits = words_[begin / bytes_per_word] & ~0U << begin % bytes_per_word, before = 0;
+    for (std::uint64_t word = begin / bytes_per_word; word < last / bytes_per_word; bits = words_[++word])
+      before |= bits;
+    return (before | bits << (bytes_per_word - 1 - last % bytes_per_word)) != 0;
+  };
+  using enum LanePattern::Shape;
+  switch (access.pattern.shape) {
+    case consecutive: return in_run(0, warp_size);
+    case uniform: return marked(access.begin(), width) != 0;
+    case half_runs: return in_run(0, half) || in_run(half, half);
+    case half_points: return (marked(access.address(0), width) | marked(access.address(half), width)) != 0;
+    default: break;
+  }
   std::uint32_t found = 0;
   if (access.pattern.span <= narrow) {
     for (std::uint64_t word = access.begin() / bytes_per_word; word * bytes_per_word < access.end(); ++word)
@@ -40,7 +57,7 @@ bool SharedMarks::search(const MemoryAccess& access) const {
   found = 0;
   for (int lane = 0; lane < warp_size; ++lane)
     found |= words_[access.address(lane) / bytes_per_word] >> access.address(lane) % bytes_per_word;
-  return (found & low_bits(access.site().width)) != 0;
+  return (found & low_bits(width)) != 0;
 }
 
 const Mark* SharedMarks::stored_at(std::uint64_t address) const {

@@ -70,7 +70,9 @@ void RaceChecker::on_read(const MemoryAccess& access) {
   if (access.pattern.space == Space::shared) {
     if (judge_.has_unread_stores()) [[unlikely]]
       note_shared_read(access);
-    if (role.restricted != 0 || !shared_.log_read(access, stamp)) inspect_read(shared_.shadow(), role, access);
+    if (role.restricted == 0 && shared_.log_read(access, stamp)) return;
+    shared_.note_inspected(access);
+    inspect_read(shared_.shadow(), role, access);
   } else if (Shadow* shadow = global_.prepare_read(role, access, stamp)) {
     inspect_read(*shadow, role, access);
   }
@@ -113,7 +115,9 @@ void RaceChecker::on_writing(const MemoryAccess& access, const std::byte* values
   Shadow& shadow =
       shared ? shared_.shadow() : global_.prepare_write(role, access.pattern.region, access.begin(), access.end());
   values_ = values;
-  if (values != nullptr) {
+  if (shared && shared_.claim(access)) {
+    repeating_ = 0;
+  } else if (values != nullptr) {
     Inspection inspection = inspect(shadow, role, access);
     inspection.compare_values(access, values);
     for_each_piece(access.pattern, access.base, [&](const Piece& piece) { inspection.check(piece); });

@@ -35,6 +35,11 @@ class SharedHistory {
     if (role.lingers && logs_) note_copy(access, touched);
   }
 
+  // For each read that is inspected.
+  void note_inspected(const MemoryAccess& access) { busy_zones_ |= zones_.of(access.begin(), access.end()); }
+  // For each write. True if nothing has touched its bytes since the last barrier, so that it needs no check.
+  bool claim(const MemoryAccess& access);
+
  private:
   struct LoggedRead {
     const LanePattern* pattern;
@@ -50,14 +55,19 @@ class SharedHistory {
 
   bool grow_log();
   void replay_log();
+  bool claim(std::uint64_t begin, std::uint64_t bytes);
   void note_copy(const MemoryAccess& access, std::uint64_t zones);
 
   Bench& bench_;
-  bool logs_;  // not if a barrier leaves out other blocks, or a bulk copy may ask whether a read was fenced
+  bool logs_;    // not if a barrier leaves out other blocks, or a bulk copy may ask whether a read was fenced
+  bool claims_;  // not if an access can outlast a barrier
   Zones zones_;
   Shadow shadow_;
   std::uint64_t written_zones_ = 0;
   std::uint64_t logged_zones_ = 0;
+  std::uint64_t busy_zones_ = 0;        // the shadow has accesses there since the barrier that `claimed_` does not show
+  std::vector<std::uint64_t> claimed_;  // a bit for each word that was written since
+  std::vector<std::size_t> in_use_;     // its elements that are not 0
   std::vector<LoggedRead> log_;
   LoggedRead* log_end_ = nullptr;
   LoggedRead* log_limit_ = nullptr;
