@@ -121,6 +121,7 @@ class ShowCommand : public Command {
     std::optional<Reply> found;
     std::vector<SourceLocation> lines;
     std::string small_grid;
+    std::optional<Finding> fault;
     inquirer.ask(question_, [&](Reply&& reply) {
       const Dim3 grid = reply.launch.grid, block = question_.block;
       const auto is_the_line = [&](const SourceLocation& any) {
@@ -133,11 +134,15 @@ class ShowCommand : public Command {
       }
       for (const SourceLocation& line : reply.answer.lines)
         if (!is_the_line(line) && std::ranges::count(lines, line) == 0) lines.push_back(line);
+      for (const Finding& finding : reply.launch.findings)
+        if (!fault && finding.severity == Severity::error) fault = finding;
       if (!found && !(reply.answer.products.warps.empty() && reply.answer.tiles.warps.empty()))
         found = std::move(reply);
     });
     if (found) return std::move(*found);
     if (!small_grid.empty()) throw Error(small_grid, place_);
+    if (fault)
+      throw Error(format("a launch failed before the line had anything to show: {}", fault->message), fault->source);
     throw Error(
         format("block {} touched no tile and multiplied no fragments on this line; {}", to_string(question_.block),
                lines.empty() ? "nor does any line" : "these lines do: " + list_of(lines, place_.file)),

@@ -46,6 +46,8 @@ Events Recorder::on_start(const std::byte* /*shared_memory*/, std::span<const st
 
 void Recorder::on_end() {
   if (!tape_) return;
+  // An instruction that faulted has only some of its records.
+  if (!cluster_.finished() && running_.step != 0) tape_->steps[std::exchange(running_.step, 0)].records = 0;
   finish_step();
   tape_->index_writes();
   listener_.on_tape(*tape_, is_whole_, cluster_);

@@ -66,6 +66,7 @@ TEST(Show, ListsWhatThereIs) {
   EXPECT_THAT(refusal({"show", line, "--only", "b_tile"}, "tiled"), HasSubstr("it has a_tile"));
   EXPECT_THAT(refusal({"show", line, "--rows", "16..20"}, "tiled"), HasSubstr("only rows 0..15"));
   EXPECT_THAT(refusal({"show", line, "--npy", path()}, "tiled"), HasSubstr("will not write over"));
+  EXPECT_THAT(refusal({"show", place("carved")}, "short_launch"), HasSubstr("a launch failed before the line"));
   EXPECT_THAT(refusal({"show", place("wmma")}, "tiled"), ContainsRegex("these lines do: [0-9]+, [0-9]+, [0-9]+\n"));
 }
 

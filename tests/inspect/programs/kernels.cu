@@ -151,6 +151,7 @@ int main(int argc, char** argv) {
   if (name == "m32n8") fragments<32, 8><<<1, 32>>>(a16, b16, c, 64);
   if (name == "m8n32") fragments<8, 32><<<1, 32>>>(a16, b16, c, 64);
   if (name == "carved" || name == "races") carved<<<1, 64, 4 * 4096>>>(a, c, 32, name == "races");
+  if (name == "short_launch") carved<<<1, 64, 4096>>>(a, c, 32, false);
   if (name == "given_nan") c[5] = NAN;
   if (name == "total") total<<<4, 64>>>(a, c);
   if (name == "total" || name == "given_nan") doubled<<<1, 32>>>(c, b);
