@@ -71,6 +71,7 @@ def test_the_users_text_stays_text(page):
 
 
 def test_only_annotated_device_code_is_shown(page):
+    page.locator("#launches tbody button").first.click()
     expect(page.locator("#details .source")).to_contain_text("__shared__ int tile[32][32];")
     assert "cudaDeviceSynchronize" not in page.content()
 
