@@ -10,6 +10,7 @@ torch = pytest.importorskip("torch")
 
 import bankshot  # noqa: E402
 from bankshot.torch import Linear, linear, replace_linears  # noqa: E402
+from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
 from torch.nn import functional  # noqa: E402
 
 HOPPER = torch.cuda.is_available() and torch.cuda.get_device_capability()[0] == 9
@@ -111,13 +112,20 @@ def test_what_the_library_cannot_run_goes_to_pytorch():
         linear(x, weight, activation="tanh")
 
 
-def test_tangents_transforms_and_traces_are_right():
+def test_tangents_and_transforms_are_right():
     x, tangent, weight = normal(6, 32), normal(6, 32), normal(8, 32)
     with torch.autograd.forward_ad.dual_level():
         dual = linear(torch.autograd.forward_ad.make_dual(x, tangent), weight)
         assert_near(torch.autograd.forward_ad.unpack_dual(dual).tangent, tangent @ weight.T)
     assert_near(torch.vmap(linear, (0, None))(x, weight), x @ weight.T)
-    assert_near(torch.jit.trace(lambda a, b: linear(a, b), (x, weight))(tangent, weight), tangent @ weight.T)
+
+
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no torch.jit.trace")
+def test_a_trace_is_right_or_refused():
+    x, other, weight = normal(6, 32), normal(6, 32), normal(8, 32)
+    assert_near(torch.jit.trace(lambda a, b: linear(a, b), (x, weight))(other, weight), other @ weight.T)
+    with pytest.raises(RuntimeError, match="a trace cannot record"):
+        torch.jit.trace(lambda a: bankshot.add(a, a), x)
 
 
 def test_replacing_keeps_the_parameters_and_the_state_dict():
@@ -170,7 +178,7 @@ def test_a_graph_replays_a_chain_with_scratch_and_constant_weights():
 def test_calls_that_would_be_lost_are_refused():
     x = normal(8, 8)
     with pytest.raises(RuntimeError, match="a trace cannot record"):
-        torch.jit.trace(lambda a: bankshot.add(a, a), x)
+        make_fx(lambda a: bankshot.add(a, a))(x)
     with torch.autograd.forward_ad.dual_level(), pytest.raises(ValueError, match="tangent"):
         bankshot.matmul(torch.autograd.forward_ad.make_dual(x, x), x)
     with pytest.raises(ValueError, match="negated"):
