@@ -41,7 +41,7 @@ def adapt_launches(jit: Any) -> None:
     @functools.wraps(run)
     def run_with_names(function: Any, *args: Any, **kwargs: Any) -> Any:
         for name, value in (dict(zip(function.arg_names, args, strict=False)) | kwargs).items():
-            tensor = getattr(value, "base", value)  # of a descriptor
+            tensor: Any = getattr(value, "base", value)  # of a descriptor
             if hasattr(tensor, "data_ptr") and hasattr(tensor, "stride"):
                 stand_in.declare_argument(
                     function.__name__, name, tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride()
