@@ -23,6 +23,7 @@ void set_element(TensorMap& map, int /*axis*/, uint64_t code) {
   constexpr std::array elements{u8, u16, u32, s32, u64, s64, f16, f32, f32_ftz, f64, bf16, tf32, tf32_ftz};
   map.element = elements[code % elements.size()];
   map.element_bytes = code < elements.size() ? ptx::bytes_of(element_types[static_cast<int>(map.element)]) : 0;
+  map.stride_bytes[0] = map.element_bytes;
 }
 
 constexpr auto fields = std::to_array<Field>({
@@ -49,9 +50,12 @@ struct Replacement {
 void replace(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto& [field, axis, map] = instruction.detail_as<Replacement>();
   const machine::Operand& value = instruction.operands[1];
-  for (const int lane : each_lane(lanes))
-    field->set(locate_map(warp, *instruction.site, lane, map.in(warp, instruction, lane)), axis,
-               value.lane_bytes == 8 ? warp.row<uint64_t>(value)[lane] : warp.row<uint32_t>(value)[lane]);
+  for (const int lane : each_lane(lanes)) {
+    TensorMap& target = locate_map(warp, *instruction.site, lane, map.in(warp, instruction, lane));
+    // Triton starts from zeros, and leaves out the fields whose code is 0.
+    if (target.magic == 0) target = {.rank = 1, .stride_bytes = {1}};
+    field->set(target, axis, value.lane_bytes == 8 ? warp.row<uint64_t>(value)[lane] : warp.row<uint32_t>(value)[lane]);
+  }
 }
 
 void decode_replace(Decoder& decoder) {

@@ -163,6 +163,21 @@ def test_the_autotuner_prefers_the_faster_configuration():
     assert tuned.best_config.kwargs == {"BLOCK": 1024}
 
 
+@triton.jit
+def copy_by_tma(x, out):
+    source = tl.make_tensor_descriptor(x, [16, 64], [64, 1], [16, 64])
+    tl.make_tensor_descriptor(out, [16, 64], [64, 1], [16, 64]).store([0, 0], source.load([0, 0]))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.uint8])
+def test_a_kernel_makes_its_own_tensor_maps(dtype, bankshot_report):
+    triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
+    x = torch.randint(100, (16, 64), device="cuda").to(dtype)
+    copy_by_tma[(1,)](x, out := torch.empty_like(x))
+    assert torch.equal(out, x)
+    assert not [finding for finding in bankshot_report().findings if finding.severity == "error"]
+
+
 def test_compiled_code_is_charged_to_its_caller(bankshot_report):
     def function(x, y):
         return torch.softmax(F.gelu(x) + y.t(), dim=-1) @ y
