@@ -95,8 +95,8 @@ void find_contended_atomics(const Profile& profile, std::vector<Suspect>& suspec
     for (const auto& [tag, sectors] : atomics.sectors) facts.sectors += std::popcount(sectors);
     if (static_cast<double>(facts.atomics) < least_atomics_on_a_sector * static_cast<double>(facts.sectors)) continue;
     // A block that adds to each word once has been reduced already, which is the cure.
-    const auto words = static_cast<double>(facts.sectors * atomics.blocks.size() * sector_bytes / sizeof(float));
-    if (atomics.weight <= words && !atomics.irregular) continue;
+    const std::uint64_t words = facts.sectors * atomics.blocks.size() * sector_bytes / sizeof(float);
+    if (atomics.weight <= static_cast<double>(words) && !atomics.irregular) continue;
     suspects.push_back({finding_in(profile.stack_at(atomics.heaviest), FindingKind::atomic_contention, facts),
                         cure_by({timing::Cause::atomic_contention, atomics.lines}), least_gain_of_atomics});
   }

@@ -64,7 +64,8 @@ class Walker {
     if (ways.empty() || ways.front().conflicts > 0) return;
     const std::vector<FlowGraph::Copies>& last = graph_.block(ways.front().blocks.back()).holds;
     const bool may_have_left = here_ != FlowGraph::start && graph_.block(here_).exits;
-    if (may_have_left ? ways.front().passes == 0 && last.empty() : std::ranges::none_of(last, &FlowGraph::Copies::certain))
+    if (may_have_left ? ways.front().passes == 0 && last.empty()
+                      : std::ranges::none_of(last, &FlowGraph::Copies::certain))
       follow(ways.front());
   }
 

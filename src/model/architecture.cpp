@@ -12,7 +12,8 @@ std::optional<Architecture> Architecture::parse(std::string_view name) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   Architecture architecture;
   const char* const end = name.data() + name.size();
-  const std::string_view suffix(std::from_chars(name.data(), end, architecture.capability).ptr, end);
+  const std::string_view suffix(std::from_chars(name.data(), name.data() + name.size(), architecture.capability).ptr,
+                                end);
   if (architecture.capability <= 0 || (!suffix.empty() && suffix != "a" && suffix != "f")) return std::nullopt;
   if (!suffix.empty()) architecture.suffix = suffix.front();
   return architecture;

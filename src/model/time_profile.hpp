@@ -59,9 +59,9 @@ struct TimeProfile {
   double l2_least_sectors = 1.8;  // that a read of one line costs
   double l2_writes_per_cycle = 64.7;
   double atomic_least_sectors = 1.4;
-  double atomic_slice_interval = 1.3;  // for a sector, in one slice of L2
-  double atomic_stripe_bytes = 256;  // that lie in one slice
-  double atomic_slice_bytes = 630;  // of a longer array, for each slice that it keeps busy
+  double atomic_slice_interval = 1.3;   // for a sector, in one slice of L2
+  double atomic_stripe_bytes = 256;     // that lie in one slice
+  double atomic_slice_bytes = 630;      // of a longer array, for each slice that it keeps busy
   double atomic_float_interval = 3.47;  // on one sector
   double atomic_integer_interval = 1.45;
 

@@ -75,8 +75,8 @@ struct Use {
   double written_sectors = 0, random_sectors = 0, written_lines = 0, written_bytes = 0;
 
   struct Contention {
- double passes = 0;
- double in_a_row = 0;  // those on its busiest sector
+    double passes = 0;
+    double in_a_row = 0;  // those on its busiest sector
     std::size_t blocks = 0, latest_block = SIZE_MAX;
   };
   std::unordered_map<std::uint64_t, Contention> atomics{};  // by line
@@ -184,7 +184,8 @@ double atomic_interval(const Use& use, std::size_t traced, double resident_share
     own_bytes = std::max(own_bytes, span.bytes());
   }
   const double live_bytes = std::max(own_bytes, all.bytes() * (moves_on ? resident_share : 1));
-  const double slices = std::max(live_bytes > profile.atomic_stripe_bytes ? 2.0 : 1.0, live_bytes / profile.atomic_slice_bytes);
+  const double slices =
+      std::max(live_bytes > profile.atomic_stripe_bytes ? 2.0 : 1.0, live_bytes / profile.atomic_slice_bytes);
   double on_line = 0, on_sector = 0;  // the shares of the busiest that most blocks use
   for (const auto& [line, contention] : use.atomics) {
     if (2 * contention.blocks <= traced) continue;

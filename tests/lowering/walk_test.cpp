@@ -82,7 +82,8 @@ TEST(Walk, SidesThatBecameGuardsAreIssuedOnceWhicheverRuns) {
 }
 
 TEST(Walk, AWarpOutOfBoundsLeavesEarly) {
-  Listing listing("@%p1 bra END;\nst.global.f32 [%rd1], %f1;\nEND: ret;\n", {{1, "@P0 EXIT"}, {2, "STG [R2], R0"}, {3, "EXIT"}});
+  Listing listing("@%p1 bra END;\nst.global.f32 [%rd1], %f1;\nEND: ret;\n",
+                  {{1, "@P0 EXIT"}, {2, "STG [R2], R0"}, {3, "EXIT"}});
   EXPECT_EQ(walked(listing, {{1}, {3}}), "EXIT | ");
   EXPECT_EQ(walked(listing, {{1}, {2}, {3}}), "EXIT | STG EXIT | ");
 }

@@ -15,7 +15,8 @@ __global__ void scores_then_values(const half* keys, const half* values, const f
   __syncthreads();
   if (threadIdx.x >= width) return;
   float sum = 0, total = 0;
-  for (int i = 0; i < length; ++i) sum += scores[i] * __half2float(values[first + i * width + threadIdx.x]), total += scores[i];
+  for (int i = 0; i < length; ++i)
+    sum += scores[i] * __half2float(values[first + i * width + threadIdx.x]), total += scores[i];
   out[blockIdx.x * width + threadIdx.x] = sum / total;
 }
 

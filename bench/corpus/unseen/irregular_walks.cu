@@ -15,7 +15,9 @@ __global__ void forest(const float* samples, const float2* nodes, float* out, in
     while (node < 256) {
       const float2 test = nodes[tree * 512 + node];
       const int feature = int(test.x * 29) % 32;
-      node = 2 * node + (samples[ByFeature ? feature * thread_count() + thread_number() : thread_number() * 32 + feature] > test.y);
+      node =
+          2 * node +
+          (samples[ByFeature ? feature * thread_count() + thread_number() : thread_number() * 32 + feature] > test.y);
     }
     sum += nodes[tree * 512 + node].y;
   }

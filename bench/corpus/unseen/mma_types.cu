@@ -31,8 +31,10 @@ __global__ void product(const T* a, const T* b, Sum* c, int n) {
       fragment<matrix_a, 16, 16, Step, Operand, row_major> x[2];
       fragment<matrix_b, 16, 16, Step, Operand, col_major> y[2];
       for (int i = 0; i < 2; ++i) {
-        load_matrix_sync(x[i], Pad < 0 ? a + (row + 16 * i) * n + start + k : &left[row + 16 * i][k], Pad < 0 ? n : pitch);
-        load_matrix_sync(y[i], Pad < 0 ? b + (column + 16 * i) * n + start + k : &right[column + 16 * i][k], Pad < 0 ? n : pitch);
+        load_matrix_sync(x[i], Pad < 0 ? a + (row + 16 * i) * n + start + k : &left[row + 16 * i][k],
+                         Pad < 0 ? n : pitch);
+        load_matrix_sync(y[i], Pad < 0 ? b + (column + 16 * i) * n + start + k : &right[column + 16 * i][k],
+                         Pad < 0 ? n : pitch);
       }
       for (int i = 0; i < 4; ++i) mma_sync(sums[i / 2][i % 2], x[i / 2], y[i % 2], sums[i / 2][i % 2]);
     }

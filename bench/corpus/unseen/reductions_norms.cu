@@ -23,7 +23,8 @@ __global__ void norm_per_block(const float4* in, float4* out) {
   const float own = warp_sum(x.x * x.x + x.y * x.y + x.z * x.z + x.w * x.w);
   if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = own;
   __syncthreads();
-  const float scale = rsqrtf(warp_sum(threadIdx.x % 32 < blockDim.x / 32 ? sums[threadIdx.x % 32] : 0) / (4 * blockDim.x));
+  const float scale =
+      rsqrtf(warp_sum(threadIdx.x % 32 < blockDim.x / 32 ? sums[threadIdx.x % 32] : 0) / (4 * blockDim.x));
   out[thread_number()] = {x.x * scale, x.y * scale, x.z * scale, x.w * scale};
 }
 

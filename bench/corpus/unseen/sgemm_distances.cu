@@ -27,7 +27,8 @@ __global__ void tiled(const float* a, const float* b, float* out, int n, int dep
     __syncthreads();
   }
   for (int i = 0; i < Each; ++i)
-    for (int j = 0; j < Each; ++j) out[(blockIdx.y * side + y + 16 * i) * n + blockIdx.x * side + x + 16 * j] = sums[i][j];
+    for (int j = 0; j < Each; ++j)
+      out[(blockIdx.y * side + y + 16 * i) * n + blockIdx.x * side + x + 16 * j] = sums[i][j];
 }
 
 template <int Side>

@@ -11,13 +11,18 @@ __global__ void drift_records(Body* bodies, float dt) {
 }
 
 __global__ void drift_arrays(float* fields, int n, float dt) {
-  for (int axis = 0; axis < 3; ++axis) fields[axis * n + thread_number()] += fields[(axis + 3) * n + thread_number()] * dt;
+  for (int axis = 0; axis < 3; ++axis)
+    fields[axis * n + thread_number()] += fields[(axis + 3) * n + thread_number()] * dt;
 }
 
 template <int Run>
 __global__ void quantise(const half* in, int8_t* out, float scale) {
-  struct alignas(2 * Run) Halves { half at[Run]; };
-  struct alignas(Run) Bytes { int8_t at[Run]; };
+  struct alignas(2 * Run) Halves {
+    half at[Run];
+  };
+  struct alignas(Run) Bytes {
+    int8_t at[Run];
+  };
   const Halves from = reinterpret_cast<const Halves*>(in)[thread_number()];
   Bytes to;
   for (int i = 0; i < Run; ++i) to.at[i] = max(-127, min(127, __float2int_rn(__half2float(from.at[i]) * scale)));
@@ -47,7 +52,8 @@ int main() {
   quantise<2><<<many / 512, 256>>>(halves, reinterpret_cast<int8_t*>(out), 100);
   quantise<8><<<many / 2048, 256>>>(halves, reinterpret_cast<int8_t*>(out), 100);
   variants();
-  rotate_pairs<<<many / 2 / 128, 128>>>(reinterpret_cast<float2*>(data), reinterpret_cast<float2*>(random_numbers(mebi)), 64, 4096);
+  rotate_pairs<<<many / 2 / 128, 128>>>(reinterpret_cast<float2*>(data),
+                                        reinterpret_cast<float2*>(random_numbers(mebi)), 64, 4096);
   variants();
   channels_last<<<many / 256, 256>>>(data, out, 64, 4096);
   variants();

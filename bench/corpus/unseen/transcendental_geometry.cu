@@ -1,8 +1,14 @@
 // Distances on a sphere, normal deviates, a direct Fourier transform and gamma correction, precise and fast.
 #include "../corpus.cuh"
 
-template <bool Fast> __device__ float sine(float x) { return Fast ? __sinf(x) : sinf(x); }
-template <bool Fast> __device__ float cosine(float x) { return Fast ? __cosf(x) : cosf(x); }
+template <bool Fast>
+__device__ float sine(float x) {
+  return Fast ? __sinf(x) : sinf(x);
+}
+template <bool Fast>
+__device__ float cosine(float x) {
+  return Fast ? __cosf(x) : cosf(x);
+}
 
 template <bool Fast>
 __global__ void haversine(const float2* places, float* out, int count) {
@@ -21,7 +27,8 @@ __global__ void deviates(float* out, int count) {
   uint32_t state = thread_number();
   float sum = 0;
   for (int i = 0; i < count; ++i) {
-    const float u = ((state = scramble(state + 1)) / 256 + 1) * 0x1p-24f, v = (state = scramble(state + 1)) / 256 * 0x1p-24f;
+    const float u = ((state = scramble(state + 1)) / 256 + 1) * 0x1p-24f,
+                v = (state = scramble(state + 1)) / 256 * 0x1p-24f;
     sum += sqrtf(-2 * (Fast ? __logf(u) : logf(u))) * cosine<Fast>(6.2831853f * v);
   }
   out[thread_number()] = sum;

@@ -37,7 +37,8 @@ __global__ void __launch_bounds__(128)
   }
   float* corner = c + (top + t / 32 * 16 + t % 32 / 4) * n + left + t % 4 * 2;
 #pragma unroll
-  for (int j = 0; j < N / 4; ++j) reinterpret_cast<float2&>(corner[j % 2 * 8 * n + j / 2 * 8]) = {sums[2 * j], sums[2 * j + 1]};
+  for (int j = 0; j < N / 4; ++j)
+    reinterpret_cast<float2&>(corner[j % 2 * 8 * n + j / 2 * 8]) = {sums[2 * j], sums[2 * j + 1]};
 }
 
 template <int N, int Stages>
