@@ -86,7 +86,12 @@ Finding finding_of(const Sheet& sheet, const Tally& tally) {
 
 void count(Sheet& sheet, const Site& site, const Tally& tally) {
   const std::uint64_t requests = sheet.scaled(tally.requests), sectors = sheet.scaled(tally.sectors);
-  sheet.line(site, tally.bulk ? Accuracy::not_counted : Accuracy::exact).global_sectors += sectors;
+  // How often a compare-and-swap is tried again depends on timing.
+  const bool may_retry = site.kind == AccessKind::atomic && site.opcode.find(".cas") != std::string::npos;
+  sheet.line(site, tally.bulk  ? Accuracy::not_counted
+                   : may_retry ? Accuracy::estimate
+                               : Accuracy::exact)
+      .global_sectors += sectors;
   sheet.record.memory.l1_bytes += sectors * sector_bytes;
   if (site.kind == AccessKind::atomic) return;
   GlobalCounts& counts = sheet.record.global;

@@ -57,6 +57,10 @@ void find_local_memory(const Profile& profile, std::vector<Suspect>& suspects) {
 
   for (const auto& [is_array, group] : groups) {
     if (profile.share_of(group.weight / (warp_size * sizeof(float))) < least_local_share) continue;
+    const auto loads = [&](int line) { return profile.lines().at(line).statement->mnemonic() == "ld"; };
+    if (is_array && std::ranges::none_of(group.lines, loads) &&
+        !copies_a_parameter(profile.code.functions.front().body))
+      continue;  // the arguments of printf
     LocalCause cause = LocalCause::spills;
     if (is_array)
       cause = copies_a_parameter(profile.code.functions.front().body) ? LocalCause::copied_parameter
@@ -72,6 +76,7 @@ void find_contended_atomics(const Profile& profile, std::vector<Suspect>& suspec
   struct Atomics : Group {
     std::map<std::uint64_t, std::uint8_t> sectors{};  // by cache line
     std::set<const timing::BlockTrace*> blocks{};
+    std::uint64_t visits = 0;  // of a sector by a warp
     bool irregular = false;
   };
   std::map<std::uint32_t, Atomics> routes;
@@ -85,7 +90,10 @@ void find_contended_atomics(const Profile& profile, std::vector<Suspect>& suspec
       bytes += action->bytes;
       atomics.blocks.insert(block);
       atomics.irregular |= action->irregular;
-      for (const timing::Line& touched : block->lines_of(*action)) atomics.sectors[touched.tag] |= touched.sectors;
+      for (const timing::Line& touched : block->lines_of(*action)) {
+        atomics.sectors[touched.tag] |= touched.sectors;
+        atomics.visits += std::popcount(touched.sectors);
+      }
     }
     atomics.add(number, bytes / site->width);
   }
@@ -94,9 +102,9 @@ void find_contended_atomics(const Profile& profile, std::vector<Suspect>& suspec
     facts::AtomicContention facts{.atomics = profile.in_grid(atomics.weight)};
     for (const auto& [tag, sectors] : atomics.sectors) facts.sectors += std::popcount(sectors);
     if (static_cast<double>(facts.atomics) < least_atomics_on_a_sector * static_cast<double>(facts.sectors)) continue;
-    // A block that adds to each word once has been reduced already, which is the cure.
-    const std::uint64_t words = facts.sectors * atomics.blocks.size() * sector_bytes / sizeof(float);
-    if (atomics.weight <= static_cast<double>(words) && !atomics.irregular) continue;
+    // A block that adds to each word once, and comes to each sector once, has been reduced already, which is the cure.
+    const std::uint64_t visits = facts.sectors * atomics.blocks.size(), words = visits * sector_bytes / sizeof(float);
+    if (atomics.visits <= visits && atomics.weight <= static_cast<double>(words) && !atomics.irregular) continue;
     suspects.push_back({finding_in(profile.stack_at(atomics.heaviest), FindingKind::atomic_contention, facts),
                         cure_by({timing::Cause::atomic_contention, atomics.lines}), least_gain_of_atomics});
   }

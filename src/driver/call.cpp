@@ -3,6 +3,7 @@
 #include <exception>
 #include <new>
 
+#include "driver/checks/result_use.hpp"
 #include "model/error.hpp"
 
 namespace bankshot::driver {
@@ -23,6 +24,8 @@ CUresult error_of_exception() {
   try {
     throw;
   } catch (const Failure& failure) {
+    const bool is_abort = failure.error == CUDA_ERROR_ASSERT || failure.error == CUDA_ERROR_LAUNCH_FAILED;
+    if (is_abort && is_compared(HostStack::here())) note_error_read(failure.error);
     return failure.error;
   } catch (const Error& error) {
     refuse(error.what(), error.place());

@@ -11,6 +11,7 @@
 #include "driver/machine_memory.hpp"
 #include "driver/repeats.hpp"
 #include "model/library_paths.hpp"
+#include "report/backlog.hpp"
 #include "report/progress.hpp"
 
 namespace bankshot::driver {
@@ -173,6 +174,7 @@ class KernelJob : public Job {
   [[noreturn]] void end_process(int status) {
     context_.flush_output();
     context_.checks.report_unread_errors();
+    report::declare_backlog(false);  // the record that ends the process says why
     std::fflush(nullptr);
     _exit(status);
   }

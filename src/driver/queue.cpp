@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "driver/call.hpp"
+#include "report/backlog.hpp"
 
 namespace bankshot::driver {
 namespace {
@@ -49,6 +50,8 @@ void Queue::advance() {
     while (!ready_.empty()) start(ready_.extract(ready_.begin()).mapped());
     resume_suspended();
   } while (!ready_.empty());
+  report::declare_backlog(std::ranges::any_of(
+      unfinished_, [](const auto& entry) { return std::holds_alternative<KernelLaunch>(entry.second->work); }));
   if (!suspended_.empty()) keep_going_in_background();
 }
 

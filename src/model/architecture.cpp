@@ -47,8 +47,13 @@ const DeviceProfile* device_meant_by(std::span<const Architecture> architectures
     if (own != devices.end()) return &*own;
   }
   for (const Architecture& architecture : newest_first) {
-    const auto able =
-        std::ranges::find_if(devices, [&](const auto& device) { return architecture.ptx_runs_on(device); });
+    // Code that is older than every known card is a lowest common denominator, and means none in particular.
+    const bool is_old =
+        architecture.capability < std::ranges::min(devices, {}, &DeviceProfile::compute_capability).compute_capability;
+    const auto able = std::ranges::find_if(devices, [&](const auto& device) {
+      return architecture.ptx_runs_on(device) &&
+             (is_old || device.compute_capability / 10 == architecture.capability / 10);
+    });
     if (able != devices.end()) return &*able;
   }
   return nullptr;

@@ -16,6 +16,7 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "report/backlog.hpp"
 #include "report/callers.hpp"
 #include "report/packing.hpp"
 #include "report/wording/numba.hpp"
@@ -28,7 +29,7 @@ namespace {
 // A full disk has no room for an entry that says so, but the file's mode can.
 constexpr mode_t incomplete_mark = S_IXUSR;
 
-enum class Tag : std::uint8_t { options, launch, finding, note, gap, tile_kernel };
+enum class Tag : std::uint8_t { options, launch, finding, note, gap, tile_kernel, backlog };
 
 // An entry is a tag, a 32-bit length and that many bytes. A launch has its `seconds` after the rest of its record.
 struct Entry {
@@ -176,6 +177,14 @@ void declare_tile_kernel(const std::string& symbol) {
   if (const char* path = std::getenv(journal_variable)) append_or_end(path, {Tag::tile_kernel, symbol});
 }
 
+// An entry opens or closes the backlog of the process that it names.
+void declare_backlog(bool has_one) {
+  static pid_t debtor = 0;
+  if (has_one ? debtor == getpid() : debtor == 0 || debtor != getpid()) return;
+  debtor = has_one ? getpid() : 0;
+  if (const char* path = std::getenv(journal_variable)) append_or_end(path, {Tag::backlog, std::to_string(getpid())});
+}
+
 void start_journal(const std::string& path, const RunOptions& options) {
   append(path, {Tag::options, pack(options)}, O_CREAT | O_TRUNC);
 }
@@ -185,7 +194,9 @@ void read_journal(const std::string& path, const JournalVisitor& visitor, HostFr
   std::ifstream journal(path, std::ios::binary);
   if (!journal) throw Error(format("cannot read {}: {}", path, std::strerror(errno)));
   Reader reader(host, annotators);
+  std::set<std::string> backlogs;
   while (auto entry = next_entry(journal)) {
+    if (entry->tag == Tag::backlog && backlogs.erase(entry->bytes) == 0) backlogs.insert(entry->bytes);
     if (entry->tag == Tag::tile_kernel) reader.tile_kernels.insert(entry->bytes);
     if (entry->tag == Tag::options) host.library_roots = unpack<RunOptions>(entry->bytes).library_roots;
     if (entry->tag == Tag::launch && visitor.on_launch) visitor.on_launch(reader.launch_in(std::move(entry->bytes)));
@@ -193,6 +204,8 @@ void read_journal(const std::string& path, const JournalVisitor& visitor, HostFr
     if (entry->tag == Tag::gap && visitor.on_gap) visitor.on_gap(unpack<Gap>(entry->bytes, &host));
     if (entry->tag == Tag::note && visitor.on_note) visitor.on_note(std::move(entry->bytes));
   }
+  if (!backlogs.empty() && visitor.on_gap)
+    visitor.on_gap({GapKind::not_checked, "launches that were still waiting when their process ended"});
   struct stat status{};
   if (visitor.on_finding && stat(path.c_str(), &status) == 0 && (status.st_mode & incomplete_mark) != 0) {
     visitor.on_finding({.kind = FindingKind::unsupported,

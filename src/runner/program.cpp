@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <set>
@@ -17,6 +18,8 @@
 #include "report/progress.hpp"
 #include "report/sources.hpp"
 #include "toolchain/parallel.hpp"
+#include "toolchain/process.hpp"
+#include "toolchain/words.hpp"
 
 namespace bankshot::runner {
 namespace {
@@ -79,6 +82,24 @@ bool is_command(const std::string& word) {
          !toolchain::find_on_path(word).empty();
 }
 
+namespace {
+
+// They are read here, and hidden from nvcc, since they may choose the architecture.
+toolchain::Words with_flags_of_environment(const toolchain::Words& own) {
+  const auto take = [](const char* variable) {
+    toolchain::Words words = toolchain::words_of(toolchain::environment_variable(variable).value_or(""), "\"'");
+    unsetenv(variable);
+    return words;
+  };
+  static const toolchain::Words first = take("NVCC_PREPEND_FLAGS"), last = take("NVCC_APPEND_FLAGS");
+  toolchain::Words all = first;
+  toolchain::extend(all, own);
+  toolchain::extend(all, last);
+  return all;
+}
+
+}  // namespace
+
 Program::Program(ProgramOptions options)
     : options_(std::move(options)), flags_(toolchain::NvccFlags::parse(options_.nvcc_flags)) {
   const std::string& first = options_.inputs.at(0);
@@ -95,6 +116,7 @@ Program::Program(ProgramOptions options)
   const LaunchFilter refuses_a_bad_pattern(options_.run);
   if (!options_.checks.empty()) options_.run.checks = checks_named(options_.checks);
 
+  if (!prebuilt_) flags_ = toolchain::NvccFlags::parse(with_flags_of_environment(options_.nvcc_flags));
   if (!options_.architecture.empty()) flags_.code = {options_.architecture};
   choose_device();
   target_ = toolchain::target_for(flags_.code, device_named(options_.run.device));

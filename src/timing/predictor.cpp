@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <ranges>
 
 #include "analysis/sheet.hpp"
 #include "timing/estimate.hpp"
@@ -63,6 +64,8 @@ bool lost_its_way(const Workload& workload, const lowering::Anchors& anchors) {
 std::string caveat_of(const KernelInfo& kernel, const Workload& workload, const lowering::Anchors& anchors) {
   if (lost_its_way(workload, anchors))
     return "much of its work was not found in the machine code, so it may take longer";
+  if (workload.most_work > 4.0 * std::ranges::max(workload.traced | std::views::transform(&BlockTrace::work)))
+    return "its longest block was not among those followed, and is taken to go at their pace";
   if (!workload.profile.measured) return "the model is not validated on this device";
   if (std::ranges::count(kernel.sites, AccessKind::texture, &Site::kind) != 0)
     return "texture fetches are taken to hit in L1";

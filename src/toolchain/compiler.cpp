@@ -235,8 +235,8 @@ std::string Compiler::recipe_for(const Words& arguments) const {
   for (const std::string& argument : arguments) recipe += argument + '\n';
   for (const auto& [name, value] : environment_) recipe += value + '\n';
   bool may_name_a_file = !flags_.others.empty();
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "C_INCLUDE_PATH",
-                           "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "PTXAS_FLAGS", "CUDAFE_FLAGS"}) {
+  for (const char* name : {"NVCC_CCBIN", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH",
+                           "PTXAS_FLAGS", "CUDAFE_FLAGS"}) {
     const auto value = environment_variable(name);
     may_name_a_file |= value.has_value();
     recipe += value.value_or("") + '\n';

@@ -23,8 +23,6 @@ bool mentions_any(std::string_view text, std::initializer_list<std::string_view>
 Words opaque_flags(const NvccFlags& flags) {
   Words all = flags.others;
   std::erase_if(all, [](const std::string& flag) { return flag.starts_with("-D") || flag.starts_with("-U"); });
-  for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"})
-    if (const auto more = environment_variable(variable)) all.push_back(*more);
   return all;
 }
 
@@ -100,14 +98,19 @@ std::optional<Words> dependencies_of_compiling(const Words& files, const NvccFla
     for (const std::string& folder : split_at(environment_variable(variable).value_or(""), ":"))
       searched.insert(fs::absolute(folder));
 
+  std::vector<fs::path> real_libraries;  // /usr/local/cuda is usually a link
+  for (const fs::path& root : libraries)
+    if (!root.empty()) real_libraries.push_back(fs::weakly_canonical(root));
+
   std::set<std::string> all(named->files.begin(), named->files.end());
   std::set<std::string> headers;  // by the names that they were asked for
   for (const std::string& file : files) {
     const std::optional<std::string> text = read_file(file);
     if (!text) return std::nullopt;
     all.insert(file);
-    const std::string normal = fs::path(file).lexically_normal();
-    const bool is_users = std::ranges::none_of(libraries, [&](const fs::path& root) { return is_below(normal, root); });
+    const std::string real = fs::weakly_canonical(file);
+    const bool is_users =
+        std::ranges::none_of(real_libraries, [&](const fs::path& root) { return is_below(real, root); });
     if (is_users && mentions_any(*text, {".incbin", "#embed", "__DATE__", "__TIME__", "__TIMESTAMP__"}))
       return std::nullopt;
 

@@ -30,6 +30,16 @@ fs::path make_private_folder() {
   return name;
 }
 
+// Where a write to `path` lands, also through a link to a file that is not there yet.
+fs::path destination_of(const fs::path& path) {
+  constexpr int most_links = 40;
+  std::error_code absent;
+  fs::path place = fs::absolute(path, absent);
+  for (int links = 0; links < most_links && fs::is_symlink(place, absent); ++links)
+    place = place.parent_path() / fs::read_symlink(place, absent);
+  return fs::weakly_canonical(place, absent);
+}
+
 }  // namespace
 
 bool is_standard_output(const fs::path& path) {
@@ -65,7 +75,7 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
   }
   if (is_stream(path)) return fill(path);
 
-  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  const fs::path target = destination_of(path);
   const Scratch draft(target.parent_path() / format(".bankshot-{}-{:x}", getpid(), std::random_device()()));
   fill(draft.path());
   if (fs::exists(target)) fs::permissions(draft.path(), fs::status(target).permissions());
@@ -80,14 +90,14 @@ void check_writable(const fs::path& path) {
   if (is_stream(path)) return;
   if (fs::is_directory(path)) cannot_write(path, EISDIR);
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) cannot_write(path);
-  if (access(fs::weakly_canonical(fs::absolute(path)).parent_path().c_str(), W_OK) != 0) cannot_write(path);
+  if (access(destination_of(path).parent_path().c_str(), W_OK) != 0) cannot_write(path);
 }
 
 bool is_same_file(const fs::path& one, const fs::path& other) {
   std::error_code absent;
   if (fs::exists(one, absent) || fs::exists(other, absent)) return fs::equivalent(one, other, absent);
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(one, absent), absent);
-  return !resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(other, absent), absent);
+  const fs::path resolved = destination_of(one);
+  return !resolved.empty() && resolved == destination_of(other);
 }
 
 fs::path full_path(const fs::path& path) {

@@ -22,7 +22,8 @@ std::string target_of(std::string_view line, std::string_view device = "H100") {
 std::string device_of(std::string_view line) {
   std::vector<Architecture> architectures;
   for (const Code& code : flags_in(line).codes()) architectures.push_back(code.output);
-  return device_meant_by(architectures)->name;
+  const DeviceProfile* device = device_meant_by(architectures);
+  return device == nullptr ? "none" : device->name;
 }
 
 TEST(Target, IsWhatTheDriverWouldChoose) {
@@ -43,6 +44,8 @@ TEST(Target, IsWhatTheDriverWouldChoose) {
 TEST(Target, TheDeviceIsTheOneThatWasBuiltFor) {
   EXPECT_EQ(device_of("-arch=sm_89"), "RTX 4090");
   EXPECT_EQ(device_of("-arch=sm_120"), "RTX 5090");
+  EXPECT_EQ(device_of("-arch=sm_87"), "RTX 4090");
+  EXPECT_EQ(device_of("-arch=sm_103"), "none");
   EXPECT_EQ(device_of("-gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=sm_80"), "A100");
   EXPECT_EQ(device_of("-gencode arch=compute_90,code=sm_90 -gencode arch=compute_100,code=sm_100"), "H100");
 }

@@ -6,7 +6,6 @@ namespace bankshot::checks {
 namespace {
 
 constexpr std::size_t most_private_runs = 1 << 14;
-constexpr std::uint64_t all_zones = ~std::uint64_t{0};
 
 }  // namespace
 
@@ -68,7 +67,7 @@ void GlobalHistory::finish() {
 void GlobalHistory::hand_over(Visit& visit, std::uint64_t zones_to_watch) {
   WatchedAllocation& allocation = *visit.allocation;
   const std::scoped_lock lock(allocation.mutex);
-  watch(allocation, bench_.launch.room_for_runs < 0 && !visit.runs.empty() ? all_zones : zones_to_watch);
+  watch(allocation, zones_to_watch);
   visit.writable = allocation.watched;
   std::int64_t bytes = 0;
   for (const ReadRun& run : visit.runs) {
@@ -76,6 +75,8 @@ void GlobalHistory::hand_over(Visit& visit, std::uint64_t zones_to_watch) {
     if (run.pattern != nullptr && !run.pattern->lasting && run.count <= 2) bytes += sizeof(LanePattern);
     if ((zones & visit.writable) != 0) {
       replay(*allocation.shadow, run, true);
+    } else if (bench_.launch.room_for_runs < 0) {
+      allocation.forgotten_zones |= zones;
     } else {
       allocation.listed.push_back(run);
       allocation.listed_zones |= zones;
@@ -90,6 +91,7 @@ void GlobalHistory::watch(WatchedAllocation& allocation, std::uint64_t zones) {
   if ((zones & ~allocation.watched) == 0) return;
   if (!allocation.shadow) allocation.shadow.emplace(allocation.region, &bench_.launch.room_for_shadows);
   allocation.watched |= zones;
+  if ((zones & allocation.forgotten_zones) != 0) bench_.launch.lost_history = true;
   if ((zones & allocation.listed_zones) == 0) return;
   allocation.listed_zones &= ~zones;
   std::erase_if(allocation.listed, [&](const ReadRun& run) {

@@ -43,7 +43,7 @@ struct LaunchState {
   WatchedAllocations allocations;
   std::vector<std::atomic<bool>> agreed_lines;  // by route: threads have stored one value from there
 
-  std::atomic<std::int64_t> room_for_runs = list_bytes;  // then reads go to the shadow, which is only slower
+  std::atomic<std::int64_t> room_for_runs = list_bytes;
   std::atomic<std::int64_t> room_for_crowds = list_bytes;
   ShadowRoom room_for_shadows;
   std::atomic<bool> lost_history = false;

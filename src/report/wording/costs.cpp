@@ -11,9 +11,9 @@ void word(const facts::LocalMemory& facts, Finding& finding) {
   using enum facts::LocalMemory::Cause;
   switch (facts.cause) {
     case indexed_array:
-      finding.message = format("an array of the thread's lives in local memory ({})", traffic);
+      finding.message = format("each thread keeps an array in local memory ({})", traffic);
       finding.cause = format(
-          "registers cannot be indexed at run time, so each thread keeps {} in memory that goes through L1 like global "
+          "registers cannot be indexed at run time, so its {} lie in memory that goes through L1 like global "
           "memory",
           counted(facts.thread_bytes, "byte"));
       finding.advice =
@@ -58,8 +58,9 @@ void word(const facts::SerialisedConstant& facts, Finding& finding) {
 template <>
 void word(const facts::StrayDouble& facts, Finding& finding) {
   finding.message = format("floats are converted to double and back ({:.0f}% of the instructions)", 100 * facts.share);
-  finding.cause = "one double in an expression, such as the literal 0.5 or M_PI, makes all of it double";
-  finding.advice = "write float literals, such as 0.5f, and call float functions; this changes the rounding";
+  finding.cause =
+      "one double in an expression, such as the literal 0.5, M_PI or a double parameter, makes all of it double";
+  finding.advice = "use floats, with literals such as 0.5f, and call float functions; this changes the rounding";
   for (const Stack& other : facts.other_places) finding.related.push_back(related_place(other, "and here"));
 }
 

@@ -114,7 +114,9 @@ void word(const facts::Uncoalesced& facts, Finding& finding) {
     case swapped_indices:
       finding.cause =
           lanes_and_stride(access) + ", which is gridDim.x elements: the thread and block indices are swapped";
-      finding.advice = "index with `blockIdx.x * blockDim.x + threadIdx.x`";
+      finding.advice =
+          "index with `blockIdx.x * blockDim.x + threadIdx.x`; if the kernel means to transpose, pass a tile through "
+          "shared memory";
       break;
     case own_run:
       finding.cause = format("{}: each thread walks its own {} consecutive bytes, {} at a time",

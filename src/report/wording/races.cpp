@@ -18,6 +18,7 @@ struct Explanation {
 // The lines of a race, as seen from that of its finding.
 struct Lines {
   std::string earlier, later, via;
+  SourceLocation seen_from;
 };
 
 std::string who(const Race::Access& access) {
@@ -42,12 +43,15 @@ std::string memory_of(const facts::Buffer& buffer) {
 
 std::string_view fence_for(Reach reach) { return reach <= Reach::block ? "__threadfence_block()" : "__threadfence()"; }
 
+// A barrier belongs in the function where the ways to the two accesses part, and not inside the helpers that it calls.
 std::string place_between(const Race& race, const Lines& lines) {
-  if (lines.earlier == lines.later) return "between the two accesses";
-  if (lead_of(race.earlier.stack) < lead_of(race.later.stack))
-    return format("between {} and {}", lines.earlier, lines.later);
-  if (race.in_next_turn) return format("after {}, before the next turn reaches {}", lines.earlier, lines.later);
-  return format("between {} and {}", lines.later, lines.earlier);
+  const std::vector<SourceLocation> one = user_lines(race.earlier.stack), other = user_lines(race.later.stack);
+  const auto [earlier, later] = std::mismatch(one.rbegin(), one.rend(), other.rbegin(), other.rend());
+  if (earlier == one.rend() || later == other.rend()) return "between the two accesses";
+  const std::string first = line_seen_from(*earlier, lines.seen_from), second = line_seen_from(*later, lines.seen_from);
+  if (*earlier < *later) return format("between {} and {}", first, second);
+  if (race.in_next_turn) return format("after {}, before the next turn reaches {}", first, second);
+  return format("between {} and {}", second, first);
 }
 
 Explanation explain_no_barrier(const Race& race, const Lines& lines) {
@@ -216,7 +220,7 @@ void word(const facts::Race& facts, Finding& finding) {
     const std::vector<SourceLocation> own = user_lines(stack);
     return line_seen_from(one_place && !own.empty() ? own.back() : lead_of(stack), finding.source);
   };
-  const Lines lines{line(facts.earlier.stack), line(facts.later.stack), line(facts.via)};
+  const Lines lines{line(facts.earlier.stack), line(facts.later.stack), line(facts.via), finding.source};
   auto [missing, advice] = explain(facts, lines);
   finding.message = headline(facts, lines);
   finding.advice = std::move(advice);
