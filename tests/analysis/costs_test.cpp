@@ -36,6 +36,7 @@ TEST(Costs, EachCauseIsNamedAtItsLineAndGoneWithItsCure) {
       {"history<false>", "history<true>", FindingKind::local_memory, "history", "an array"},
       {"spills", "", FindingKind::local_memory, "spills", "registers are spilled"},
       {"total<false>", "total<true>", FindingKind::atomic_contention, "total", "33,792 atomics fall on 1 sector"},
+      {"total_by_warps", "", FindingKind::atomic_contention, "by warps", "1 sector"},
       {"decode<false>", "decode<true>", FindingKind::serialised_constant, "decode", "different addresses"},
       {"damp<double>", "damp<float>", FindingKind::fp64, "damp", "converted to double"},
       {"digits<0u>", "digits<3u>", FindingKind::slow_arithmetic, "digits", "integer division"},
@@ -54,6 +55,11 @@ TEST(Costs, EachCauseIsNamedAtItsLineAndGoneWithItsCure) {
     if (pair.cured.empty()) continue;
     EXPECT_THAT(launch_of(outcome, pair.cured).findings, IsEmpty());
   }
+}
+
+TEST(Costs, ARemainderIsNotTakenForAPower) {
+  const auto outcome = end_to_end::run({"--all", "--kernel", "remainders", end_to_end::source_path(program)});
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("remainders"), Not(HasSubstr("`pow`"))));
 }
 
 TEST(Costs, WhatSavesLittleIsFoldedButStillGates) {

@@ -46,6 +46,21 @@ TEST_F(Compiling, ASecondRunDoesNotStartNvcc) {
   EXPECT_EQ(log(), first);
 }
 
+TEST_F(Compiling, TheToolkitsOwnHeadersDoNotPreventCaching) {
+  source = scratch.write("main.cu", "#include <cuda/std/cstdint>\nint main() { return 3; }\n");
+  EXPECT_EQ(status(), 3);
+  const std::string first = log();
+  EXPECT_EQ(status(), 3);
+  EXPECT_EQ(log(), first);
+}
+
+TEST_F(Compiling, FlagsOfTheEnvironmentChooseTheCard) {
+  setting.environment["NVCC_APPEND_FLAGS"] = "-arch=sm_80 -DVALUE=4";
+  const Outcome outcome = run({scratch.write("main.c", "int main(void) { return VALUE; }\n")}, setting);
+  EXPECT_EQ(outcome.status, 4);
+  EXPECT_THAT(outcome.errors, HasSubstr("as A100"));
+}
+
 TEST_F(Compiling, AChangedHeaderOrANewOneInFrontOfItCompilesAgain) {
   EXPECT_EQ(status(), 10);
   const auto time = fs::last_write_time(scratch / "late/value.h");

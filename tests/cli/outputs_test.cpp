@@ -52,6 +52,10 @@ TEST_F(Outputs, ReplaceAnOlderReportOfAnyFormatOrAnEmptyFile) {
   EXPECT_THAT(scratch.read("c"), HasSubstr("<html"));
 }
 
+TEST_F(Outputs, DoNotShareAFileThatIsYetToBeMade) {
+  EXPECT_EQ(shell("ln -s r.json link; bankshot run --json r.json --sarif link true").status, 2);
+}
+
 TEST_F(Outputs, TheBaselineIsNeverReplaced) {
   const std::string baseline = scratch.write("main.json", run({scenarios, "--", "accepted"}).json_text);
   const std::string before = scratch.read("main.json");

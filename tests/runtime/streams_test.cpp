@@ -110,6 +110,10 @@ TEST(Streams, ARaceNamesBothLaunches) {
   EXPECT_EQ(races[0].related.at(0).source.line, end_to_end::line_ending_with(program, "// producer"));
 }
 
+TEST(Streams, LaunchesLeftInAQueueMakeTheRunIncomplete) {
+  EXPECT_THAT(run_case({"abrupt_exit"}).errors, testing::HasSubstr("still waiting when their process ended"));
+}
+
 TEST(Streams, AKernelThatNothingReleasesIsDeadlocked) {
   const auto outcome = run_case({"deadlock"});
   EXPECT_EQ(outcome.findings_of(FindingKind::deadlock).size(), 1) << outcome.errors;

@@ -94,6 +94,14 @@ __global__ void heavy_conflict(float* data) {
   data[32 + thread()] = sum;
 }
 
+__global__ void total_by_warps(const float* data, float* sum) {
+  if (threadIdx.x % 32 == 0) atomicAdd(sum, data[thread()]);  // <- by warps
+}
+
+__global__ void remainders(float* data, float modulus) {
+  for (int turn = 0; turn < 8; ++turn) data[thread()] = fmodf(data[thread()] * 77 + 3, modulus);
+}
+
 // A call between two products makes ptxas wait after each.
 __device__ __noinline__ uint64_t descriptor_of(const void* tile) {
   return __cvta_generic_to_shared(tile) >> 4 | 8ULL << 16 | 16ULL << 32;
@@ -156,6 +164,8 @@ int main() {
   own_record<<<16, block_size>>>(words, data);
   digits<0><<<blocks, block_size>>>(words, 3);
   digits<3><<<blocks, block_size>>>(words, 3);
+  total_by_warps<<<blocks, block_size>>>(data, data + threads);
+  remainders<<<2, block_size>>>(data, 3.3F);
   serialised<<<2, block_size>>>(data, 32);
   fill_rows<36><<<1, block_size>>>(words, words + threads);
   fill_rows<32><<<1, block_size>>>(words, words + threads);

@@ -329,6 +329,12 @@ void host_function() {
   consume<<<1, 32, 0, first>>>(pinned, b);
 }
 
+void abrupt_exit() {
+  await<<<1, 1, 0, first>>>(a, pinned, b);
+  produce<<<1, 32, 0, first>>>(a);
+  std::_Exit(0);
+}
+
 void threads() {
   std::vector<std::thread> all;
   for (int* own : {managed, pinned})
@@ -377,6 +383,7 @@ int main(int argc, char** argv) {
                                                 CASE(flag_to_host),
                                                 CASE(host_function),
                                                 CASE(threads),
+                                                CASE(abrupt_exit),
                                                 {"dependent", [] { launch_dependent(false); }},
                                                 {"read_only", [] { launch_dependent(true); }},
                                                 {"deadlock", [] { await<<<1, 1, 0, first>>>(a, pinned, b); }}};
