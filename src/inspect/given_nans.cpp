@@ -36,7 +36,8 @@ bool locate(facts::GivenNan& facts, const machine::Grid& grid, std::span<const s
                                : facts.element_bytes == 8 ? f64
                                : facts.element_bytes == 4 ? f32
                                                           : bf16;
-      const auto address = is_floating(type) ? first_nan_in(view, type) : std::nullopt;
+      if (!is_floating(type)) continue;
+      const auto address = first_nan_in(view, type);
       const auto allocation = grid.device.memory.find(address.value_or(0));
       if (!allocation) continue;
       facts.buffer = {.name = allocation->name, .bytes = allocation->region.bytes, .made_by = allocation->made_by};
