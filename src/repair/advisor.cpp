@@ -7,6 +7,7 @@
 #include "layout/wording.hpp"
 #include "model/device.hpp"
 #include "model/facts/memory_traffic.hpp"
+#include "model/text.hpp"
 #include "repair/plan.hpp"
 #include "repair/project.hpp"
 #include "repair/shared_names.hpp"
@@ -111,9 +112,11 @@ layout::LineAdvice Advisor::advice_for(const layout::Tile& tile, const SharedUse
   History& history = histories_[{launch.symbol, tile.address}];
   const auto has_won = [&](const Layout& layout) { return std::ranges::count(history.winners, layout) != 0; };
   const bool is_early = history.searches++ < most_searches;
+  std::string obstacle;
   if (code_ && is_early && layout::conflicts_of(tile.patterns) != 0) {
     const std::set<std::string> ran;
     const Plan plan = Planner(launch, code_(), declarations_(), device_, ran).plan_for(tile, use, 1);
+    if (code_().files().size() > 1 && !tile.bulk) obstacle = plan.obstacle;  // the first file is the command line
     for (const Attempt& attempt : plan.attempts) {
       if (!has_won(attempt.proposal.layout)) history.winners.push_back(attempt.proposal.layout);
       return {attempt.tile, attempt.present, attempt.proposal, device_, launch.demand, attempt.instruction};
@@ -123,8 +126,12 @@ layout::LineAdvice Advisor::advice_for(const layout::Tile& tile, const SharedUse
   if (!is_early) std::erase_if(candidates, std::not_fn(has_won));
   const layout::Search found = search(tile, candidates, device_, launch.demand);
   if (found.best() != nullptr && !has_won(found.best()->layout)) history.winners.push_back(found.best()->layout);
-  return {tile, found.present, found.best() != nullptr ? std::optional(*found.best()) : std::nullopt, device_,
-          launch.demand};
+  if (found.best() == nullptr) return {tile, found.present, std::nullopt, device_, launch.demand};
+  const std::string by_hand = obstacle.empty()
+                                  ? ""
+                                  : format("`bankshot fix` has no safe edit ({}), so by hand, and at every use: {}",
+                                           obstacle, instruction_for(found.best()->layout, tile));
+  return {tile, found.present, *found.best(), device_, launch.demand, by_hand};
 }
 
 void add_layout_advice(report::Report& report, runner::Program& program) {

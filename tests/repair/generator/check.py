@@ -29,7 +29,10 @@ def run(bankshot: str, folder: Path, program: str, number: int) -> tuple[dict[st
     for name, launch in zip(names, record["launches"], strict=True):
         conflicts[name] += launch["shared"]["conflicts"]
     for finding in record["findings"]:
-        if finding["kind"] in ("out-of-bounds", "misaligned", "race", "uninitialised") and finding["launch"] is not None:
+        if (
+            finding["kind"] in ("out-of-bounds", "misaligned", "race", "uninitialised")
+            and finding["launch"] is not None
+        ):
             name = names[finding["launch"]]
             printed[name] = f"{printed.get(name)} {finding['kind']}"
     return printed, conflicts
@@ -49,7 +52,9 @@ def check(bankshot: str, kernels: list[Kernel], folder: Path) -> dict[str, str]:
             if not re.fullmatch(r"\w+ 0 [\d.]+", printed.get(kernel.name, "")):
                 raise AssertionError(f"{kernel.name} is faulty before any patch: {printed.get(kernel.name)}")
 
-    fixed = subprocess.run([bankshot, "fix", "--write", "main.cu", "--", "0"], cwd=folder, capture_output=True, text=True, check=False)
+    fixed = subprocess.run(
+        [bankshot, "fix", "--write", "main.cu", "--", "0"], cwd=folder, capture_output=True, text=True, check=False
+    )
     (folder / "fix.log").write_text(fixed.stdout + fixed.stderr)
     if fixed.returncode != 0:
         raise AssertionError(fixed.stderr)

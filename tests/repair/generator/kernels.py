@@ -149,11 +149,21 @@ class Writer:
     def usual_body(self, tile: Tile) -> list[str]:
         return [tile.declaration, self.fill(tile), "__syncthreads();", self.read(tile)]
 
-    def launch(self, instance: str = "", element: str = "", shared: str = "", width: str = "0", host: str = "0") -> str:
+    def launch(
+        self,
+        instance: str = "",
+        element: str = "",
+        shared: str = "",
+        width: str = "0",
+        host: str = "0",
+        threads: str = "",
+    ) -> str:
         element = element or self.element
         zeros = "input == 0" if self.chance.random() < 0.3 else "false"
         first, *others = self.chance.sample((32, 64, 128, 256), 3)
-        threads = self.chance.choice((str(first), f"input == 0 ? {first} : input == 1 ? {others[0]} : {others[1]}"))
+        threads = threads or self.chance.choice(
+            (str(first), f"input == 0 ? {first} : input == 1 ? {others[0]} : {others[1]}")
+        )
         return (
             f'check<{element}>("{self.name}", {zeros}, [&]({element}* in, {element}* out) {{'
             f" {self.name}{instance}<<<1, {threads}{shared and ', ' + shared}>>>(in, out, input, {width});"
@@ -197,12 +207,14 @@ class Writer:
         body = self.usual_body(tile)
         if trap == "element":
             self.above.append(f"#define CELL_{self.name}(array, r, c) array[(r) * {stride} + (c)]")
-            body[-1] = f"for (int i = t; i < {tile.count}; i += threads) out[i] = CELL_{self.name}(tile, i % {rows}, i / {rows});"
+            cell = f"CELL_{self.name}(tile, i % {rows}, i / {rows})"
+            body[-1] = f"for (int i = t; i < {tile.count}; i += threads) out[i] = {cell};"
         self.kernel.source = self.define(self.element, body)
         self.kernel.launch = self.launch(host=host)
 
     def other_width(self) -> str:
-        return f"(input == 0 ? {self.width} : input == 1 ? {self.chance.choice((16, 24, 48))} : {self.chance.choice((5, 31))})"
+        second, third = self.chance.choice((16, 24, 48)), self.chance.choice((5, 31))
+        return f"(input == 0 ? {self.width} : input == 1 ? {second} : {third})"
 
     def run_time_sizes(self) -> None:
         tile = Tile(self.element, str(self.rows), "width", name=f"tile_{self.name}")
@@ -215,6 +227,17 @@ class Writer:
             tile.declaration = f"__shared__ {self.element} {tile.name}[{self.rows} * 64];"
         self.kernel.source = self.define(self.element, self.usual_body(tile))
         self.kernel.launch = self.launch(shared=shared, width=width)
+        if shared and self.chance.random() < 0.3:
+            self.size_by_block(tile)
+
+    def size_by_block(self, tile: Tile) -> None:
+        """Rows are as long as the block is wide."""
+        tile.rows, tile.width = "32", "blockDim.x"
+        threads = "(input == 0 ? 32 : input == 1 ? 16 : 64)"
+        read = f"for (int i = t; i < {tile.count}; i += threads) out[i] = {tile.at('i % 32', 'i / 32')};"
+        body = [tile.declaration, self.fill(tile, ("split",)), "__syncthreads();", read]
+        self.kernel.source = self.define(self.element, body)
+        self.kernel.launch = self.launch(shared=f"32 * {threads} * sizeof({self.element})", threads=threads)
 
     def carved_memory(self) -> None:
         is_fixed, pool = self.chance.random() < 0.5, f"pool_{self.name}"
@@ -239,7 +262,9 @@ class Writer:
         if self.chance.random() < 0.4:
             body.append(f"if (input != 0) out[5000 + t] = {through_pool};")
         self.kernel.source = self.define(self.element, body)
-        self.kernel.launch = self.launch(shared=f"({self.rows} * {width} + {extra}) * sizeof({self.element})", width=width)
+        self.kernel.launch = self.launch(
+            shared=f"({self.rows} * {width} + {extra}) * sizeof({self.element})", width=width
+        )
 
     def unrun_branches(self) -> None:
         tile = self.plain_tile()
@@ -253,7 +278,12 @@ class Writer:
         self.kernel.launch = self.launch()
         if trap == "kernel":
             tile = self.static_tile(self.element, "R", "W")
-            body = [tile.declaration, self.fill(tile, ("split", "nested", "linear")), "__syncthreads();", self.read(tile)]
+            body = [
+                tile.declaration,
+                self.fill(tile, ("split", "nested", "linear")),
+                "__syncthreads();",
+                self.read(tile),
+            ]
             self.kernel.header = self.define(self.element, body, "template <int R, int W> ")
             self.kernel.launch = self.launch(f"<{self.rows}, {self.width}>")
             self.kernel.other_launch = self.launch("<{}, {}>".format(*self.other_shapes()[0]))
@@ -271,8 +301,11 @@ class Writer:
                 f"  return cells[r * {self.width} + c];\n}}\n"
             )
             tile = self.static_tile(self.element, str(self.rows), str(self.width), True)
-            read = f"for (int i = t; i < {tile.count}; i += threads) out[i] = {helper}(tile, i % {self.rows}, i / {self.rows});"
-            self.kernel.source = self.define(self.element, [tile.declaration, self.fill(tile), "__syncthreads();", read])
+            cell = f"{helper}(tile, i % {self.rows}, i / {self.rows})"
+            read = f"for (int i = t; i < {tile.count}; i += threads) out[i] = {cell};"
+            self.kernel.source = self.define(
+                self.element, [tile.declaration, self.fill(tile), "__syncthreads();", read]
+            )
             self.above.clear()
             self.kernel.other_source = self.define(self.element, [f"out[t] = {helper}(in, t % 8, t % 5);"])
             self.kernel.other_launch = self.launch()
