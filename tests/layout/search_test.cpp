@@ -1,4 +1,5 @@
 #include "layout/search.hpp"
+#include "layout/line_advice.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -27,7 +28,8 @@ Tile sketched(const std::string& type, const std::string& shape, const std::vect
 // For the last access.
 std::string advice(const Tile& tile, const BlockDemand& demand = roomy) {
   const Search found = search(tile, candidates_for(tile), h100(), demand);
-  return advice_for(tile.patterns.back().source, tile, found, h100(), demand);
+  const std::optional<Proposal> best = found.best() != nullptr ? std::optional(*found.best()) : std::nullopt;
+  return LineAdvice(tile, found.present, best, h100(), demand).on(tile.patterns.back().source);
 }
 
 Tile transposed(const std::string& type) { return sketched(type, "32x32", {"store [i][lane]", "[lane][i]"}); }
