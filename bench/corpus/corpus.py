@@ -72,7 +72,8 @@ def join(measured: Path, predicted: Path) -> list[Launch]:
         return {(row[0], row[1]): row for row in csv.reader(path.read_text().splitlines(), delimiter="\t")}
 
     truth = read(measured)
-    launches = (Launch(row[0], int(row[2]), float(truth[key][4]), float(row[4])) for key, row in read(predicted).items())
+    rows = read(predicted).items()
+    launches = (Launch(row[0], int(row[2]), float(truth[key][4]), float(row[4])) for key, row in rows)
     return [launch for launch in launches if SHORTEST <= launch.measured <= LONGEST]
 
 
@@ -116,7 +117,8 @@ def plot(launches: list[Launch]) -> str:
     parts.append('<text transform="translate(20 205) rotate(-90)" text-anchor="middle">predicted, µs</text>')
     for row, (family, colour) in enumerate(zip(families, itertools.cycle(colours))):
         parts.append(f'<g fill="{colour}" fill-opacity="0.8"><circle cx="465" cy="{40 + 20 * row}" r="4"/>')
-        parts += [f'<circle cx="{x(one.measured)}" cy="{y(one.predicted)}" r="3.5"/>' for one in launches if one.family == family]
+        own = (one for one in launches if one.family == family)
+        parts += [f'<circle cx="{x(one.measured)}" cy="{y(one.predicted)}" r="3.5"/>' for one in own]
         parts.append(f'</g><text x="475" y="{44 + 20 * row}">{family}</text>')
     return "\n".join([*parts, "</svg>\n"])
 

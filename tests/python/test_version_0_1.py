@@ -26,7 +26,7 @@ def command(line, folder=ROOT):
         ("run examples/transpose.cu", 0, "declare `tile[32][33]`"),
         ("run --all --lines --cache-model --threads 1 --timeout 60 examples/transpose.cu -- 256", 0, "exact"),
         ("run --kernel ^tiled --launches 1 --sample 4 examples/transpose.cu -- 256", 1, "~63,488"),
-        ("run --device H100 --arch sm_90a --fail-on bank-conflict,uncoalesced examples/transpose.cu -- 256", 1, "matches"),
+        ("run --device H100 --arch sm_90a --fail-on bank-conflict,uncoalesced examples/transpose.cu", 1, "matches"),
         ("explain examples/transpose.cu:26 -- 256", 0, "bank"),
         ("layout float 32x32 'store [i][lane]' '[lane][i]'", 0, "33"),
         ("layout half '(_128,_8):(_1,_128)' ldmatrix.x4.trans", 0, "Swizzle"),

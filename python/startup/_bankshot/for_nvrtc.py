@@ -41,7 +41,7 @@ def adapt_bindings(nvrtc: Any) -> None:
             return get_ptx(prog, ptx)
         # NVIDIA's examples have it written into a bytes object.
         ctypes.memmove(
-            ptx if isinstance(ptx, bytes) else (ctypes.c_char * len(ptx)).from_buffer(ptx),
+            ctypes.c_char_p(ptx) if isinstance(ptx, bytes) else (ctypes.c_char * len(ptx)).from_buffer(ptx),
             product,
             min(len(ptx), len(product)),
         )

@@ -24,8 +24,8 @@ _BOOKKEEPING = {
 _COMPOSITES = {"copy_", "convolution", "_convolution", "convolution_backward"}
 _PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "convolution"}
 
-_libraries = []  # a registration lasts as long as its library
-_captured = []  # and a graph calls these for as long as it lives
+_libraries: list[object] = []  # a registration lasts as long as its library
+_captured: list[stand_in.Computation] = []  # and a graph calls these for as long as it lives
 
 
 @contextlib.contextmanager

@@ -19,7 +19,7 @@ _CUDA_SUFFIXES = (".cu", ".cuh")
 
 def _users_files() -> Iterator[str]:
     """Those of the calls that led here, innermost first, then the other modules, then the CUDA files beside them."""
-    names = []
+    names: list[object] = []
     frame = sys._getframe()
     while frame.f_back:
         frame = frame.f_back
@@ -38,7 +38,8 @@ def _users_files() -> Iterator[str]:
 def _match(source: list[str], file: str) -> tuple[int, dict[int, int]]:
     """How many characters are alike, and the file's line for each line of the source that has one."""
     lines = [line.strip() for line in linecache.getlines(file)]
-    alike, numbers = 0, {}
+    alike = 0
+    numbers: dict[int, int] = {}
     for kind, first, end, start, stop in difflib.SequenceMatcher(None, source, lines, autojunk=False).get_opcodes():
         if kind == "equal":
             alike += sum(map(len, source[first:end]))

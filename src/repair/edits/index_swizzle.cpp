@@ -169,8 +169,8 @@ class IndexSwizzler {
     if (counter.empty() || !offset.is_counter() || !index.is_pure()) return {};
     const bool is_short = offset.high < vector;
     draft_.rely_on(sum_of(base).factor_needs | (is_short || offset.subtracts ? offset.bounds_need : 0));
-    const Snippet sum =
-        counter.size() == 1 && !counter.front().is_negative ? index.spell_factor(counter.front().place) : "(" + index.spell_sum(counter) + ")";
+    const Snippet sum = counter.size() == 1 && !counter.front().is_negative ? index.spell_factor(counter.front().place)
+                                                                            : "(" + index.spell_sum(counter) + ")";
     const Snippet whole = sum + format(" / {0} * {0}", vector);
     const Snippet first = base.size() == 1 && !is_short && !base.front().is_negative
                               ? index.spell_factor(base.front().place)

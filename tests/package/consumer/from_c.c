@@ -14,8 +14,16 @@ int main(void) {
   cudaMemcpy(memory, a, sizeof a, cudaMemcpyHostToDevice);
 
   const bankshot_matrix in = {memory, 2, 0, BANKSHOT_ROW_MAJOR}, out = {memory + 4, 2, 0, BANKSHOT_ROW_MAJOR};
-  const bankshot_gemm_args square = {
-      .struct_size = FIRST_STRUCT_SIZE, .dtype = BANKSHOT_F32, .m = 2, .n = 2, .k = 2, .batch = 1, .a = in, .b = in, .d = out, .alpha = 1};
+  const bankshot_gemm_args square = {.struct_size = FIRST_STRUCT_SIZE,
+                                     .dtype = BANKSHOT_F32,
+                                     .m = 2,
+                                     .n = 2,
+                                     .k = 2,
+                                     .batch = 1,
+                                     .a = in,
+                                     .b = in,
+                                     .d = out,
+                                     .alpha = 1};
   const bankshot_status status = bankshot_gemm(&square, NULL);
   if (status != BANKSHOT_OK) puts(bankshot_status_message(status));
   return status == BANKSHOT_OK && cudaDeviceSynchronize() == cudaSuccess && memory[7] == 22 ? 0 : 1;
