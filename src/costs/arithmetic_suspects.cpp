@@ -41,7 +41,7 @@ std::optional<Operation> division_in(const ptx::Statement& statement) {
 }
 
 // The math library leaves no name in the PTX. pow is known by its test for an odd exponent, which stands at the same
-// place of the source as its exponential or, for doubles, as the call that does the rest.
+// place of the source as the rounding in its exponential or, for doubles, as the call that does the rest.
 std::map<int, int> lines_of_pow(const lowering::KernelCode& code) {
   std::map<int, int> lines;  // each with the line of that test
   for (const auto& [syntax, body] : code.functions) {
@@ -56,7 +56,7 @@ std::map<int, int> lines_of_pow(const lowering::KernelCode& code) {
         return statement->opcode == "cvt.rzi.f32.f32" || statement->opcode == "cvt.rzi.f64.f64";
       });
       const bool has_exponential = std::ranges::any_of(statements, [](const ptx::Statement* statement) {
-        return statement->opcode == "ex2.approx.ftz.f32" ||
+        return statement->opcode == "cvt.rni.f32.f32" ||
                std::ranges::count(statement->operands, "__internal_accurate_pow", &ptx::Operand::name) != 0;
       });
       if (test == statements.end() || !has_exponential) continue;

@@ -46,8 +46,9 @@ void find_serialised_wgmma(const Profile& profile, std::vector<Suspect>& suspect
     has_calls |= statement.mnemonic() == "call";
     if (statement.opcode.starts_with("wgmma.mma_async")) {
       overlaps |= std::exchange(in_flight, true);
-      if (const auto ran = profile.lines().find(statement.line); ran != profile.lines().end())
-        products.add(statement.line, ran->second.instructions);
+      // ptxas often gives a product the line of a neighbour, and then the first stands for them all.
+      const auto ran = profile.lines().find(statement.line);
+      products.add(statement.line, ran != profile.lines().end() ? ran->second.instructions : 1);
     }
     if (!statement.opcode.starts_with("wgmma.wait_group")) continue;
     overlaps |= statement.operands.front().literal.bits != 0;

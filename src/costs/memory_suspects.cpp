@@ -18,6 +18,7 @@ using ActionKind = timing::Action::Kind;
 constexpr double least_local_share = 0.02;
 constexpr double least_gain_of_atomics = 0.15;
 constexpr double least_atomics_on_a_sector = 64;
+constexpr double least_by_one_lane_of_each_warp = 2048;  // a usual compromise, until the grid is large
 constexpr double least_constant_addresses = 2;
 
 // nvcc copies a parameter by storing to local memory what ld.param gave.
@@ -101,7 +102,9 @@ void find_contended_atomics(const Profile& profile, std::vector<Suspect>& suspec
   for (const auto& [route, atomics] : routes) {
     facts::AtomicContention facts{.atomics = profile.in_grid(atomics.weight)};
     for (const auto& [tag, sectors] : atomics.sectors) facts.sectors += std::popcount(sectors);
-    if (static_cast<double>(facts.atomics) < least_atomics_on_a_sector * static_cast<double>(facts.sectors)) continue;
+    const bool by_one_lane = atomics.weight <= static_cast<double>(atomics.visits) && facts.sectors == 1;
+    const double least = by_one_lane ? least_by_one_lane_of_each_warp : least_atomics_on_a_sector;
+    if (static_cast<double>(facts.atomics) < least * static_cast<double>(facts.sectors)) continue;
     // A block that adds to each word once, and comes to each sector once, has been reduced already, which is the cure.
     const std::uint64_t visits = facts.sectors * atomics.blocks.size(), words = visits * sector_bytes / sizeof(float);
     if (atomics.visits <= visits && atomics.weight <= static_cast<double>(words) && !atomics.irregular) continue;

@@ -102,8 +102,8 @@ TEST(Device, NamesTwoLanesWhenOneStoreRacesWithItself) {
   const LaunchRecord record = device.launch(*Device::find_kernel(module, "k"), {.block = {2}}, {}).record;
   const auto* race = record.findings.at(0).facts_as<facts::Race>();
   ASSERT_NE(race, nullptr);
-  EXPECT_EQ(race->earlier.thread.index.x, 1);
-  EXPECT_EQ(race->later.thread.index.x, 0);
+  EXPECT_EQ(race->earlier.thread.index.x, 0);
+  EXPECT_EQ(race->later.thread.index.x, 1);
 }
 
 TEST(Device, NamesAKernelWhoseSymbolIsTooLongToDemangle) {

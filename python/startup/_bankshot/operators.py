@@ -25,7 +25,7 @@ _COMPOSITES = {"copy_", "convolution", "_convolution", "convolution_backward"}
 _PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "convolution"}
 
 _libraries: list[object] = []  # a registration lasts as long as its library
-_captured: list[stand_in.Computation] = []  # and a graph calls these for as long as it lives
+_captured: list[Any] = []  # and a graph calls these for as long as it lives
 
 
 @contextlib.contextmanager

@@ -95,7 +95,7 @@ __global__ void heavy_conflict(float* data) {
 }
 
 __global__ void total_by_warps(const float* data, float* sum) {
-  if (threadIdx.x % 32 == 0) atomicAdd(sum, data[thread()]);  // <- by warps
+  if (threadIdx.x % 32 == 0) atomicAdd(sum, data[threadIdx.x]);  // <- by warps
 }
 
 __global__ void remainders(float* data, float modulus) {
@@ -164,7 +164,7 @@ int main() {
   own_record<<<16, block_size>>>(words, data);
   digits<0><<<blocks, block_size>>>(words, 3);
   digits<3><<<blocks, block_size>>>(words, 3);
-  total_by_warps<<<blocks, block_size>>>(data, data + threads);
+  total_by_warps<<<4 * blocks, block_size>>>(data, data + threads);
   remainders<<<2, block_size>>>(data, 3.3F);
   serialised<<<2, block_size>>>(data, 32);
   fill_rows<36><<<1, block_size>>>(words, words + threads);

@@ -134,6 +134,7 @@ int main() {
   cudaMalloc(&in, elements * sizeof(float));
   cudaMalloc(&out, elements * sizeof(float));
   cudaMemset(in, 0, elements * sizeof(float));
+  cudaMemset(out, 0, elements * sizeof(float));
 
   clean_stencil<<<16, 256>>>(in, out, 4000);
   clean_bounds_check<<<dim3(2, 2), dim3(16, 16)>>>(in, out, 24);
