@@ -46,7 +46,7 @@ Range product(const Range& a, const Range& b) {
 }
 
 Range quotient(const Range& a, const Range& b) {
-  if (a.low < 0 || b.low < 0) return {};
+  if (a.low < 0 || b.low < 0 || b.high == 0) return {};
   const Number least = std::max<Number>(b.low, 1);
   const bool divides = b.value() && a.is_multiple_of(least);
   return {a.low / std::max<Number>(b.high, 1), a.high == endless ? endless : a.high / least,
@@ -54,6 +54,7 @@ Range quotient(const Range& a, const Range& b) {
 }
 
 Range remainder(const Range& a, const Range& b) {
+  if (b.value() == 0) return {};
   if (b.low < 0 || b.high == endless) return a.low < 0 ? Range{} : Range{0, a.high};
   if (a.low < 0) return {1 - b.high, b.high - 1};
   return {0, std::min(a.high, b.high - 1), std::gcd(a.factor, b.factor)};

@@ -27,8 +27,9 @@ const std::vector<HandOver> hand_overs = {
     {32, "GLOBAL(B); TILE[T] = v; <<__syncwarp();>> v += TILE[P]; <<__syncwarp();>> TILE[T] = v;"},
     {128, "SHARED; TILE[T] = v; <<__syncthreads();>> v += TILE[P]; <<__syncthreads();>> TILE[T] = v; FLUSH;"},
     {64, "SHARED; TILE[T] = v; <<PTX(\"bar.sync %0, 64;\", \"r\"(1 + T / 64));>> v += TILE[P];"},
+    // Its first barrier stays: an arrival that beats the initialisation faults, and no later kernel would run.
     {128,
-     "SHARED; MBARRIER(4); <<__syncthreads();>> TILE[T] = v; <<__syncwarp();>> if (T % 32 == 0) ARRIVE; <<WAIT;>> "
+     "SHARED; MBARRIER(4); __syncthreads(); TILE[T] = v; <<__syncwarp();>> if (T % 32 == 0) ARRIVE; <<WAIT;>> "
      "v += TILE[P];"},
     {128,
      "__shared__ int TILE[128]; PTX(\"cp.async.ca.shared.global [%0], [%1], 4;\", \"r\"(AT(TILE + T)), \"l\"(in + T)); "
@@ -111,7 +112,7 @@ std::string make_program(unsigned seed, int pairs) {
 void check_program(unsigned seed, int pairs) {
   const end_to_end::Scratch scratch;
   const std::string source = make_program(seed, pairs);
-  const auto outcome = end_to_end::run({"--checks", "race", scratch.write("seeded.cu", source)});
+  const auto outcome = end_to_end::run({"--all", "--checks", "race", scratch.write("seeded.cu", source)});
   ASSERT_EQ(outcome.output, "cudaSuccess\n") << outcome.errors;
   ASSERT_EQ(outcome.launches.size(), 2 * pairs);
   for (const LaunchRecord& launch : outcome.launches) {

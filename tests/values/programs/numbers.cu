@@ -27,8 +27,9 @@ __global__ void half_sum(Buffers b) {
 }
 
 __global__ void narrowed(Buffers b) {
-  reinterpret_cast<half*>(b.out)[T] = __float2half(b.zeros[T] + 1e5F);
-}  // narrowed
+  half* out = reinterpret_cast<half*>(b.out);
+  out[T] = __float2half(b.zeros[T] + 1e5F);  // narrowed
+}
 
 __global__ void through_shared(Buffers b) {
   __shared__ double roots[64];
