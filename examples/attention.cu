@@ -21,7 +21,7 @@ __device__ int plain(int row, int chunk) { return row * dim + chunk * 8; }
 template <bool Transposed>
 __device__ void ldmatrix(uint32_t (&to)[4], const half* row) {
   const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(row));
-  if (Transposed)
+  if (Transposed)  // NOLINT(bugprone-branch-clone): the instructions differ
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
                  : "r"(address));

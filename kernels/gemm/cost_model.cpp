@@ -140,7 +140,8 @@ class Estimate {
   double portable() const {
     const Family family = config_.family;
     const double dram = dram_per_step();
-    if (family == Family::tiny) return terms_.tiny_per_step * schedule_.steps * (schedule_.items / device_.sms + 8);
+    const auto items_of_each = schedule_.items / device_.sms;
+    if (family == Family::tiny) return terms_.tiny_per_step * schedule_.steps * (items_of_each + 8);
     double per_kilomac = terms_.mma_per_kilomac, latency = 0;
     if (family == Family::ffma)
       per_kilomac = terms_.ffma_per_kilomac, latency = terms_.ffma_latency_per_k * config_.tile_k;

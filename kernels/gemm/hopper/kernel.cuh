@@ -48,7 +48,7 @@ struct Policies {
 
 // Ends the set-up: after this, the barriers of the whole cluster are ready. The next launch may then start its own.
 template <class Kernel>
-BANKSHOT_DEVICE void meet(const Params& params, const Place& place) {
+BANKSHOT_DEVICE void meet(const Place& place) {
   named_barrier_sync(0, Kernel::threads);
   if (place.cluster_blocks > 1) cluster_sync_relaxed();
   let_next_kernel_start();
@@ -62,7 +62,7 @@ BANKSHOT_DEVICE void produce(const Params& params, const Place& place, typename 
   Work work = scheduler.next();
   producer.aim(work);
   producer.prefetch();
-  meet<Kernel>(params, place);
+  meet<Kernel>(place);
 
   // 2. The launch before may still be writing the operand, unless the caller has said that it is constant.
   if (!params.sources[is_b].constant) wait_for_previous_kernel();
@@ -150,13 +150,13 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
     if (warp == 0) ring.init(producer_warps, Kernel::consumer_warps * place.cluster_blocks);
     if (warp == 1 && params.chores.store_by_tma && elect_one()) tma_prefetch_map(params.d_maps[0]);
     if (warp == 2 && params.chores.sections_end > 0 && elect_one()) tma_prefetch_map(params.d_maps[1]);
-    meet<Kernel>(params, place);
+    meet<Kernel>(place);
     if constexpr (Kernel::trades_registers) grow_registers<Kernel::consumer_registers>();
     consume<Kernel>(params, place, ring, shared, warp);
   } else {
     if constexpr (Kernel::trades_registers) shrink_registers<Kernel::producer_registers>();
     const int job = warp - Kernel::consumer_warps;
-    job < producer_warps ? produce<Kernel>(params, place, ring, job == 1) : meet<Kernel>(params, place);
+    job < producer_warps ? produce<Kernel>(params, place, ring, job == 1) : meet<Kernel>(place);
   }
 }
 

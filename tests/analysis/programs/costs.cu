@@ -116,11 +116,11 @@ __global__ void serialised(float* data, int steps) {
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
   for (int step = 0; step < steps; ++step) {
     const uint64_t operand = descriptor_of(tile);
-    asm volatile(  // <- serialised
+    asm volatile(
         "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4, %4, 1, 1, 1, 0, 0;"
         "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;"
         : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "l"(operand));
+        : "l"(operand));  // <- serialised
   }
   asm volatile("wgmma.wait_group.sync.aligned 0;" : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3]));
   data[thread()] = sums[0] + sums[1] + sums[2] + sums[3];
