@@ -79,6 +79,7 @@ std::string TraceText::threads_of(const Subscripts& threads) const {
     for (int axis = 0; axis < 3; ++axis) axes[axis].insert(block.index_of(thread)[axis]);
   if (axes[0].size() * axes[1].size() * axes[2].size() != threads.size()) return counted(threads.size(), "thread");
   std::vector<std::string> lists;
+  lists.reserve(3);
   for (int axis = 0; axis < (block.z > 1 ? 3 : 2); ++axis)
     lists.push_back(format("{}={}", "xyz"[axis], index_list(Subscripts(axes[axis].begin(), axes[axis].end()))));
   return format("{} {}", noun, joined(lists, " "));

@@ -30,6 +30,7 @@ std::string listed(const std::vector<std::string>& items) {
 
 std::string operation_of(const Node& node, const Graph& graph) {
   std::vector<std::string> values;
+  values.reserve(node.children);
   for (std::uint32_t index = 0; index < node.children; ++index)
     values.push_back(text_of(graph.nodes[graph.child(node, index)].value.value_or(NAN)));
   static const std::map<Kind, std::string_view> words{
@@ -112,6 +113,7 @@ std::string Tracer::summary_of(NodeId root, const std::optional<std::string>& fo
     return format("is {}{}", !is_copy ? "" : &bare == &graph_.nodes[root] ? "a copy of " : "converted from ", *formula);
   }
   std::vector<std::string> inputs;
+  inputs.reserve(graph_.inputs.size());
   for (auto& [array, bytes] : graph_.inputs) inputs.push_back(arrays_.views[array].set_of(bytes.ranges()));
   return inputs.empty() ? "is made from no element of any array" : "is made from " + listed(inputs);
 }

@@ -105,7 +105,8 @@ Words Step::flags() const {
                         "--pre-include"}))
       value = (folder / value).lexically_normal();
     if (name == "-dc" || name == "--device-c") name = "-rdc=true";
-    all.push_back(name + (value.empty() || is_among(name, {"-I", "-L", "-D", "-U", "-l"}) ? "" : "=") + value);
+    all.push_back(
+        format("{}{}{}", name, value.empty() || is_among(name, {"-I", "-L", "-D", "-U", "-l"}) ? "" : "=", value));
   }
   return all;
 }

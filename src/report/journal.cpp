@@ -73,7 +73,8 @@ class Reader {
     bytes.resize(record_size);
     auto known = recent_.find(bytes);
     if (known == recent_.end()) {
-      if ((recent_bytes_ += bytes.size()) > most_recent_bytes) recent_.clear(), recent_bytes_ = bytes.size();
+      if (recent_bytes_ > most_recent_bytes) recent_.clear(), recent_bytes_ = 0;
+      recent_bytes_ += bytes.size();
       known = recent_.emplace(bytes, finished(unpack<LaunchRecord>(bytes, &host_))).first;
     }
     LaunchRecord launch = known->second;

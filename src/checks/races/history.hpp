@@ -65,7 +65,8 @@ class Witnesses {
     std::ranges::sort(stamps, std::greater{}, [&](Stamp one) { return std::pair(warp_of(one), one); });
     stamps.erase(std::ranges::unique(stamps, {}, warp_of).begin(), stamps.end());
     const std::size_t room = stamps.capacity(), wanted = std::max<std::size_t>(4, 2 * stamps.size());
-    if (wanted > room && (launch.room_for_crowds -= static_cast<std::int64_t>((wanted - room) * sizeof(Stamp))) < 0) {
+    const auto growth = static_cast<std::int64_t>(wanted > room ? (wanted - room) * sizeof(Stamp) : 0);
+    if (growth != 0 && launch.room_for_crowds.fetch_sub(growth) < growth) {
       launch.lost_history = true;
       stamps.clear();
       return;

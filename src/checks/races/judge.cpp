@@ -91,12 +91,13 @@ void Judge::weigh_unordered(Race race, const Deed& deed, bool agreed) {
 
   const Party& reader = reader_of(race);
   if (order_.is_glimpsed(deed, race.later.warp, lane_bit(race.later.lane))) {
-    if (!reads_through_l1(later)) return;
+    // This lesser fault has a mark of its own, so that it does not hide a thread that never saw the flag.
+    if (!reads_through_l1(later) || known == ~pair) return;
     if (later.read_only)
       race.cause = Cause::read_only_path;
     else
       blame_reader(race);
-    known = pair;
+    known = ~pair;
     return add(race);
   }
   if (seeds_swap(race))

@@ -22,7 +22,7 @@ inline constexpr int lane_field_bits = 11;
 inline constexpr int most_mbarriers = 1 << 10;
 
 constexpr Stamp lane_field(int first, int last) { return static_cast<Stamp>(first << 6 | last << 1); }
-constexpr Stamp mbarrier_field(int number) { return static_cast<Stamp>(number << 1); }
+constexpr Stamp mbarrier_field(int number) { return static_cast<Stamp>(number) << 1; }
 constexpr int first_lane_of(Stamp stamp) { return static_cast<int>(stamp >> 6 & 31); }
 constexpr int last_lane_of(Stamp stamp) { return static_cast<int>(stamp >> 1 & 31); }
 constexpr int mbarrier_of(Stamp stamp) { return static_cast<int>(stamp >> 1 & (most_mbarriers - 1)); }

@@ -83,7 +83,7 @@ void StreamRaces::check_early_accesses(const Task& task, const facts::Deed& deed
       // CUB's merge sort counts on a launch that never triggers having written everything by the time that it ends.
       if (!past.late && is_in_cub_kernel(touch.site->stack) && is_in_cub_kernel(past.site->stack))
         finding.severity = Severity::warning;
-      reporter_.add(std::move(finding));
+      reporter_.add(finding);
     });
   }
 }
