@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "model/text.hpp"
 #include "toolchain/compiler.hpp"
 
 namespace bankshot::project {

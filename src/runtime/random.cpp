@@ -99,6 +99,7 @@ BANKSHOT_EXPORT int curandGeneratePoisson(Handle handle, unsigned* output, std::
   return generate(__func__, handle, output, count, std::poisson_distribution<unsigned>(mean));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `Real` is a type
 #define REAL_DISTRIBUTIONS(suffix, Real)                                                                         \
   BANKSHOT_EXPORT int curandGenerateUniform##suffix(Handle handle, Real* output, std::size_t count) {            \
     return generate(__func__, handle, output, count, uniform);                                                   \
@@ -111,8 +112,9 @@ BANKSHOT_EXPORT int curandGeneratePoisson(Handle handle, unsigned* output, std::
                                                       Real deviation) {                                          \
     return generate(__func__, handle, output, count, std::lognormal_distribution<double>(mean, deviation));      \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
-REAL_DISTRIBUTIONS(, float)         // NOLINT(bugprone-macro-parentheses)
-REAL_DISTRIBUTIONS(Double, double)  // NOLINT(bugprone-macro-parentheses)
+REAL_DISTRIBUTIONS(, float)
+REAL_DISTRIBUTIONS(Double, double)
 
 }  // namespace bankshot::runtime

@@ -15,7 +15,8 @@ class Descriptor {
   template <typename Value>
   Value get(int attribute, Value otherwise = {}) const {
     if (const auto found = attributes.find(attribute); found != attributes.end())
-      std::memcpy(&otherwise, found->second.data(), std::min(sizeof otherwise, found->second.size()));
+      std::memcpy(static_cast<void*>(&otherwise), found->second.data(),
+                  std::min(sizeof otherwise, found->second.size()));
     return otherwise;
   }
 

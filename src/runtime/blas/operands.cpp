@@ -41,12 +41,12 @@ void submit_operator(Context& context, cudaStream_t stream, std::string_view nam
   context.submit(stream, HostOperator{std::string(name), std::move(run), HostStack::here()});
 }
 
-const Matrix& read(Operands& operands, std::string_view what, const Matrix& matrix) {
+Matrix read(Operands& operands, std::string_view what, const Matrix& matrix) {
   operands.read(what, bytes_of(matrix));
   return matrix;
 }
 
-const Matrix& write(Operands& operands, std::string_view what, const Matrix& matrix) {
+Matrix write(Operands& operands, std::string_view what, const Matrix& matrix) {
   operands.write(what, bytes_of(matrix));
   return matrix;
 }

@@ -14,8 +14,8 @@ namespace bankshot::runtime::blas {
 void submit_operator(Context& context, cudaStream_t stream, std::string_view name, std::function<void(Operands&)> run);
 
 // These declare a matrix, and return it.
-const Matrix& read(Operands& operands, std::string_view what, const Matrix& matrix);
-const Matrix& write(Operands& operands, std::string_view what, const Matrix& matrix);
+Matrix read(Operands& operands, std::string_view what, const Matrix& matrix);
+Matrix write(Operands& operands, std::string_view what, const Matrix& matrix);
 
 // Declares what the product uses, and computes it.
 void run(Operands& operands, const Gemm& gemm);

@@ -57,7 +57,7 @@ Matrix matrix_of(Operands& operands, const Product& product, const Operand& oper
   const void* data = static_cast<const std::byte*>(operand.data) + batch * operand.batch_step * size;
   if (product.listed) {
     const auto* pointer = static_cast<const void* const*>(operand.data) + batch;
-    operands.read("pointers", {pointer, sizeof(void*)});
+    operands.read("pointers", {static_cast<const void*>(pointer), sizeof(void*)});
     data = *pointer;
   }
   auto* first = const_cast<void*>(data);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "runtime/libcuda/call.hpp"
@@ -22,7 +23,10 @@ CUresult allocate(Pointer* result, size_t bytes, MemoryKind kind, std::string_vi
 // The program's own memory has no allocation, and gets zeros.
 void describe(Context& context, const std::optional<machine::Allocation>& allocation, CUdeviceptr address,
               CUpointer_attribute attribute, void* answer) {
-  const auto give = [&](auto value) { std::memcpy(&pointee(static_cast<std::byte*>(answer)), &value, sizeof value); };
+  const auto give = [&](auto value) {
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    std::memcpy(&pointee(static_cast<std::byte*>(answer)), bytes.data(), bytes.size());
+  };
   const bool known = allocation.has_value();
   const bool managed = known && context.allocations.is_managed(*allocation);
   const bool shared = known && context.allocations.is_shared_with_host(*allocation);

@@ -14,6 +14,7 @@ namespace {
 template <typename... Parameters>
 CUresult twin(cudaError_t (*function)(Parameters...), auto... arguments) {
   const cudaError_t last = last_error();
+  // NOLINTNEXTLINE(bugprone-bitwise-pointer-cast): the two APIs' handles and structs are the same under other names
   const cudaError_t result = function(std::bit_cast<Parameters>(arguments)...);
   last_error() = last;
   return code_of(result);
