@@ -66,7 +66,9 @@ const Mark* SharedMarks::stored_at(std::uint64_t address) const {
 }
 
 void SharedMarks::clear_word(std::uint64_t word, std::uint32_t mask) {
-  if (words_[word] != 0 && (words_[word] &= ~mask) == 0) --marked_words_;
+  if (words_[word] == 0) return;
+  words_[word] &= ~mask;
+  if (words_[word] == 0) --marked_words_;
 }
 
 void SharedMarks::clear(Region bytes) {

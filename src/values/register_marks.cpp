@@ -39,7 +39,8 @@ void RegisterMarks::add(Warp& warp, const Operand& operand, const MarkedLanes& m
 
 void RegisterMarks::clear_row(Warp& warp, const void* row, LaneMask lanes) {
   const auto entry = rows_.find(row);
-  if ((entry->second.lanes &= ~lanes) != 0) return;
+  entry->second.lanes &= ~lanes;
+  if (entry->second.lanes != 0) return;
   rows_.erase(entry);
   --filter_[bucket_of(row)];
   warp.marked = --rows_of_warp_[warp.index_in_cluster()] > 0;

@@ -40,7 +40,11 @@ class Reader {
 
  private:
   std::string_view text(std::size_t index) const { return text_at(file_, index); }
-  bool accept(std::string_view word) { return text(next_) == word && ++next_ > 0; }
+  bool accept(std::string_view word) {
+    if (text(next_) != word) return false;
+    ++next_;
+    return true;
+  }
 
   template <typename Holds>
   std::size_t find_only(Holds holds) const {

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "model/text.hpp"
 #include "support/marked_lines.hpp"
 
 namespace bankshot {
@@ -158,8 +159,7 @@ TEST(Races, AreFoundInLaunchesThatAreNotCounted) {
 TEST(Races, HaveNoCapThatAcceptedOnesUseUp) {
   std::string source = "__global__ void k(int* out) {\n  __shared__ int s[40][64];\n";
   for (int row = 0; row < 40; ++row) {
-    const std::string own = "s[" + std::to_string(row) + "]";
-    source += own + "[threadIdx.x] = 1; out[threadIdx.x] += " + own + "[63 - threadIdx.x];";
+    source += format("s[{0}][threadIdx.x] = 1; out[threadIdx.x] += s[{0}][63 - threadIdx.x];", row);
     source += row < 39 ? "  // bankshot: accept race: known\n" : "\n";
   }
   source += "}\nint main() { int* out; cudaMalloc(&out, 256); cudaMemset(out, 0, 256); k<<<1, 64>>>(out); }\n";

@@ -195,6 +195,7 @@ TEST(Labels, NoTwoKernelsShareOne) {
                                   {"init", "()", "b.cu"},
                                   {"alone", "(int*)", "a.cu"}});
   std::vector<std::string> texts;
+  texts.reserve(labels.size());
   for (const auto& [kernel, label] : labels) texts.push_back(label);
   EXPECT_THAT(texts, ::testing::UnorderedElementsAre("gemm<..., 64, ...>", "gemm<..., 128, ...>", "fill(int*)",
                                                      "fill(float*)", "init of a.cu", "init of b.cu", "alone"));

@@ -55,7 +55,11 @@ inline void late_settings() {
 }
 
 __global__ void __launch_bounds__(32, 1, 2) at_most_two() {}
+#ifdef __clang__  // the linter, which wants a size
+__global__ void needs_cluster() {}
+#else
 __global__ void __cluster_dims__() needs_cluster() {}
+#endif
 
 inline void cluster_directives() {
   cudaLaunchAttribute cluster{.id = cudaLaunchAttributeClusterDimension, .val = {.clusterDim = {4, 1, 1}}};
