@@ -68,6 +68,16 @@ std::string unused_name(const source::Code& code, const std::string& wanted) {
   return name;
 }
 
+// Static and dynamic memory share one limit, and a trial shows only that the size which ran still fits.
+void check_static_memory_may_grow(const Draft& draft) {
+  const std::vector<source::Place>& sizes = draft.launches().shared_bytes;
+  for (const source::Place& size : sizes) {
+    const auto bytes = draft.values().of(size).value();
+    if (!bytes || bytes != draft.values().of(sizes.front()).value())
+      refuse(*size.node, "asks for dynamic memory of a size that varies, and might no longer fit");
+  }
+}
+
 }  // namespace
 
 // One with rows of another length gets the same padding, or the swizzle that suits it.
@@ -99,6 +109,7 @@ Draft Planner::draft_of(const Subject& subject, const Layout& layout, Way way, V
     draft.add_subject(one);
     attempt.arrays.emplace(one.array().name, one.part ? one.name : "");
     add_unrun_lines(one, attempt.unrun_lines);
+    if (own.pads() && !own.shrinks() && !one.tile.array.dynamic) check_static_memory_may_grow(draft);
     if (own.kind == Kind::swap) return swap_dimensions(one, draft);
     if (own.kind == Kind::element_padding) return pad_elements(one, own, draft);
     if (own.pads()) return pad_rows(one, own, draft);

@@ -93,6 +93,7 @@ class Account {
                change_in_kernel(outcome.finding, outcome.launch, patched),
                outcome.remark.empty() ? "" : "; " + outcome.remark));
     std::vector<std::string> unrun;
+    unrun.reserve(outcome.unrun_lines.size() + outcome.unrun_instances.size());
     for (const SourceLocation& line : outcome.unrun_lines) unrun.push_back(report::short_place(line));
     for (const std::string& instance : outcome.unrun_instances)
       unrun.push_back(format("`{}`", report::short_name(instance)));

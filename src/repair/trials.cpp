@@ -103,7 +103,7 @@ std::optional<std::string> Trials::changes_in(const Evidence& patched, Objection
   for (std::size_t launch = 0; launch < original_.launches.size(); ++launch)
     if (const auto change = baseline.change_in(patched, launch))
       objections.try_emplace(family_of(launch), Cost{Cost::Kind::too_high, objections.empty() ? *change : ""});
-  const std::optional<std::string> change = objections.empty() ? baseline.change_in(patched) : std::nullopt;
+  std::optional<std::string> change = objections.empty() ? baseline.change_in(patched) : std::nullopt;
   if (repeated_ || (objections.empty() && !change)) return change;
   repeated_ = run_base();
   return changes_in(patched, objections);

@@ -11,9 +11,26 @@ constexpr int deepest_call = 8;
 
 std::vector<Place> changes_below(const Code& code, const Variable& variable, int depth);
 
+// `list` holds the arguments of a constructor, or an initialiser in braces. Any type but a built-in one may keep a
+// reference.
+bool may_keep_reference(const Node& list) {
+  const Node* owner = list.parent;
+  while (owner->is("initializer_list")) owner = owner->parent;
+  if (owner->is("assignment_expression", "kernel_call_syntax")) return false;
+  const Node* type = owner->child("type");
+  if (owner->is("init_declarator")) {
+    const auto declared = variable_in(*owner);
+    if (!declared || declared->is_reference) return !declared || !declared->has_specifier("const");
+    type = declared->type();
+  } else if (owner->is("function_declarator")) {
+    type = owner->parent->child("type");
+  }
+  return type == nullptr || (type->text() != "dim3" && !size_of_type(type->text()));
+}
+
 bool is_changed_by_call(const Code& code, Place argument, int depth) {
   const Node& call = *argument.node->parent->parent;
-  if (!call.is("call_expression")) return false;
+  if (!call.is("call_expression")) return may_keep_reference(*argument.node->parent);
   const std::string_view name = simple_name(call);
   const std::vector<const Node*> callees = code.callees_of(argument.at(call));
   // A function whose code is unknown may take a reference, as `divmod(quotient, rest, n)` does.
@@ -36,6 +53,9 @@ bool is_taken_hold_of(const Code& code, Place mention, int depth) {
     const Node* type = cast_type(*outer.parent);
     return (type != nullptr && type->text().ends_with('&')) || is_changed_by_call(code, mention, depth);
   }
+  if (outer.is("initializer_list")) return may_keep_reference(outer);
+  // `Cursor cursor(at);` looks like the declaration of a function.
+  if (outer.is("parameter_declaration") && mention.node->field == "type") return may_keep_reference(*outer.parent);
   if (mention.node->is("field_expression") && mention.node->field == "function") return true;
   if (outer.is("init_declarator")) {
     const auto bound = variable_in(outer);

@@ -89,7 +89,11 @@ const Variable* Code::resolve_at(std::string_view name, const Node& place) const
 
 bool Code::has_rival(const Variable& variable) const {
   const auto is_far = [](const Variable& any) { return any.scope() == nullptr || is_member(any); };
+  const bool may_be_absent = !is_far(variable) && is_conditional(*variable.name, variable.scope());
   return std::ranges::any_of(variables(variable.name->text()), [&](const Variable& other) {
+    if (may_be_absent && other.name != variable.name &&
+        (other.scope() == nullptr || other.scope()->contains(*variable.name)))
+      return true;
     return other.name != variable.name && (other.scope() == variable.scope() || (is_far(other) && is_far(variable)));
   });
 }

@@ -13,15 +13,88 @@ bool has_word(const Node& node, std::initializer_list<std::string_view> words) {
                              [&](std::string_view word) { return node.text().find(word) != std::string_view::npos; });
 }
 
+// Whether a branch of an `#if` ends within a statement, as after the head of an `if`.
+bool has_split_statement(const Node& function) {
+  bool is_open = false;
+  for (std::string_view rest = function.text(); !rest.empty();) {
+    std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    line = line.substr(0, line.find("//"));
+    line = line.substr(0, line.find_last_not_of(" \t") + 1);
+    if (line.ends_with("*/")) line = line.substr(0, line.rfind("/*"));
+    const std::size_t first = line.find_first_not_of(" \t");
+    if (first == std::string_view::npos) continue;
+    if (line[first] != '#') {
+      is_open = std::string_view(";{}").find(line[line.find_last_not_of(" \t")]) == std::string_view::npos;
+      continue;
+    }
+    line.remove_prefix(std::min(line.find_first_not_of("# \t"), line.size()));
+    if (is_open && (line.starts_with("el") || line.starts_with("endif"))) return true;
+  }
+  return false;
+}
+
+bool has_unbalanced_braces(const Node& macro) {
+  int depth = 0;
+  for (const char c : macro.text()) {
+    depth += c == '{' ? 1 : c == '}' ? -1 : 0;
+    if (depth < 0) return true;
+  }
+  return depth != 0;
+}
+
+// Of the code below `start`, and the functions and macros that it names.
+bool any_reached(const Node& start, const Code& code, const std::function<bool(const Node&)>& test) {
+  return start.any_below(test) || std::ranges::any_of(code.reachable_from(start), [&](const Node* other) {
+           return !is_kernel(*other) && other->any_below(test);
+         });
+}
+
+// Whether it reads memory in a way that is meant to see what another thread writes meanwhile.
+bool polls(const Node& node, const Code& code) {
+  if (node.is("type_qualifier")) return node.text() == "volatile";
+  if (node.is("gnu_asm_expression")) return has_word(node, {"ld.", "atom."});
+  if (node.is("call_expression")) {
+    const std::string_view name = simple_name(node);
+    const bool is_method = node.child("function")->is("field_expression");
+    return !node.parent->is("expression_statement") &&
+           (name.starts_with("atomic") || name == "__ldcv" || name == "__ldcg" ||
+            (is_method &&
+             (name == "load" || name.starts_with("fetch_") || name.find("exchange") != std::string_view::npos)));
+  }
+  const Variable* variable = node.is("identifier", "field_identifier") ? code.resolve({&node}) : nullptr;
+  return variable != nullptr && variable->has_specifier("volatile");
+}
+
+// Whether it is a loop that may go on until another thread writes.
+bool spins(const Node& loop, const Code& code) {
+  if (!loop.is("for_statement", "while_statement", "do_statement")) return false;
+  const auto leaves = [](const Node& node) { return node.is("break_statement", "return_statement"); };
+  const bool is_counted = loop.child("update") != nullptr && !loop.any_below(leaves);
+  return std::ranges::any_of(loop.children, [&](const Node* part) {
+    return !(is_counted && part->field == "body") &&
+           any_reached(*part, code, [&](const Node& node) { return polls(node, code); });
+  });
+}
+
+bool waits_at_named_barrier(const Node& node) {
+  if (node.is("gnu_asm_expression")) return has_word(node, {"try_wait", "test_wait", "bar.sync", "barrier.sync"});
+  const std::string_view name = node.is("call_expression") ? simple_name(node) : "";
+  return name == "wait" || name == "arrive_and_wait" || name == "wait_parity" ||
+         name.find("try_wait") != std::string_view::npos;
+}
+
 // Whether threads may leave by a way that the function's syntax tree does not show.
 bool has_hidden_jumps(const Node& function, const Code& code) {
   const auto is_unclear = [](const Node& node) {
     return node.is("ERROR", "goto_statement", "preproc_include") ||
            (node.is("gnu_asm_expression") && has_word(node, {"exit", "ret;"}));
   };
-  return function.any_below(is_unclear) || std::ranges::any_of(code.reachable_from(function), [&](const Node* other) {
-           return other->is("function_definition") ? other->any_below(is_unclear)
-                                                   : has_word(*other, {"return", "break", "continue", "goto"});
+  return function.any_below(is_unclear) || has_split_statement(function) ||
+         std::ranges::any_of(code.reachable_from(function), [&](const Node* other) {
+           return other->is("function_definition")
+                      ? other->any_below(is_unclear)
+                      : has_unbalanced_braces(*other) || has_word(*other, {"return", "break", "continue", "goto"});
          });
 }
 
@@ -64,7 +137,15 @@ bool Convergence::all_pass(const Node& statement) {
     return node.is("return_statement") && node.begin < end &&
            node.enclosing("function_definition", "lambda_expression") == function && !is_undivided(node);
   });
-  return !some_return && (is_kernel(*function) || all_call(*function));
+  // The thread that another waits for may give its signal only after this place.
+  const bool some_wait = function->any_below([&](const Node& node) {
+    if (node.begin >= end) return false;
+    if (!node.is("expression_statement", "declaration", "condition_clause")) return spins(node, code_);
+    return any_reached(node, code_, [&](const Node& any) { return spins(any, code_); }) ||
+           (any_reached(node, code_, waits_at_named_barrier) &&
+            !is_undivided(node.is("condition_clause") ? *node.parent : node));
+  });
+  return !some_return && !some_wait && (is_kernel(*function) || all_call(*function));
 }
 
 bool Convergence::all_call(const Node& function) {

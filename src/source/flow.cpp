@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/text.hpp"
+#include "source/hidden.hpp"
 #include "source/tracer.hpp"
 
 namespace bankshot::source {
@@ -47,6 +48,13 @@ Flow Tracer::trace() && {
     flow_.roots = dynamic_arrays_of(code_, *wanted_.kernel);
     reachable_ = code_.reachable_from(*wanted_.kernel);
     reachable_.insert(wanted_.kernel);
+    const auto names_dynamic_memory = [&](const Node& node) {
+      const Variable* variable = node.is("identifier") ? code_.resolve({&node}) : nullptr;
+      return variable != nullptr && is_extern(*variable);
+    };
+    for (const Node* other : implicit_code_in(code_))
+      if (!reachable_.contains(other) && !wanted_.kernel->contains(*other) && other->any_below(names_dynamic_memory))
+        leak(*other, "names dynamic memory, and may run without being named");
   }
   flow_.array = wanted_.variable;
   if (!find_member()) {

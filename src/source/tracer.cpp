@@ -6,6 +6,7 @@
 
 #include "model/text.hpp"
 #include "source/assembly.hpp"
+#include "source/hidden.hpp"
 #include "source/types.hpp"
 
 namespace bankshot::source {
@@ -88,6 +89,8 @@ void Tracer::follow(Place place, Address address) {
   if (outer.is("init_declarator")) {
     const auto declared = variable_in(outer);
     if (!declared) return leak(node, "keeps its address in a way that cannot be followed");
+    if (address.form == Form::element && hides_reference(code_, {declared->type(), place.frame}))
+      return leak(node, "binds it to a reference that cannot be followed");
     if (address.form != Form::element || declared->is_reference)
       return enter(*code_.resolve(place.at(*declared->name)), place.frame, place, std::move(address));
   }
@@ -178,7 +181,9 @@ void Tracer::follow_element(Place place, Address address) {
 void Tracer::follow_member(Place member, const Address& address) {
   const Node& node = member.node->wrapped();
   const Node& outer = *node.parent;
-  if (outer.is("field_expression", "subscript_expression")) return follow_member(member.at(outer), address);
+  if (outer.is("field_expression", "subscript_expression") ||
+      (outer.is("conditional_expression") && node.field != "condition"))
+    return follow_member(member.at(outer), address);
   const auto is_array = [](const Variable& any) {
     return any.declaration->is("field_declaration") && !any.dimensions.empty();
   };
@@ -194,6 +199,18 @@ void Tracer::follow_member(Place member, const Address& address) {
       (user.is("call_expression") && std::ranges::any_of(code_.callees_of(member.at(user)), is_macro));
   const Node* call = outer.wrapped().parent->is("argument_list") ? outer.wrapped().parent->parent : nullptr;
   if (is_taken && call != nullptr && simple_name(*call).starts_with("atomic")) return;
+  const auto strays = [&](const Node& declaration) {
+    const auto bound = variable_in(declaration);
+    return bound && may_reach_beyond(code_, *bound);
+  };
+  const auto strays_in = [&](const Node* callee) {
+    const std::vector<const Node*> parameters = parameters_of(*callee);
+    return node.position() < parameters.size() && strays(*parameters[node.position()]);
+  };
+  if ((outer.is("init_declarator") && strays(outer)) ||
+      (outer.is("argument_list") && user.is("call_expression") &&
+       std::ranges::any_of(code_.callees_of(member.at(user)), strays_in)))
+    leak(node, "binds it to a reference that cannot be followed");
   if (decays || is_taken || is_recast) leak(node, "takes the address of a part of an element");
 }
 
@@ -222,7 +239,7 @@ void Tracer::follow_cast(Place cast, Address address) {
   const bool to_reference =
       declarator != nullptr && declarator->is("abstract_reference_declarator") && declarator->children.empty();
   if (address.form == Form::element && !to_reference) {
-    if (type.text().find('&') != std::string_view::npos)
+    if (type.text().find('&') != std::string_view::npos || hides_reference(code_, cast.at(type)))
       return leak(type, "casts it to a type that cannot be followed");
     return add_use(Use::Kind::access, cast.at(*cast_operand(*cast.node)), address, address.element);
   }

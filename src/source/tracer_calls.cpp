@@ -4,6 +4,7 @@
 #include "model/text.hpp"
 #include "source/assembly.hpp"
 #include "source/changes.hpp"
+#include "source/hidden.hpp"
 #include "source/tracer.hpp"
 #include "source/types.hpp"
 
@@ -31,6 +32,30 @@ bool survives_pasting(const Node& text, const Node& place) {
   return is_tight(text) ? !is_postfixed : text.op == "+" && (place.parent->op == "+" || place.parent->op == "=");
 }
 
+// Whether it is a template's parameter that the call deduces, and that is used for more than the types of parameters.
+bool is_deduced_and_used(Values& values, const Variable& parameter, Place name) {
+  const Variable* deduced = name.node != nullptr ? values.code().resolve(name) : nullptr;
+  if (deduced == nullptr || !deduced->is_template_parameter() || !parameter.is_parameter() ||
+      deduced->scope() != parameter.scope()->parent || values.argument_for(*deduced, name.frame).node != nullptr)
+    return false;
+  return std::ranges::any_of(values.code().mentions_of(*deduced), [&](const Place& mention) {
+    return !parameter.declaration->parent->contains(*mention.node);
+  });
+}
+
+// Whether an element that is passed to something with no known definition may be bound to a reference that strays.
+bool may_bind_far(const Code& code, Place call) {
+  const Node& function = *call.node->child("function");
+  const Variable* variable = function.is("identifier") ? code.resolve(call.at(function)) : nullptr;
+  if (variable == nullptr)
+    return !function.is("identifier", "qualified_identifier", "template_function") && has_far_reaching_functor(code);
+  if (variable->is_macro())
+    return code.reachable_from(*variable->declaration).size() > 1 ||
+           variable->declaration->text().find('&') != std::string_view::npos;
+  return variable->name->is("type_identifier") ? hides_reference(code, call.at(function))
+                                               : has_far_reaching_functor(code);
+}
+
 }  // namespace
 
 void Tracer::follow_call(Place argument, Address address) {
@@ -52,7 +77,9 @@ void Tracer::follow_call(Place argument, Address address) {
     const std::size_t position = argument.node->position();
     const auto parameter = position < parameters.size() ? variable_in(*parameters[position]) : std::nullopt;
     const bool is_macro = callee->is("preproc_function_def");
-    if (given.form == Form::element && !(parameter && (parameter->is_reference || is_macro)))
+    if (given.form == Form::element && parameter && hides_reference(code_, {parameter->type()}))
+      leak(*argument.node, "binds it to a reference that cannot be followed");
+    else if (given.form == Form::element && !(parameter && (parameter->is_reference || is_macro)))
       add_use(Use::Kind::access, argument, given, given.element);
     else if (parameter)
       enter(*code_.resolve({parameter->name}), code_.frame(call, *callee), argument, given);
@@ -67,11 +94,10 @@ bool Tracer::follow_library_call(Place argument, Address& address) {
   const std::string_view name = simple_name(*call.node);
   const std::vector<const Node*> arguments = arguments_of(*call.node);
   const std::size_t position = argument.node->position();
+  if (address.form == Form::integer) return false;
   if (address.form == Form::element) {
-    if (name == "addressof" || name == "ref") return false;
+    if (name == "addressof" || name == "ref" || may_bind_far(code_, call)) return false;
     add_use(Use::Kind::access, argument, address, address.element);
-  } else if (address.form == Form::integer) {
-    return false;
   } else if (name.starts_with("atomic") && !name.starts_with("atomic_") && position == 0) {
     add_use(Use::Kind::access, argument, address, address.element);
   } else if (name == "__pipeline_memcpy_async" && arguments.size() >= 3) {
@@ -159,6 +185,17 @@ bool Tracer::can_hold(const Variable& variable, const Frame* frame, Address& add
   if (address.form == Form::element || !address.members.empty())
     return variable.is_reference || (!address.members.empty() && (variable.pointers == 1 || is_deduced));
   if (variable.pointers > 1 || (variable.is_reference && variable.dimensions.empty() && address.decayed == 0))
+    return false;
+  // A new layout may change the type of a row or of the array; and the number of rows, unless they fill the banks.
+  constexpr std::int64_t bank_row_bytes = 128;
+  const bool binds_array = variable.is_reference && address.decayed != 0;
+  const bool type_has_extent = variable.dimensions.empty()
+                                   ? binds_array || !address.extents.empty()
+                                   : variable.dimensions.size() <= address.extents.size() && variable.pointers == 0;
+  if (type_has_extent && is_deduced_and_used(values_, variable, {variable.type(), frame})) return false;
+  if (binds_array && !variable.dimensions.empty() &&
+      (address.extents.empty() || !(address.element * address.extents.back()).is_multiple_of(bank_row_bytes)) &&
+      is_deduced_and_used(values_, variable, {variable.dimensions.front()->child("size"), frame}))
     return false;
   if (!variable.is_reference) address.decayed = 0, address.is_inner = false;
   if (type == "void") {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "model/text.hpp"
+#include "source/hidden.hpp"
 #include "source/types.hpp"
 
 namespace bankshot::source {
@@ -39,6 +40,13 @@ bool holds_together(const Node& text, const Node& operand) {
 
 bool is_operator(const Node& node) {
   return node.is("binary_expression", "unary_expression", "conditional_expression", "cast_expression");
+}
+
+// Whether it is a part of a subscript's own arithmetic, and so an integer.
+bool is_in_subscript(const Node& node) {
+  const Node* outer = node.parent;
+  while (outer->is("binary_expression", "parenthesized_expression")) outer = outer->parent;
+  return outer->is("subscript_argument_list");
 }
 
 }  // namespace
@@ -124,7 +132,13 @@ Range Values::evaluate(Place expression) {
 Range Values::evaluate_operator(Place expression) {
   const Node& node = *expression.node;
   const auto operand = [&](std::string_view field) { return of({node.child(field), expression.frame}); };
-  if (node.is("binary_expression")) return operand("left").apply(node.op, operand("right"));
+  if (node.is("binary_expression")) {
+    const Range result = operand("left").apply(node.op, operand("right"));
+    // A fraction times 32 is no multiple of 32.
+    const bool may_be_fraction = node.op == "*" && result.factor > 1 && result.high == Range::endless &&
+                                 !is_in_subscript(node) && may_be_real(code_, expression);
+    return may_be_fraction ? Range{.subtracts = result.subtracts} : result;
+  }
   if (node.is("unary_expression")) {
     const Range zero = Range::exactly(0), argument = operand("argument");
     return node.op == "!"   ? argument.apply("==", zero)

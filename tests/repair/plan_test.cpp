@@ -5,6 +5,7 @@
 
 #include "layout/sketch.hpp"
 #include "model/text.hpp"
+#include "repair/edits/own_swizzle.hpp"
 #include "repair/registers.hpp"
 
 namespace bankshot::repair {
@@ -198,6 +199,91 @@ TEST(Padding, GoesIntoAMacroWhoseFirstOperandLooksLikeACast) {
   const Case cell{"__shared__ float tile[1024]; CELL(tile, threadIdx.x % 32, y) = 0;",
                   "#define CELL(a, down, across) a[(down) + 32 * (across)]\n"};
   EXPECT_THAT(cell.padded(), HasSubstr("a[(down) + 33 * (across)]"));
+}
+
+TEST(Edits, LeaveAnArrayWhoseSizeATemplateDeducesAndUses) {
+  const std::string flat = "__shared__ float tile[1024]; get(tile, x);",
+                    rows = "__shared__ float tile[32][32]; get(tile, x);";
+  for (const Case& deduced :
+       {Case{flat, "template <int N> float get(float (&a)[N], int i) { return a[N - 1 - i]; }"},
+        Case{rows, "template <class Row> float get(Row* a, int i) { return a[i][1] / sizeof(Row); }"},
+        Case{rows, "template <class A> float get(A& a, int i) { return a[i][1] / sizeof(A); }"}})
+    EXPECT_THAT(deduced.anyhow(), HasSubstr("none: not every use")) << deduced.above;
+  EXPECT_THAT((Case{rows, "template <class A> float get(A& a, int i) { return a[i][1]; }"}.padded()),
+              HasSubstr("tile[32][33]"));
+  EXPECT_THAT((Case{rows, "template <class T> T get(T (*a)[32], int i) { T v = a[i][1]; return v; }"}.padded()),
+              HasSubstr("tile[32][33]"));
+}
+
+TEST(Swizzle, DoesNotRepeatASideEffectThatAMacroHides) {
+  const auto swizzled = [](const std::string& element) {
+    return Case{format("__shared__ float tile[32][32]; g[0] = {};", element),
+                "#define AT(r, c) tile[r][c]\n#define NEXT (y++)\n"}
+        .swizzled();
+  };
+  EXPECT_THAT(swizzled("AT(y, x)"), HasSubstr("tile_column<32>(r, c)"));
+  EXPECT_THAT(swizzled("AT(y++, x)"), Not(HasSubstr("tile_column<")));
+  EXPECT_THAT(swizzled("tile[NEXT][x]"), Not(HasSubstr("tile_column<")));
+}
+
+TEST(Edits, LeaveDynamicMemoryThatAFunctorNames) {
+  const Case functor{.body = "extern __shared__ float tile[]; tile[x] = Op()(y);",
+                     .above =
+                         "struct Get { __device__ float operator()(int i) { extern __shared__ float m[]; return m[i]; "
+                         "} };\ntemplate <class Op>\n",
+                     .below = "void go() { k<Get><<<1, 32, 4096>>>(0, 0, 0); }",
+                     .instance = "k<Get>"};
+  EXPECT_THAT(functor.anyhow(), HasSubstr("may run without being named"));
+}
+
+TEST(Padding, LeavesRoomForDynamicMemory) {
+  const auto launched = [](const std::string& bytes) {
+    return Case{"__shared__ float tile[32][32]; tile[x][y] = 0;", "",
+                format("void go(int n) {{ k<<<1, 32, {}>>>(0, 0, 0); }}", bytes)};
+  };
+  EXPECT_THAT(launched("128").padded(), HasSubstr("tile[32][33]"));
+  EXPECT_THAT(launched("n").padded(), HasSubstr("might no longer fit"));
+  EXPECT_THAT(launched("n").swizzled(), HasSubstr("tile_column<32>(x, y)"));
+}
+
+TEST(Edits, LeaveAnElementWhoseReferenceCannotBeFollowed) {
+  const std::string above =
+      "#define FOUR(e) (reinterpret_cast<float4*>(&(e))[0])\n#define LOAD FOUR\nusing Quad = float4&;\n"
+      "struct Pair { float operator()(const float& e) const { return (&e)[1]; } };\n";
+  for (const std::string use :
+       {"LOAD(tile[x]);", "reinterpret_cast<Quad>(tile[x]) = {};", "Pair pair; g[0] = pair(tile[x]);",
+        "float& e = y ? tile[0] : tile[16]; g[0] = (&e)[x];"})
+    EXPECT_THAT((Case{"__shared__ float tile[1024]; " + use, above}.anyhow()), HasSubstr("none: not every use")) << use;
+  const Case sum{"__shared__ float tile[32][32]; Sum sum; g[0] = sum(tile[x][y], 1);",
+                 "struct Sum { float operator()(const float& a, const float& b) const { return a + b; } };"};
+  EXPECT_THAT(sum.padded(), HasSubstr("tile[32][33]"));
+}
+
+TEST(Padding, FollowsAColumnThatIsSeenToLeaveItsRow) {
+  const auto padded = [](const std::string& use) {
+    return Case{"__shared__ float tile[32][32]; const int lane = threadIdx.x % 32; " + use}.padded();
+  };
+  EXPECT_THAT(padded("for (int c = lane; c < 64; c += 32) tile[y][c] = 0;"), HasSubstr("padded_index<32, 1>(0, c)"));
+  EXPECT_THAT(padded("tile[y][lane + 16] = 0;"), HasSubstr("padded_index<32, 1>(0, lane + 16)"));
+  EXPECT_THAT(padded("tile[y][-1] = 0;"), testing::StartsWith("none"));
+  EXPECT_THAT(padded("tile[y][threadIdx.x] = 0; if (lane != 31) tile[y][lane + 1] = 0;"),
+              AllOf(HasSubstr("tile[32][33]"), Not(HasSubstr("padded_index"))));
+}
+
+TEST(Swizzle, IsCorrectedOnlyForColumnsWithinTheRow) {
+  const auto is_recognised = [](const std::string& column) {
+    source::Code code;
+    code.add("k.cu", Case{format("__shared__ float tile[1024]; tile[at(x, y)] = tile[at(y, {})];", column),
+                          "int at(int r, int c) { return r * 32 + (c ^ (r & 7)); }"}
+                         .text());
+    source::Values values(code, code.definitions_of("k").at(0));
+    const source::Flow flow = flow_of({.variable = &code.variables("tile").front()}, values);
+    layout::Sketch sketch("float", "1024", false);
+    sketch.add_access("lane * 32 + i");
+    return OwnSwizzle::of(whole_subject(sketch.tile(), flow, values), values).has_value();
+  };
+  EXPECT_TRUE(is_recognised("x"));
+  EXPECT_FALSE(is_recognised("32 + x"));
 }
 
 TEST(Registers, MustStillFitEveryBlockThatMayBeLaunched) {

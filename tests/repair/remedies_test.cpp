@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "model/text.hpp"
+#include "source/convergence.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -99,6 +100,28 @@ TEST(Barriers, GoNowhereThatSomeThreadMayMissOnSomeInput) {
     EXPECT_THAT(Program(body, "int lane() { return threadIdx.x % 32; }").with_barrier(), StartsWith("none")) << body;
 }
 
+TEST(Barriers, StayOutOfBranchesThatThePreprocessorMakes) {
+  const auto all_pass = [](const std::string& body) {
+    source::Code code;
+    code.add("k.cu", "#define OPEN if (threadIdx.x < 8) {\n#define SHUT }\n__global__ void k() {\n" + body + "\n}");
+    source::Values values(code, code.definitions_of("k").at(0));
+    return source::Convergence(values, source::Convergence::Group::block)
+        .all_pass(*code.named("A").front()->enclosing("expression_statement"));
+  };
+  EXPECT_FALSE(all_pass("OPEN; A(); SHUT;"));
+  EXPECT_FALSE(all_pass("#ifdef OTHER\nif (threadIdx.x < 8)\n#endif\n{ A(); }"));
+  EXPECT_TRUE(all_pass("#ifdef OTHER\nmore();  // first\n#endif\n{ A(); }"));
+}
+
+TEST(Barriers, DoNotComeBetweenAWaitAndItsSignal) {
+  for (const std::string wait : {"if (threadIdx.x == 32) while (atomicAdd(g, 0) == 0) {}",
+                                 "volatile float* flag = g; for (;;) if (flag[threadIdx.x]) break;",
+                                 "if (threadIdx.x < 32) asm(\"bar.sync 1, 64;\");"})
+    EXPECT_THAT(Program(wait + " A(); B();", "").with_barrier(), HasSubstr("no place")) << wait;
+  EXPECT_THAT(Program("int i = threadIdx.x; while (i < n) { atomicAdd(g, 1); i += 64; } A(); B();", "").with_barrier(),
+              HasSubstr("A(); __syncthreads(); B();"));
+}
+
 TEST(Barriers, GoIntoAFunctionOnlyIfAllThreadsCallItAlike) {
   const std::string step = "__device__ void step(int m) { if (m > 0) { A(); B(); } }";
   EXPECT_THAT(Program("step(n);", step).with_barrier(), HasSubstr("A(); __syncthreads(); B();"));
@@ -145,6 +168,16 @@ TEST(ThreadAxes, StayWhereTheKernelCouldTell) {
         StartsWith("none"))
         << body;
   EXPECT_THAT(Program("g[threadIdx.x * n] = 0;", "", "b").with_swap(), StartsWith("none"));
+}
+
+TEST(ThreadAxes, StayWhereCodeThatIsNotNamedReadsThem) {
+  for (const std::string above : {"struct Where { int x = threadIdx.x; };",
+                                  "struct Lane { int x; __device__ Lane() : x(threadIdx.x) {} }; using Where = Lane;",
+                                  "__device__ int seven(int i = threadIdx.x);",
+                                  "__device__ Where operator+(Where a, int b) { return {b * threadIdx.x}; }"})
+    EXPECT_THAT(Program("Where w; g[threadIdx.x * n + threadIdx.y] = w.x;", above, "dim3(32, 8)").with_swap(),
+                HasSubstr("outside the kernel"))
+        << above;
 }
 
 TEST(Literals, BecomeFloatsUnlessADoubleIsMeant) {

@@ -13,7 +13,7 @@ namespace {
 // What is known of the argument of `probe(...)` in the kernel `k`, and the premises that its bounds rest on.
 std::string known(const std::string& above, const std::string& body, std::string_view instance = "k") {
   Code code;
-  code.add("k.cu", format("{} __global__ void k(int n, int* g) {{ {} }}", above, body));
+  code.add("k.cu", format("{} __global__ void k(int n, int* g) {{ {} }} void probe(int value) {{}}", above, body));
   Values values(code, code.definitions_of("k").at(0), instance);
   const Range range = values.of({arguments_of(*call_named_by(*code.named("probe").front())).front()});
   const auto bound = [](std::int64_t value) { return std::abs(value) == Range::endless ? "" : std::to_string(value); };
@@ -36,13 +36,32 @@ TEST(Values, FollowLoopsBranchesAndCalls) {
 TEST(Values, ForgetABoundOnceTheVariableMayHaveChanged) {
   EXPECT_EQ(known("", "for (int i = 0; i < 8; ++i) { i += 4; probe(i); }"), "0..");
   EXPECT_EQ(known("void move(int& x) { x = -x; }", "int i = 3; move(i); probe(i);"), "..");
-  EXPECT_EQ(known("#define NEXT i--\n", "int i = 3; NEXT; probe(i);"), "..3");
+  EXPECT_EQ(known("#define NEXT i--\n", "int i = 3; NEXT; probe(i);"), "..");
   EXPECT_EQ(known("", "int i = 3; asm(\"\" : \"+r\"(i)); probe(i);").substr(0, 2), "..");
   EXPECT_EQ(known("", "int i = 0, rest; divmod(i, rest, n); probe(i);"), "..");
   EXPECT_EQ(known("", "int i = 0, j = 0; (n ? i : j) = -n; probe(i);"), "..");
   EXPECT_EQ(known("", "int i = 0; reinterpret_cast<float&>(i) = -1; probe(i);"), "..");
   EXPECT_EQ(known("", "int i = 3; g[0] = min(i, n) + __shfl_sync(~0u, i, 0); probe(i);"), "3..3");
   EXPECT_EQ(known("constexpr int i = 1;", "for (int i : list) probe(i);"), "..");
+}
+
+TEST(Values, SeeReferencesThatInitialisersTake) {
+  for (const std::string holder :
+       {"int& m{i};", "int& m(i);", "Cursor cursor(i);", "Cursor cursor(i, 1);", "Cursor cursor{i};"})
+    EXPECT_EQ(known("", "int i = 3; " + holder + " probe(i);"), "..") << holder;
+  EXPECT_EQ(known("", "int i = 3; int both[2] = {i, i}; dim3 a(i, i), b(i, 1); probe(i);"), "3..3");
+}
+
+TEST(Values, GiveNoFactorToAFraction) {
+  EXPECT_EQ(known("", "float f = n * 0.5f; int start = f * 32; probe(start);"), "..");
+  EXPECT_EQ(known("", "int start = n * 0.5f * 32; probe(start);"), "..");
+  EXPECT_EQ(known("", "int start = (n + g[0]) * 32; probe(start);"), ".. by 32");
+}
+
+TEST(Values, DoNotTrustALocalThatAnotherBuildLacks) {
+  const std::string body = "\n#ifndef OTHER\nconst int halo = 0;\n#endif\nprobe(halo);";
+  EXPECT_EQ(known("constexpr int halo = 20;", body), "..");
+  EXPECT_EQ(known("", body), "0..0");
 }
 
 TEST(Values, NameWhatAnotherBuildMayChange) {

@@ -40,9 +40,9 @@ void Draft::keep(const Node& first, Patch::Depth depth) { decide(first, depth, f
 void Draft::grow(Place expression, std::int64_t amount, std::string guarded, const source::Route& route,
                  const Node* whole) {
   if (whole != nullptr) decide(*whole, Patch::Depth::index, true);
-  const Growth& growth =
-      growths_.try_emplace(&expression.node->bare(), Growth{expression.bare(), amount, guarded}).first->second;
-  if (growth.amount != amount || growth.guarded != guarded)
+  const Growth wanted{expression.bare(), amount, std::move(guarded)};
+  const Growth& growth = growths_.try_emplace(&expression.node->bare(), wanted).first->second;
+  if (growth.amount != amount || growth.guarded != wanted.guarded)
     refuse(*expression.node, "is reached in two ways that need different edits");
   for (const source::Passage& passage : route) crossed_.emplace(passage.key, passage);
 }

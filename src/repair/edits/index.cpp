@@ -96,15 +96,63 @@ Text substituted(const Index& index, Place place, const Quote& quote) {
   return text + old.substr(done, place.node->end - done);
 }
 
+// Whether a macro, or the argument of one, brings a side effect into an expression.
+bool hides_side_effects(source::Values& values, Place place, int depth = 0) {
+  const auto has_effects = [&](Place text) {
+    return text.node == nullptr || depth == deepest_macro ||
+           (has_side_effects(*text.node) && !values.of(text).value()) || hides_side_effects(values, text, depth + 1);
+  };
+  return place.node->any_below([&](const Node& node) {
+    const source::Variable* variable = node.is("identifier") ? values.code().resolve(place.at(node)) : nullptr;
+    if (variable == nullptr) return false;
+    if (variable->declaration->parent->is("preproc_params")) return has_effects(values.expansion_of(place.at(node)));
+    return variable->is_macro() &&
+           std::ranges::any_of(values.code().variables(node.text()), [&](const source::Variable& any) {
+             return any.is_macro() && has_effects({any.value, values.code().frame(place.at(node), *any.declaration)});
+           });
+  });
+}
+
+// Whether a branch in its function tests a name that is in `part`, and so may keep it within bounds.
+bool may_be_tested(Place part) {
+  const Node* function = part.outside_macros().node->enclosing("function_definition");
+  const auto is_in_part = [&](const Node& name) {
+    return name.is("identifier") && part.node->any_below([&](const Node& own) { return own.text() == name.text(); });
+  };
+  return function == nullptr || function->any_below([&](const Node& node) {
+    return node.field == "condition" && node.parent->is("if_statement", "conditional_expression") &&
+           node.any_below(is_in_part);
+  });
+}
+
+// A bound that only the size of a block sets says nothing: it is the launch that keeps `tile[y][threadIdx.x]` in its
+// row.
+bool is_seen_to_leave_row(const Index& index, const source::Values& values) {
+  const source::Step& step = *index.step;
+  if (step.extent == 0) return false;
+  if (index.range.high < 0) return true;
+  if (index.range.high < step.extent || !index.range.is_within(0, Range::endless)) return false;
+  if (index.range.is_counter()) return true;
+  constexpr Range any_extent{.low = 1, .high = 1 << 20};
+  source::Values unlimited = values;
+  unlimited.limit_block({any_extent, any_extent, any_extent});
+  return index_of(step, unlimited).range.high == index.range.high && !may_be_tested({index.first, step.frame});
+}
+
 }  // namespace
 
 bool Index::can_be_wrapped() const { return first != nullptr && !is_subtracted(*first); }
 
 bool Index::is_pure() const {
-  return std::ranges::none_of(terms, [](const Term& term) { return has_side_effects(*term.place.node); }) &&
-         std::ranges::none_of(step->parts, [](const Node* part) {
-           return part->any_below(
-               [](const Node& node) { return node.is("update_expression", "assignment_expression"); });
+  source::Values values(*code);
+  return std::ranges::none_of(terms,
+                              [&](const Term& term) {
+                                return has_side_effects(*term.place.node) || hides_side_effects(values, term.place);
+                              }) &&
+         std::ranges::none_of(step->parts, [&](const Node* part) {
+           return hides_side_effects(values, {part, step->frame}) || part->any_below([](const Node& node) {
+             return node.is("update_expression", "assignment_expression");
+           });
          });
 }
 
@@ -160,7 +208,7 @@ std::vector<Index> indices_of(const source::Use& use, source::Values& values) {
     Index index = index_of(step, values);
     // `tile[0][i]` is how people index a whole array as flat, whatever C++ says; so is a loop that outruns the row.
     const bool follows_zero = !indices.empty() && indices.back().terms.empty();
-    const bool may_run_on = follows_zero || (index.range.is_counter() && index.range.high >= step.extent);
+    const bool may_run_on = follows_zero || is_seen_to_leave_row(index, values);
     index.is_confined = step.extent != 0 && !may_run_on;
     if (index.is_confined) {
       index.range.low = std::max<std::int64_t>(index.range.low, 0);

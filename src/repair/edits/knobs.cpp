@@ -17,7 +17,8 @@ bool is_sum(const Node& node) { return node.is("binary_expression") && node.op =
 
 // `PAD` in `32 + PAD`, or a lone name.
 const Node& handle_of(const Node& expression) {
-  return is_sum(expression) ? expression.child("right")->bare() : expression;
+  const Node* handle = is_sum(expression) ? &expression.child("right")->bare() : &expression;
+  return *handle;
 }
 
 std::optional<std::int64_t> literal_in(const Node& node) {

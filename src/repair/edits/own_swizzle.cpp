@@ -38,6 +38,14 @@ Place call_in(const source::Use& use, const Subject& subject) {
   return use.kind == source::Use::Kind::access ? call : Place{};
 }
 
+bool is_seen_to_leave_row(Place column, std::int64_t width, source::Values& values) {
+  const source::Step step{.parts = {column.node}, .frame = column.frame};
+  const Index index = index_of(step, values);
+  const Range& range = index.range;
+  return range.high < 0 || (range.is_counter() && range.high >= width) ||
+         std::ranges::any_of(index.terms, [&](const Term& term) { return term.range.low >= width; });
+}
+
 }  // namespace
 
 std::optional<OwnSwizzle> OwnSwizzle::of(const Subject& subject, source::Values& values) {
@@ -66,9 +74,17 @@ std::optional<OwnSwizzle> OwnSwizzle::of(const Subject& subject, source::Values&
     if (!own.formula_.empty() && own.formula_ != formula) return std::nullopt;
     own.formula_ = std::move(formula);
   }
-  if (own.recognise(subject.tile.units())) return own;
-  std::ranges::reverse(own.varying_);
-  return own.recognise(subject.tile.units()) ? std::optional(own) : std::nullopt;
+  if (!own.recognise(subject.tile.units())) {
+    std::ranges::reverse(own.varying_);
+    if (!own.recognise(subject.tile.units())) return std::nullopt;
+  }
+  // The formula was worked out only for columns within a row.
+  const auto leaves_row = [&](const Place& call) {
+    const std::vector<const Node*> arguments = arguments_of(*call.node);
+    return own.varying_.back() >= arguments.size() ||
+           is_seen_to_leave_row(call.at(*arguments[own.varying_.back()]), own.width_, values);
+  };
+  return own.varying_.size() == 2 && std::ranges::any_of(calls, leaves_row) ? std::nullopt : std::optional(own);
 }
 
 bool OwnSwizzle::add(Formula& formula, Place place, source::Values& values, bool may_change) {

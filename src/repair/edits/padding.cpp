@@ -64,7 +64,7 @@ class Padder {
       refuse(*place.node, format("counts in units of {} bytes, which that padding would split", unit));
     if (!draft_.is_guarded()) return std::to_string(added_ / unit);
     const std::int64_t element = subject_.element_bytes;
-    const std::string guard = draft_.guard_at(place, "int", added_ / element);
+    std::string guard = draft_.guard_at(place, "int", added_ / element);
     if (unit == element) return guard;
     return unit > element ? format("{} / {}", guard, unit / element) : format("{} * {}", guard, element / unit);
   }

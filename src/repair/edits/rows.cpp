@@ -23,7 +23,9 @@ bool is_visible(const source::Code& code, Place constant, Place there) {
   });
 }
 
-std::string as_argument(std::string text) { return text.find('>') == std::string::npos ? text : '(' + text + ')'; }
+std::string as_argument(const std::string& text) {
+  return text.find('>') == std::string::npos ? text : '(' + text + ')';
+}
 
 void round_up(Draft& draft, Place size, std::int64_t multiple) {
   const Node& node = size.node->bare();

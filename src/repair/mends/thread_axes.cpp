@@ -4,6 +4,7 @@
 #include <array>
 
 #include "repair/mends/remedies.hpp"
+#include "source/hidden.hpp"
 #include "source/launches.hpp"
 #include "source/types.hpp"
 
@@ -64,6 +65,14 @@ Remedy with_swapped_axes(const Node& kernel, const source::Code& code) {
     if (callee == &kernel) continue;
     check_knows_no_warps(*callee, code);
     if (callee->any_below(is_index_or_extent)) refuse(*callee, "uses the thread's index outside the kernel");
+  }
+  const auto is_built_in = [&](const Node& node) {
+    return is_index_or_extent(node) && code.resolve({&node}) == nullptr;
+  };
+  for (const Node* other : implicit_code_in(code)) {
+    if (kernel.contains(*other)) continue;
+    if (other->any_below(is_built_in)) refuse(*other, "uses the thread's index outside the kernel");
+    if (other->text().find("__device__") != std::string_view::npos) check_knows_no_warps(*other, code);
   }
 
   Remedy remedy{"swap x and y in `threadIdx`, `blockDim` and the launches' blocks"};

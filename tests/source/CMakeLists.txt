@@ -1,0 +1,1 @@
+bankshot_tests(source bankshot_source)
