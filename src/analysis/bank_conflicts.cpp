@@ -44,6 +44,18 @@ BankPicture picture_of(const Example& example, const Phases& phases) {
   return picture;
 }
 
+// The conflicts, and the waste that their count leaves out.
+std::uint32_t excess_of(const WarpAccess& access, std::uint32_t width, SharedCost cost) {
+  const Site& site = *access.site;
+  if (site.kind == AccessKind::async_store && site.cache == CacheHint::cg && access.other_side != nullptr)
+    return streamed_copy_excess(access.lanes, access.address, *access.other_side);
+  // Lanes that add floats to one word go round a loop of a load and a swap, one lane in each round.
+  constexpr std::uint32_t least_rounds = 4;
+  const std::uint32_t round = 3 * std::max(width / bank_bytes, 1U);
+  const bool takes_turns = site.lowering.atomic == AtomicForm::retry_loop && cost.wavefronts >= least_rounds * round;
+  return takes_turns && cost.conflicts == 0 ? cost.wavefronts - round : cost.conflicts;
+}
+
 Finding finding_of(const Sheet& sheet, const BankConflicts::Tally& tally) {
   const Example& example = tally.worst;
   const Site& site = *example.access.site;
@@ -60,10 +72,10 @@ Finding finding_of(const Sheet& sheet, const BankConflicts::Tally& tally) {
   for (const SharedArray& array : sheet.launch.kernel.shared_arrays)
     if (array.address == conflict.array_address) conflict.array = array.name;
   find_cause(conflict, example, phase);
-  if (tally.conflicts == 0) conflict.cause = Cause::copy_straddles;
+  if (tally.conflicts == 0) conflict.cause = site.kind == AccessKind::atomic ? Cause::same_word : Cause::copy_straddles;
 
   Finding finding = finding_at(site, FindingKind::bank_conflict, conflict, static_cast<double>(conflict.conflicts));
-  if (!conflict.is_about_a_copy()) finding.pictures = {picture_of(example, phases)};
+  if (tally.conflicts != 0 && !conflict.is_about_a_copy()) finding.pictures = {picture_of(example, phases)};
   return finding;
 }
 
@@ -91,10 +103,7 @@ void BankConflicts::on_issue(const WarpAccess& access, std::uint32_t width, std:
   tally.wavefronts += cost.wavefronts * times;
   tally.conflicts += cost.conflicts * times;
   if (!exact) tally.accuracy = std::max(tally.accuracy, Accuracy::estimate);
-  const bool is_streamed = access.site->kind == AccessKind::async_store && access.site->cache == CacheHint::cg &&
-                           access.other_side != nullptr;
-  const std::uint32_t excess =
-      is_streamed ? streamed_copy_excess(access.lanes, access.address, *access.other_side) : cost.conflicts;
+  const std::uint32_t excess = excess_of(access, width, cost);
   tally.excess += excess * times;
   tally.worst.offer(access, width, excess);
 }

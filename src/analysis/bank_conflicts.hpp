@@ -20,7 +20,7 @@ class BankConflicts final : public Observer {
   struct Tally {
     std::uint64_t wavefronts = 0;
     std::uint64_t conflicts = 0;
-    std::uint64_t excess = 0;         // the conflicts, and what padded rows add to cp.async.cg
+    std::uint64_t excess = 0;         // the conflicts, and the waste that their count leaves out
     std::uint64_t operand_bytes = 0;  // read by wgmma
     Accuracy accuracy = Accuracy::exact;
     Example worst{};

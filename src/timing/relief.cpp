@@ -41,6 +41,23 @@ void relieve(Action& action, std::span<Line> lines, Cause cause) {
     for (Line& line : lines) line.passes = std::popcount(line.sectors);
 }
 
+// Of the rounds of each loop of a load and a swap, keeps the first.
+void drop_retries(WarpTrace& warp, auto applies) {
+  std::vector<Step> kept;
+  std::size_t after_swap = 0;
+  for (const Step& step : warp.steps) {
+    const Action* action = step.action == Step::no_action ? nullptr : &warp.actions[step.action];
+    const bool swaps = action != nullptr && action->swaps && applies(action->ptx_line);
+    if (swaps && after_swap != 0 && kept[after_swap - 1].action == step.action) {
+      kept.resize(after_swap);
+      continue;
+    }
+    kept.push_back(step);
+    if (swaps) after_swap = kept.size();
+  }
+  warp.steps = std::move(kept);
+}
+
 // An array costs DRAM no more than its size, however often its sectors are now counted as new, and no more for each.
 void spread_again(Workload& workload, const Workload& before) {
   const auto fresh_sectors = [](const Workload& of) {
@@ -94,6 +111,7 @@ Workload relieved(const Workload& workload, const Relief& relief, std::vector<Op
         if (cause == Cause::atomic_contention && action.kind == Kind::atomic)
           result.arrays[action.array].atomic_interval = 0;
       }
+      if (cause == Cause::bank_conflicts) drop_retries(warp, applies);
       // A routine has no line, and goes with its call. The wait for a load must outlive the instruction that had it.
       bool vanished = false;
       std::erase_if(warp.steps, [&](const Step& step) {

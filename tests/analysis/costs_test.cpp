@@ -37,6 +37,7 @@ TEST(Costs, EachCauseIsNamedAtItsLineAndGoneWithItsCure) {
       {"spills", "", FindingKind::local_memory, "spills", "registers are spilled"},
       {"total<false>", "total<true>", FindingKind::atomic_contention, "total", "33,792 atomics fall on 1 sector"},
       {"total_by_warps", "", FindingKind::atomic_contention, "by warps", "1 sector"},
+      {"total_in_shared", "", FindingKind::bank_conflict, "in shared", "32-way updating `sum`"},
       {"decode<false>", "decode<true>", FindingKind::serialised_constant, "decode", "different addresses"},
       {"damp<double>", "damp<float>", FindingKind::fp64, "damp", "converted to double"},
       {"digits<0u>", "digits<3u>", FindingKind::slow_arithmetic, "digits", "integer division"},

@@ -98,6 +98,15 @@ __global__ void total_by_warps(const float* data, float* sum) {
   if (threadIdx.x % 32 == 0) atomicAdd(sum, data[threadIdx.x]);  // <- by warps
 }
 
+__global__ void total_in_shared(const float* data, float* sums) {
+  __shared__ float sum;
+  if (threadIdx.x == 0) sum = 0;
+  __syncthreads();
+  atomicAdd(&sum, data[thread()]);  // <- in shared
+  __syncthreads();
+  if (threadIdx.x == 0) sums[blockIdx.x] = sum;
+}
+
 __global__ void remainders(float* data, float modulus) {
   for (int turn = 0; turn < 8; ++turn) data[thread()] = fmodf(data[thread()] * 77 + 3, modulus);
 }
@@ -165,6 +174,7 @@ int main() {
   digits<0><<<blocks, block_size>>>(words, 3);
   digits<3><<<blocks, block_size>>>(words, 3);
   total_by_warps<<<4 * blocks, block_size>>>(data, data + threads);
+  total_in_shared<<<blocks, block_size>>>(data, data + threads);
   remainders<<<2, block_size>>>(data, 3.3F);
   serialised<<<2, block_size>>>(data, 32);
   fill_rows<36><<<1, block_size>>>(words, words + threads);
