@@ -30,7 +30,7 @@ bool is_implicit(const Code& code, const Node& node) {
   if (const Node* members = node.enclosing("field_declaration_list"))
     return !is_named_only_in_kernels(code, *members->parent);
   const std::string_view name = simple_name(node);
-  return name.empty() || std::string_view(node.text().data(), name.data()).ends_with("::");
+  return name.empty() || node.text().substr(0, name.data() - node.text().data()).ends_with("::");
 }
 
 bool hides_reference_below(const Code& code, Place type, int depth) {

@@ -187,10 +187,8 @@ int main(int argc, char** argv) {
   const half* halves = random_array<half>(count);
   float* out = random_array<float>(count);
   const dim3 tiles(n / 128, n / 128), queries(length / Rows, heads);
-  // NOLINTBEGIN(modernize-use-nullptr): clang-tidy misreads a launch in a lambda
   show("sgemm", timing, out, bytes, [&] { sgemm<128, 128, 8><<<tiles, 256>>>(floats, floats, out, n); });
   show("hgemm", timing, out, bytes, [&] { hgemm<<<tiles, 256>>>(halves, halves, out, n); });
   show("attention", timing, out, bytes,
        [&] { attention<<<queries, 128, attention_bytes>>>(halves, halves, halves, out, length); });
-  // NOLINTEND(modernize-use-nullptr)
 }

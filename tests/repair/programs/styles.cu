@@ -222,7 +222,6 @@ int main(int argc, char** argv) {
   const auto launch = [&](const char* style, const auto& kernel) {
     if (name == style || name == "all" || timing) show(style, timing, out, host.size() * sizeof(float), kernel);
   };
-  // NOLINTBEGIN(modernize-use-nullptr): clang-tidy misreads a launch in a lambda
   launch("typed<float>", [&] { typed<<<blocks, 256>>>(in, out); });
   launch("typed<double>",
          [&] { typed<<<blocks, 256>>>(reinterpret_cast<double*>(in), reinterpret_cast<double*>(out)); });
@@ -241,6 +240,5 @@ int main(int argc, char** argv) {
   launch("full", [&] { full<<<blocks, 256>>>(in, out); });
   launch("fragments", [&] { fragments<<<blocks, 256>>>(in, out); });
   launch("matrices", [&] { matrices<<<blocks, 256>>>(in, out); });
-  // NOLINTEND(modernize-use-nullptr)
   return cudaGetLastError() != cudaSuccess;
 }
