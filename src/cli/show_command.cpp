@@ -120,10 +120,11 @@ class ShowCommand : public Command {
   Reply find_launch(Inquirer& inquirer) const {
     std::optional<Reply> found;
     std::vector<SourceLocation> lines;
-    std::string small_grid;
+    std::string small_grid, of_launch;
     std::optional<Finding> fault;
     inquirer.ask(question_, [&](Reply&& reply) {
       const Dim3 grid = reply.launch.grid, block = question_.block;
+      if (question_.launch) of_launch = " of " + reply.title();
       const auto is_the_line = [&](const SourceLocation& any) {
         return any.line == question_.line.line && toolchain::is_same_file(any.file, place_.file);
       };
@@ -144,8 +145,8 @@ class ShowCommand : public Command {
     if (fault)
       throw Error(format("a launch failed before the line had anything to show: {}", fault->message), fault->source);
     throw Error(
-        format("block {} touched no tile and multiplied no fragments on this line; {}", to_string(question_.block),
-               lines.empty() ? "nor does any line" : "these lines do: " + list_of(lines, place_.file)),
+        format("block {}{} touched no tile and multiplied no fragments on this line; {}", to_string(question_.block),
+               of_launch, lines.empty() ? "nor does any line" : "these lines do: " + list_of(lines, place_.file)),
         place_);
   }
 

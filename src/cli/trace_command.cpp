@@ -108,7 +108,8 @@ class TraceCommand : public Command {
     if (array == nullptr) {
       std::string list;
       for (const std::string& kernel : kernels) list += "\n  " + kernel;
-      throw Error(format("no kernel is given an array `{}`:{}", question.array, list));
+      throw Error(format("{} array `{}`:{}", question.launch ? best->title() + " is given no" : "no kernel is given an",
+                         question.array, list));
     }
     throw Error(why_unwritten(*array, *best, question.subscripts));
   }
@@ -127,7 +128,10 @@ class TraceCommand : public Command {
                                : count > most_elements_listed ? counted(count, "other element")
                                                               : "only " + array.set_of(written);
     const auto fault = std::ranges::find(reply.launch.findings, Severity::error, &Finding::severity);
-    return format("no kernel stores {}; {} stores {}{}", words_.front(), reply.title(), stored,
+    // With --launch, the others were not looked at.
+    const std::string lead = launch_.empty() ? format("no kernel stores {}; {}", words_.front(), reply.title())
+                                             : format("{} does not store {}; it", reply.title(), words_.front());
+    return format("{} stores {}{}", lead, stored,
                   fault == reply.launch.findings.end()
                       ? ""
                       : format(", and fails at {}: {}", report::short_place(fault->source), fault->message));

@@ -1,6 +1,7 @@
 #include "inspect/tracer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -67,6 +68,14 @@ const Node& origin_of(const Node& root, const Graph& graph) {
   return *origin;
 }
 
+// An integer member among the floats of a struct would pass for a tiny number, or for a NaN if it is negative.
+bool is_integer_among_floats(const Node& root, ElementType type, std::uint64_t bits) {
+  if (type != ElementType::f32 || is_floating(root.type) || root.kind < Kind::add || root.kind == Kind::function)
+    return false;
+  const int category = std::fpclassify(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+  return category == FP_SUBNORMAL || category == FP_NAN;
+}
+
 }  // namespace
 
 bool Tracer::wants(const machine::Cluster& cluster) const {
@@ -127,7 +136,8 @@ void Tracer::add_notes(NodeId root, inquiry::Trace& trace) const {
       trace.notes.push_back(
           format("The {} was in {} already.", what, arrays_.views[origin.array].element(origin.position)));
     else if (origin.children == 0)
-      trace.notes.push_back(format("The {} is a constant that {} uses.", what, line));
+      trace.notes.push_back(format(
+          "The {} is a constant that {} uses, or that a function there returns, as `logf` does for 0.", what, line));
     else
       trace.notes.push_back(format("The {} arose on {}, in thread {}: {}.", what, line,
                                    to_string(grid_.config.block.index_of(origin.thread)),
@@ -216,6 +226,9 @@ void Tracer::answer(inquiry::Answer& answer) {
                                                               .summary = summary_of(root, formula),
                                                               .output = {array, {{address(), view.element_bytes()}}}});
   for (auto& [input, bytes] : graph_.inputs) trace.inputs.push_back({input, bytes.ranges()});
+  if (is_integer_among_floats(graph_.nodes[root], view.type, bits))
+    trace.notes.push_back(format("It is shown as a float, but was computed as the integer {}: try --as 'int {}'.",
+                                 static_cast<std::int32_t>(bits), view.name));
   add_notes(root, trace);
   add_steps(root, !formula, trace);
 }

@@ -63,6 +63,7 @@ TEST(Show, ListsWhatThereIs) {
   EXPECT_THAT(refusal({"show", line, "--turn", "4"}, "tiled"), HasSubstr("warp 0 has 4 turns"));
   EXPECT_THAT(refusal({"show", line, "--warp", "8"}, "tiled"), HasSubstr("these did: 0..7"));
   EXPECT_THAT(refusal({"show", line, "--block", "4"}, "tiled"), HasSubstr("is 4x4"));
+  EXPECT_THAT(refusal({"show", line, "--launch", "1"}, "total"), HasSubstr("of launch 1 of `doubled` touched no tile"));
   EXPECT_THAT(refusal({"show", line, "--only", "b_tile"}, "tiled"), HasSubstr("it has a_tile"));
   EXPECT_THAT(refusal({"show", line, "--rows", "16..20"}, "tiled"), HasSubstr("only rows 0..15"));
   EXPECT_THAT(refusal({"show", line, "--npy", path()}, "tiled"), HasSubstr("will not write over"));

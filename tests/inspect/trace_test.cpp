@@ -42,6 +42,24 @@ TEST(Trace, SaysWhichLaunchWroteAnInput) {
   EXPECT_THAT(trace("twice[5]", "given_nan"), HasSubstr("The NaN was in c[5] already"));
 }
 
+TEST(Trace, SaysThatAFunctionMayHaveReturnedAnInfinity) {
+  EXPECT_THAT(trace("c[0]", "records"), AllOf(HasSubstr("= -inf"), HasSubstr("as `logf` does for 0")));
+}
+
+TEST(Trace, PointsOutAnIntegerAmongFloats) {
+  EXPECT_THAT(answer({"trace", "--as", "float c", "c[1]"}, "records"),
+              HasSubstr("computed as the integer 7: try --as 'int c'"));
+  EXPECT_THAT(answer({"trace", "--as", "int c", "c[1]"}, "records"),
+              AllOf(HasSubstr(" = 7, stored"), Not(HasSubstr("shown as a float"))));
+}
+
+TEST(Trace, SpeaksOnlyOfTheChosenLaunch) {
+  EXPECT_THAT(refusal({"trace", "--launch", "1", "c[0]"}, "total"),
+              HasSubstr("launch 1 of `doubled` does not store c[0]; it stores nothing in `c`"));
+  EXPECT_THAT(refusal({"trace", "--launch", "0", "twice[0]"}, "total"),
+              HasSubstr("launch 0 of `total` is given no array `twice`"));
+}
+
 TEST(Trace, FollowsHalvesOfRegisters) {
   EXPECT_THAT(trace("c[4]", "repacked"), HasSubstr("c[4] is a copy of a[11]"));
   EXPECT_THAT(trace("c[5]", "repacked"), HasSubstr("c[5] is a copy of a[8]"));

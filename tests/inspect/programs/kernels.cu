@@ -52,6 +52,13 @@ __global__ void total(const float* a, float* c) {
 
 __global__ void doubled(const float* c, float* twice) { twice[threadIdx.x] = c[threadIdx.x] * 2; }
 
+struct Record {
+  float logarithm;
+  int rank;
+};
+
+__global__ void records(const float* a, Record* c) { c[0] = {logf(a[0]), static_cast<int>(a[6]) + 1}; }
+
 // Pairs are unpacked, go through a local array, and are packed the other way round.
 __global__ void repacked(const __nv_bfloat16* a, __nv_bfloat16* c, int one) {
   const uint2 four = reinterpret_cast<const uint2*>(a)[threadIdx.x];
@@ -147,6 +154,7 @@ int main(int argc, char** argv) {
   if (name == "transpose") transpose<false><<<1, dim3(32, 32)>>>(a, c);
   if (name == "forgets") transpose<true><<<1, dim3(32, 32)>>>(a, c);
   if (name == "repacked") repacked<<<1, 32>>>(filled<__nv_bfloat16>(128, 61), filled<__nv_bfloat16>(64, 1), 1);
+  if (name == "records") records<<<1, 1>>>(a, reinterpret_cast<Record*>(c));
   if (name == "m16n16") fragments<16, 16><<<1, 32>>>(a16, b16, c, 64);
   if (name == "m32n8") fragments<32, 8><<<1, 32>>>(a16, b16, c, 64);
   if (name == "m8n32") fragments<8, 32><<<1, 32>>>(a16, b16, c, 64);
