@@ -28,7 +28,7 @@ std::string worth_of(const FindingGroup& group) {
   const std::string whole = format("of the launch's {:.1f} us", group.launch_microseconds);
   if (group.finding.severity != Severity::note && *saved < facts::least_share_to_matter * group.launch_microseconds)
     return format("; it costs little {}, but would matter if the grid filled the GPU", whole);
-  if (*saved < 0.05) return format("; it costs next to nothing {}", whole);
+  if (*saved < 0.05) return "; at this size it costs next to nothing";
   return format("; mending it would save about {:.1f} {}", *saved, whole);
 }
 
