@@ -24,4 +24,8 @@ int copies_for(int64_t bytes);
 // clocks.
 std::vector<double> race(const std::vector<Contender>& contenders, int copies, double budget_seconds);
 
+// The same in a few rounds, to compare many contenders with one another. The card's clock drops in steps as it warms,
+// which would put some medians before a step and some after; so each time is corrected by those around it.
+std::vector<double> rank(const std::vector<Contender>& contenders, int copies);
+
 }  // namespace bankshot::bench

@@ -1,7 +1,7 @@
 // What bankshot-tune writes and bankshot-fit reads. A line holds a shape (see gemm_shape.hpp) and the microseconds of
 // cuBLAS. Then, after each comma, comes a plan and its microseconds:
 //
-//   config tile_n cluster_m cluster_n slices owned blocks_per_sm microseconds
+//   config tile_n cluster_m cluster_n slices owned blocks_per_sm layers by_gpc microseconds
 #pragma once
 
 #include <iomanip>
@@ -26,11 +26,12 @@ struct Timings {
 
 inline std::ostream& operator<<(std::ostream& out, const kernels::Plan& x) {
   return out << x.config << ' ' << x.tile_n << ' ' << x.cluster_m << ' ' << x.cluster_n << ' ' << x.slices << ' '
-             << x.owned << ' ' << x.blocks_per_sm;
+             << x.owned << ' ' << x.blocks_per_sm << ' ' << x.layers << ' ' << x.by_gpc;
 }
 
 inline std::istream& operator>>(std::istream& in, kernels::Plan& x) {
-  return in >> x.config >> x.tile_n >> x.cluster_m >> x.cluster_n >> x.slices >> x.owned >> x.blocks_per_sm;
+  return in >> x.config >> x.tile_n >> x.cluster_m >> x.cluster_n >> x.slices >> x.owned >> x.blocks_per_sm >>
+         x.layers >> x.by_gpc;
 }
 
 inline std::ostream& operator<<(std::ostream& out, const Timings& timings) {

@@ -46,7 +46,7 @@ void tune(const GemmShape& shape, size_t most_plans) {
     });
   }
   contenders.push_back(default_peer(gemm).run);
-  const std::vector<double> seconds = race(contenders, gemm.copies, 0);
+  const std::vector<double> seconds = rank(contenders, gemm.copies);
   const double peer_error = gemm.peer_error_of(contenders.back());
   Timings timings{shape, seconds.back() * 1e6};
   for (size_t i = 0; i < plans.size(); ++i) {

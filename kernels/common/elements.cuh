@@ -80,10 +80,6 @@ BANKSHOT_DEVICE void store_aligned(T* target, const Vector<T, count>& vector) {
   *reinterpret_cast<Word<sizeof(T) * count>*>(target) = as_word(vector);
 }
 
-BANKSHOT_DEVICE void prefetch_line(const void* source) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(source)));
-}
-
 // Elements [begin, end) of the vector at `source`, which may have any alignment; the others are 0 and are not read.
 template <class T>
 BANKSHOT_DEVICE Vector<T> load_clipped(const T* source, int64_t begin, int64_t end) {

@@ -11,6 +11,7 @@
 namespace bankshot::kernels {
 namespace {
 
+constexpr double gpc_sms = 16;
 constexpr double gpcs = 7.5;  // groups of SMs: an H100 has seven, or eight of which one is small
 
 // Things that overlap take the longest one's time, and more when they are close: the less, the greater `sharpness` is.
@@ -38,7 +39,8 @@ class Estimate {
         schedule_(make_schedule(problem, plan, device)) {}
 
   double microseconds() const {
-    return terms_.launch + (config_.is_hopper() ? hopper() : portable()) / 1e3 + set_up() + adding_slices();
+    return terms_.launch + (config_.is_hopper() ? hopper() : portable()) / 1e3 + set_up() + adding_layers() +
+           adding_slices();
   }
 
  private:
@@ -54,12 +56,14 @@ class Estimate {
     return plan_.tile_m() * plan_.tile_n * config_.tile_k / 1e3 * products_per_step();
   }
 
+  int layer_steps() const { return ceil_div(schedule_.steps, plan_.layers); }
+
   // One worker's share of the operands and of D, for a step.
   double dram_per_step() const {
     const double m = problem_.d.m, n = problem_.b_rows(), k = problem_.k;
     const double kilobytes = problem_.batch * (m * k + n * k + m * problem_.d.n) * element_bytes(problem_.dtype) / 1e3;
     return terms_.per_dram_kilobyte * kilobytes / static_cast<double>(tile_count(problem_, plan_)) /
-           std::max(schedule_.steps, 1);
+           std::max(layer_steps(), 1);
   }
 
   // The time of the last worker to finish. round(busy, steps) is that of one item each for so many workers.
@@ -68,8 +72,8 @@ class Estimate {
     const Cut& cut = schedule_.cut;
     const int workers = schedule_.workers.value(), waves = schedule_.whole_tiles / workers,
               rest = schedule_.whole_tiles % workers;
-    const double whole = waves > 0 ? waves * round(workers, schedule_.steps) : 0;
-    if (cut.helpers == 0) return whole + (rest > 0 ? round(rest, schedule_.steps) : 0);
+    const double whole = waves > 0 ? waves * round(workers, layer_steps()) : 0;
+    if (cut.helpers == 0) return whole + (rest > 0 ? round(rest, layer_steps()) : 0);
     const int busy = cut.helpers + cut.owners, coarse_rounds = cut.coarse_tiles / cut.helpers;
     const double slice = round(busy, cut.slice_steps + (cut.long_slices > 0));
     if (cut.owners == 0) return whole + ceil_div(cut.slots(), workers) * slice;
@@ -85,21 +89,24 @@ class Estimate {
     const double slices = schedule_.whole_tiles == 0 ? plan_.slices : 1;
     const double group = std::clamp<double>(busy / slices, 1, order.tiles_per_matrix.value()), groups = busy / group;
     const double down = std::min(std::max<double>(order.band_rows.value(), group / order.tiles_n), group);
+    const double band = order.band_rows.value();
     // Neighbours go down a column, and may run over into the next.
     const double together = plan_.cluster_blocks() == 1 ? terms_.neighbours : 1, clusters = std::max(busy / gpcs, 1.0);
     const double columns_together = 1 + (together - 1) / down, rows_together = std::min(together, down);
-    const auto lines = [&](const Operand& x, double rows, double panels, double panels_together, int blocks,
-                           int sharers) {
+    const auto lines = [&](const Operand& x, double rows, double panels, double panels_together, double in_order,
+                           int blocks, int sharers) {
       const double merged =
-          std::min(panels_together * distinct(panels / panels_together, clusters / together), clusters);
+          plan_.by_gpc ? std::min(in_order, clusters)
+                       : std::min(panels_together * distinct(panels / panels_together, clusters / together), clusters);
       const double unmerged = sharers > 1 ? terms_.unmerged_multicasts : terms_.unmerged_loads;
       const double straddling = x.aligned && x.ld % 64 != 0 ? 1.25 : 1;  // some lines then lie in two of L2's
       return rows * straddling * (merged + unmerged * (clusters * blocks / sharers - merged));
     };
     const double a_rows = static_cast<double>(problem_.d.m) / tiles_down(problem_, plan_);
-    return lines(problem_.a, a_rows, groups * down, rows_together, plan_.cluster_n, a_sharers()) +
-           lines(problem_.b, b_lines() * plan_.cluster_n, groups * group / down, columns_together, plan_.cluster_m,
-                 b_sharers());
+    return lines(problem_.a, a_rows, groups * down, rows_together, band * terms_.bands_of_a_gpc, plan_.cluster_n,
+                 a_sharers()) +
+           lines(problem_.b, b_lines() * plan_.cluster_n, groups * group / down, columns_together, gpc_sms / band + 1,
+                 plan_.cluster_m, b_sharers());
   }
 
   // Of a block that has its SM to itself, and never waits. Each warpgroup reads its own rows of A, and all of B.
@@ -121,13 +128,15 @@ class Estimate {
         terms_.short_ring_loss / stages + terms_.loss_behind_writes * written * std::exp2(4 - stages);
     const double unhidden =
         terms_.per_kilosum_unhidden * kilosums() + (plan_.tile_n % 16 != 0 ? terms_.split_sectors : 0);
-    const double tile = terms_.per_tile + terms_.per_kilosum * kilosums() + (config_.has_spare_tile() ? 0 : unhidden);
+    const double finishing = problem_.d.plain ? 0 : terms_.per_kilosum_finished * kilosums();
+    const double tile =
+        terms_.per_tile + terms_.per_kilosum * kilosums() + (config_.has_spare_tile() ? 0 : unhidden + finishing);
     // The first tile drains nothing, and the last hides nothing.
     const double between_tiles = tile * (1 - 1.0 / ceil_div(schedule_.items, schedule_.workers.value()));
     return unhidden + longest_path([&](int busy, int steps) {
              const double load = static_cast<double>(busy) * plan_.cluster_blocks() / device_.sms,
                           sharing = std::ceil(load);
-             const double lines = gpc_lines_per_stage(busy) * stages_per_step();
+             const double lines = gpc_lines_per_stage(busy) * stages_per_step() * plan_.layers;
              const double sm = overlapped<4>(
                  overlapped<8>(sharing * step, terms_.least_step + terms_.per_box * (a_sharers() + b_sharers())),
                  terms_.per_gpc_line * lines, waiting);
@@ -156,8 +165,15 @@ class Estimate {
   // Blocks set themselves up during the launch before, as far as that leaves them room.
   double set_up() const {
     const double taken = static_cast<double>(schedule_.workers.value()) / workers(plan_, device_);
-    return terms_.set_up * std::clamp(2 - 1 / taken, 0.0, 1.0) +
+    return (plan_.by_gpc ? terms_.held_launch : 0) + terms_.set_up * std::clamp(2 - 1 / taken, 0.0, 1.0) +
            terms_.cluster_start * std::log2(plan_.cluster_blocks());
+  }
+
+  double adding_layers() const {
+    if (plan_.layers == 1) return 0;
+    const int received =
+        hopper::inbox_bytes(round_up(static_cast<int>(rows_of_a()), hopper::patch_rows), plan_.tile_n, plan_.layers);
+    return terms_.layers_meet + terms_.per_received_kilobyte * received / 1e3;
   }
 
   double adding_slices() const {

@@ -7,11 +7,12 @@
 
 #include "common/status.hpp"
 #include "gemm/cost_model.hpp"
+#include "gemm/hopper/layout.hpp"
 
 namespace bankshot::kernels {
 namespace {
 
-constexpr int max_owned_slices = 8;
+constexpr int max_owned_slices = 8, most_layers = 4;
 constexpr size_t remembered_plans = 4096;
 
 Family family_for(const Problem& problem, const Device& device) {
@@ -47,6 +48,18 @@ bool can_cluster(const Problem& problem, const Plan& plan, const Device& device)
          plan.tile_m() * (plan.cluster_m - 1) < problem.d.m && plan.tile_n * (plan.cluster_n - 1) < problem.tiled_n();
 }
 
+// Layers are for a single wave that would leave SMs idle. Each has a few steps, and their sums fit a block's ring.
+bool can_layer(const Problem& problem, const Plan& plan, const Device& device) {
+  const Config& config = configs[plan.config];
+  const int64_t tiles = tile_count(problem, plan);
+  const int ring_bytes =
+      hopper::lay_out_shared(config, plan.tile_n, problem.b.k_major, plan.blocks_per_sm).patches_offset;
+  const bool fills_the_card = 2 * tiles * plan.cluster_blocks() > device.sms || plan.layers == most_layers;
+  return config.family != Family::split && tiles <= workers(plan, device) && fills_the_card &&
+         problem.k >= 2 * plan.layers * config.tile_k &&
+         hopper::inbox_bytes(config.tile_m, plan.tile_n, plan.layers) <= ring_bytes;
+}
+
 // Narrower tiles store little more than a sector of a row, or have TMA load half lines.
 int narrowest_width(const Problem& problem, const Config& config) {
   return std::min(problem.b.k_major || problem.d.n <= 32 ? 24 : 64, config.tile_n);
@@ -74,7 +87,11 @@ void add_with_slices(std::vector<Plan>& plans, Plan plan, const Problem& problem
   const int64_t tiles = tile_count(problem, plan);
   const int at_once = workers(plan, device), last_wave = static_cast<int>(tiles % at_once);
   const int steps = ceil_div(problem.k, config.tile_k);
-  if (last_wave == 0 || config.family == Family::tiny ||
+  if (config.is_hopper() && plan.cluster_blocks() * plan.blocks_per_sm == 1 && tiles <= at_once &&
+      2 * tiles > at_once && tiles_down(problem, plan) > 1) {
+    plans.emplace_back(plan).by_gpc = true;
+  }
+  if (last_wave == 0 || plan.layers > 1 || config.family == Family::tiny ||
       (config.family == Family::mma && problem.d.wide && tiles > at_once))
     return;
 
@@ -98,7 +115,21 @@ void add_widths(std::vector<Plan>& plans, Plan plan, const Problem& problem, con
   for (plan.tile_n = round_up(narrowest_width(problem, config), step); plan.tile_n <= config.tile_n;
        plan.tile_n += step) {
     if (plan.cluster_blocks() > 1 && !can_cluster(problem, plan, device)) continue;
+    if (plan.layers > 1 && !can_layer(problem, plan, device)) continue;
     if (is_useful_width(problem, plan, step, device)) add_with_slices(plans, plan, problem, device);
+  }
+}
+
+void add_clusters(std::vector<Plan>& plans, int config, const Problem& problem, const Device& device) {
+  constexpr std::pair<int, int> shapes[] = {{1, 1}, {2, 1}, {1, 2}, {3, 1}, {1, 3}, {2, 2}, {4, 1}, {1, 4}};
+  for (int layers = 1; layers <= most_layers; ++layers) {
+    for (const auto& [cluster_m, cluster_n] : shapes) {
+      Plan plan{.config = config, .cluster_m = cluster_m, .cluster_n = cluster_n, .layers = layers};
+      if (plan.cluster_blocks() > max_cluster_blocks) break;
+      add_widths(plans, plan, problem, device);
+      plan.blocks_per_sm = configs[config].blocks_per_sm;
+      if (plan.blocks_per_sm > 1 && plan.layer_blocks() == 1) add_widths(plans, plan, problem, device);
+    }
   }
 }
 
@@ -128,12 +159,10 @@ std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) 
   for (int index = 0; index < static_cast<int>(configs.size()); ++index) {
     const Config& config = configs[index];
     if (!can_run(config, problem, device)) continue;
-    add_widths(plans, {.config = index, .blocks_per_sm = config.blocks_per_sm}, problem, device);
-    if (!config.is_hopper()) continue;
-    if (config.blocks_per_sm > 1) add_widths(plans, {.config = index}, problem, device);
-    for (const auto& [cluster_m, cluster_n] :
-         {std::pair{2, 1}, {1, 2}, {3, 1}, {1, 3}, {2, 2}, {4, 1}, {1, 4}, {3, 2}, {2, 3}, {4, 2}, {2, 4}}) {
-      add_widths(plans, {.config = index, .cluster_m = cluster_m, .cluster_n = cluster_n}, problem, device);
+    if (config.is_hopper()) {
+      add_clusters(plans, index, problem, device);
+    } else {
+      add_widths(plans, {.config = index, .blocks_per_sm = config.blocks_per_sm}, problem, device);
     }
   }
   return plans;
@@ -141,19 +170,19 @@ std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) 
 
 Plan best_plan(const Problem& problem, const Device& device) {
   // Programs repeat a few shapes, and weighing all candidates takes longer than a small GEMM.
-  using Key = std::pair<const Device*, std::array<int, 13>>;
+  using Key = std::pair<const Device*, std::array<int, 14>>;
   thread_local std::map<Key, Plan> known;
   const auto traits = [](const Operand& x) { return x.k_major + 2 * is_skewed(x) + 4 * x.aligned; };
   const Output& d = problem.d;
   const Key key{&device,
                 {d.m, d.n, problem.k, problem.batch, problem.dtype, problem.path, traits(problem.a), traits(problem.b),
-                 d.wide, d.gated, d.aligned, d.activation, d.c().data != nullptr}};
+                 d.wide, d.gated, d.aligned, d.plain, d.activation, d.c().data != nullptr}};
   if (const auto found = known.find(key); found != known.end()) return found->second;
 
   Plan best;
   double best_time = std::numeric_limits<double>::infinity();
   for (const Plan& plan : candidate_plans(problem, device)) {
-    const double time = estimated_time(problem, plan, device);
+    const double time = estimated_time(problem, plan, device, under_load(CostTerms{}));
     if (time < best_time) best = plan, best_time = time;
   }
   if (known.size() == remembered_plans) known.clear();

@@ -18,10 +18,15 @@ struct Plan {
   bool owned = false;                // the last slice adds the others, instead of a second kernel
   // A Hopper block with half an SM's shared memory leaves room for another, of this launch or of the next.
   int blocks_per_sm = 1;
+  int layers = 1;  // of cluster_m x cluster_n blocks in a cluster, which share out K; for a single wave of whole tiles
+  // For a single wave without clusters. A launch that finds the GPU idle fills one GPC after another, and the SMs of a
+  // GPC share what they read from L2. So the tiles are numbered in small squares, and the next launch is held back.
+  bool by_gpc = false;
   int band_rows = 2048;  // of D: about the side of the square that one wave of large tiles covers
 
   int tile_m() const { return configs[config].tile_m; }
-  int cluster_blocks() const { return cluster_m * cluster_n; }
+  int layer_blocks() const { return cluster_m * cluster_n; }
+  int cluster_blocks() const { return layer_blocks() * layers; }
 };
 
 // Whether the kernel's shared memory fits the device.

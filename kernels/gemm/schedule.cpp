@@ -8,7 +8,9 @@ namespace {
 
 TileOrder order_tiles(const Problem& problem, const Plan& plan) {
   const int down = tiles_down(problem, plan), across = tiles_across(problem, plan);
-  const int band = std::clamp(plan.band_rows / (plan.tile_m() * plan.cluster_m), 1, down);
+  constexpr int gpc_side = 4;  // most GPCs have 16 SMs
+  const int band = plan.by_gpc ? ceil_div(down, std::max((down + 1) / gpc_side, 1))
+                               : std::clamp(plan.band_rows / (plan.tile_m() * plan.cluster_m), 1, down);
   return {.tiles_n = across,
           .full_bands = down / band,
           .tiles_per_matrix = Divisor(down * across),
@@ -64,7 +66,9 @@ Schedule make_schedule(const Problem& problem, const Plan& plan, const Device& d
                     .steps = ceil_div(problem.k, configs[plan.config].tile_k),
                     .whole_tiles = tiles - cut_tiles,
                     .items = tiles,
-                    .order = order_tiles(problem, plan)};
+                    .layers = Divisor(plan.layers),
+                    .order = order_tiles(problem, plan),
+                    .cut = {.step_stride = plan.layers}};
   if (cut_tiles == 0) {
     // The fewest workers that need no more waves: that many share their panels best.
     schedule.workers = Divisor(ceil_div(tiles, ceil_div(tiles, at_once)));

@@ -99,6 +99,7 @@ struct Schedule {
   int steps = 0;
   int whole_tiles = 0, items = 0;
   Divisor workers;
+  Divisor layers;  // of a cluster, which take the steps of a whole tile in turns
   TileOrder order;
   Cut cut;
   float* partials = nullptr;
@@ -111,10 +112,10 @@ struct Schedule {
     return {position.batch, position.row * tile_m, position.col * tile_n};
   }
 
-  BANKSHOT_HOST_DEVICE Work work(int item) const {
+  BANKSHOT_HOST_DEVICE Work work(int item, int layer = 0) const {
     if (item >= items) return {};
     Role role = Role::whole;
-    Cut::Slice slice{item, 0, steps, 0};
+    Cut::Slice slice{item, layer, layers.divide(steps - layer + layers.value() - 1).quotient, 0};
     if (__builtin_expect(item >= whole_tiles, false)) {
       // Helpers are the first workers: a GPU starts blocks in order, so no owner waits for one that is not running.
       const auto [round, worker] = workers.divide(item - whole_tiles);

@@ -46,20 +46,10 @@ BANKSHOT_DEVICE void write_patch(const char* patch, const Output& d, TileOrigin 
   }
 }
 
-// Starts to fill a patch with the first `rows` x `cols` of an addend from `at` on. wait_for_copies() ends it.
+// Fills a patch with the first `rows` x `cols` of an addend of any layout and alignment, from `at` on.
 template <class T>
-BANKSHOT_DEVICE void request_patch(char* patch, const Addend& term, TileOrigin at, int rows, int cols) {
+BANKSHOT_DEVICE void read_patch(char* patch, const Addend& term, TileOrigin at, int rows, int cols) {
   const int lane = lane_index();
-  if (term.vectorised && cols % 8 == 0) {
-    const T* first = element_at<T>(term, at);
-#pragma unroll
-    for (int pass = 0; pass < Patch::rows / 4; ++pass) {
-      const int row = pass * 4 + lane / 8, col = lane % 8 * 8;
-      copy_vector_async(shared_address(patch) + Patch::offset(row, col), first + row * term.row_stride + col,
-                        row < rows && col < cols);
-    }
-    return commit_copies();
-  }
 #pragma unroll 2
   for (int row = 0; row < Patch::rows; ++row) {
 #pragma unroll

@@ -28,12 +28,21 @@ BANKSHOT_DEVICE void mbarrier_arrive_expecting(uint32_t barrier, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
 }
 
-// Arrives on the barrier at the same place in block `rank` of the cluster.
+// The same place in the shared memory of block `rank` of the cluster.
+BANKSHOT_DEVICE uint32_t address_at(uint32_t address, int rank) {
+  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
+  return address;
+}
+
 BANKSHOT_DEVICE void mbarrier_arrive_at(uint32_t barrier, int rank) {
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(address_at(barrier, rank)) : "memory");
+}
+
+// Stores into another block, and counts the bytes on a barrier of that block.
+BANKSHOT_DEVICE void send_four(uint32_t target, const float* values, uint32_t barrier) {
   asm volatile(
-      "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;\n"
-      "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
-      "r"(rank)
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [%0], {%1, %2, %3, %4}, [%5];" ::"r"(target),
+      "f"(values[0]), "f"(values[1]), "f"(values[2]), "f"(values[3]), "r"(barrier)
       : "memory");
 }
 
@@ -68,10 +77,9 @@ BANKSHOT_DEVICE void wait_for_flag(const uint32_t* flag) {
   } while (__any_sync(~0U, raised == 0));
 }
 
-// Orders only what a fence before it has released.
-BANKSHOT_DEVICE void cluster_sync_relaxed() {
-  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
-}
+// The halves of the cluster's barrier. It orders only what a fence before it has released.
+BANKSHOT_DEVICE void cluster_arrive_relaxed() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
+BANKSHOT_DEVICE void cluster_wait() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
 
 template <int registers>
 BANKSHOT_DEVICE void shrink_registers() {

@@ -36,14 +36,40 @@ BANKSHOT_DEVICE void tma_multicast(uint32_t target, const CUtensorMap& map, BoxO
       : "memory");
 }
 
-// For a whole warp, of which one lane, always the same, makes the store. The map's rows are cut into sections. Each
-// store is a group of its own.
-BANKSHOT_DEVICE void tma_store(const CUtensorMap& map, int section, BoxOrigin at, uint32_t source) {
+// A box of a map whose rows are cut into sections. What moves one is for a whole warp, of which one lane, always the
+// same, acts.
+struct SectionBox {
+  const CUtensorMap* map;
+  int inner, outer, section, batch;
+};
+
+// Each store is a group of its own.
+BANKSHOT_DEVICE void tma_store(const SectionBox& box, uint32_t source) {
   asm volatile(
       "{ .reg .pred p; elect.sync _|p, 0xffffffff;\n"
       "@p cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%0, {%1, %2, %3, %4}], [%5];\n"
-      "@p cp.async.bulk.commit_group; }" ::"l"(&map),
-      "r"(at.inner), "r"(at.outer), "r"(section), "r"(at.batch), "r"(source)
+      "@p cp.async.bulk.commit_group; }" ::"l"(box.map),
+      "r"(box.inner), "r"(box.outer), "r"(box.section), "r"(box.batch), "r"(source)
+      : "memory");
+}
+
+// Arrives on `barrier` too, and has it expect the box's `bytes`.
+BANKSHOT_DEVICE void tma_load(uint32_t target, const SectionBox& box, uint32_t barrier, int bytes) {
+  asm volatile(
+      "{ .reg .pred p; elect.sync _|p, 0xffffffff;\n"
+      "@p mbarrier.arrive.expect_tx.shared::cta.b64 _, [%6], %7;\n"
+      "@p cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%5], [%0, {%1, %2, %3, %4}], "
+      "[%6]; }" ::"l"(box.map),
+      "r"(box.inner), "r"(box.outer), "r"(box.section), "r"(box.batch), "r"(target), "r"(barrier), "r"(bytes)
+      : "memory");
+}
+
+// Into L2.
+BANKSHOT_DEVICE void tma_prefetch(const SectionBox& box) {
+  asm volatile(
+      "{ .reg .pred p; elect.sync _|p, 0xffffffff;\n"
+      "@p cp.async.bulk.prefetch.tensor.4d.L2.global [%0, {%1, %2, %3, %4}]; }" ::"l"(box.map),
+      "r"(box.inner), "r"(box.outer), "r"(box.section), "r"(box.batch)
       : "memory");
 }
 

@@ -44,8 +44,9 @@ struct Tile {
     rows = min(params.rows - row, int64_t{params.tile_rows});
     cols = min(params.cols - col, int64_t{params.tile_cols});
     at_top = row == 0;
-    let_next_kernel_start();
     wait_for_previous_kernel();
+    // Any sooner, launches would pile up, and the blocks of each crowd onto the few SMs that have room.
+    let_next_kernel_start();
   }
 };
 

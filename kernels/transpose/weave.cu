@@ -74,19 +74,20 @@ class Stretch {
   int length_, warp_ = warp_index();
 };
 
-template <class T>
+// With `whole_words`, every run is made of aligned words.
+template <bool whole_words, class T>
 BANKSHOT_DEVICE uint32_t load_word(const T* source, int left, bool aligned) {
-  if (left * static_cast<int>(sizeof(T)) >= 4 && aligned) return *reinterpret_cast<const uint32_t*>(source);
-  if constexpr (sizeof(T) == 4) return 0;
+  if (whole_words ? left > 0 : left > 1 && aligned) return *reinterpret_cast<const uint32_t*>(source);
+  if constexpr (whole_words) return 0;
   return (left > 0 ? source[0] : 0U) | (left > 1 ? source[1] : 0U) << 16;
 }
 
-template <class T>
+template <bool whole_words, class T>
 BANKSHOT_DEVICE void store_word(T* target, uint32_t word, int left, bool aligned) {
-  if (left * static_cast<int>(sizeof(T)) >= 4 && aligned) {
+  if (whole_words || (left > 1 && aligned)) {
     *reinterpret_cast<uint32_t*>(target) = word;
-  } else if constexpr (sizeof(T) == 2) {
-    if (left > 0) target[0] = word;
+  } else {
+    target[0] = word;
     if (left > 1) target[1] = word >> 16;
   }
 }
@@ -97,12 +98,13 @@ __global__ void __launch_bounds__(threads, 4) transpose_weave(const __grid_const
   __shared__ uint32_t shared[most_pieces * (warp_lanes + 1)];
   const Stretch<T> stretch(params, shared);
   constexpr int per_word = Stretch<T>::per_word;
-  let_next_kernel_start();
   wait_for_previous_kernel();
+  let_next_kernel_start();
 
   uint32_t words[pieces_per_warp];
   if constexpr (weaves) {
-    stretch.for_strands([&](int i, T* global, int left, auto) { words[i] = load_word(global, left, whole_words); });
+    stretch.for_strands(
+        [&](int i, T* global, int left, auto) { words[i] = load_word<whole_words>(global, left, false); });
     stretch.for_strands([&](int i, T*, int left, auto staged) {
 #pragma unroll
       for (int j = 0; j < per_word; ++j) {
@@ -111,15 +113,16 @@ __global__ void __launch_bounds__(threads, 4) transpose_weave(const __grid_const
     });
     __syncthreads();
     stretch.for_woven([&](int, T* global, int left, uint32_t* staged) {
-      if (left > 0) store_word(global, *staged, left, true);
+      if (left > 0) store_word<whole_words>(global, *staged, left, true);
     });
   } else {
-    stretch.for_woven([&](int i, T* global, int left, uint32_t*) { words[i] = load_word(global, left, true); });
+    stretch.for_woven(
+        [&](int i, T* global, int left, uint32_t*) { words[i] = load_word<whole_words>(global, left, true); });
     stretch.for_woven([&](int i, T*, int, uint32_t* staged) { *staged = words[i]; });
     __syncthreads();
     stretch.for_strands([&](int, T* global, int left, auto staged) {
       if (left > 0)
-        store_word(global, *staged(0) | (per_word == 2 ? uint32_t{*staged(1)} << 16 : 0), left, whole_words);
+        store_word<whole_words>(global, *staged(0) | (per_word == 2 ? uint32_t{*staged(1)} << 16 : 0), left, false);
     });
   }
 }
@@ -156,8 +159,8 @@ void launch_weave(const Region& in, const Region& out, int element_bytes, cudaSt
       .strand_count = Divisor(count),
       .blocks_per_matrix = Divisor(static_cast<int>(blocks_per_matrix)),
       .rows_per_gap = Divisor(count % 2 == 1 ? INT_MAX : count >> std::min(std::countr_zero<unsigned>(count), 5))};
-  enqueue(weaves ? find_kernel<true>(element_bytes, strands.aligned_to(4))
-                 : find_kernel<false>(element_bytes, strands.aligned_to(4)),
+  const bool whole_words = strands.aligned_to(4) && strands.run_bytes % 4 == 0;
+  enqueue(weaves ? find_kernel<true>(element_bytes, whole_words) : find_kernel<false>(element_bytes, whole_words),
           {.blocks = blocks_per_matrix * in.batch,
            .threads = threads,
            .starts_early = current_device().is_hopper(),

@@ -55,14 +55,14 @@ def _by_pytorch(x: Tensor, weight: Tensor, bias: Tensor | None, activation: str 
     return _activation(activation).apply(functional.linear(x, weight, bias))
 
 
-# The operator, torch.ops.bankshot.linear.
+# The operator, torch.ops.bankshot.linear, breaks down into one that has no derivative. That one is all that compiled
+# code calls, which spares it a pass through Python for autograd.
 
 _library = torch.library.Library("bankshot", "DEF")
-_library.define(
-    "linear(Tensor x, Tensor weight, Tensor? bias=None, str? activation=None, bool constant_weight=False) -> Tensor",
-    tags=(torch.Tag.pt2_compliant_tag,),
-)
-_operator = torch.ops.bankshot.linear.default
+_SCHEMA = "(Tensor x, Tensor weight, Tensor? bias=None, str? activation=None, bool constant_weight=False) -> Tensor"
+_library.define("linear" + _SCHEMA, tags=(torch.Tag.pt2_compliant_tag,))
+_library.define("_linear_kernel" + _SCHEMA, tags=(torch.Tag.pt2_compliant_tag,))
+_operator, _kernel = torch.ops.bankshot.linear.default, torch.ops.bankshot._linear_kernel.default
 
 
 def _run(
@@ -70,7 +70,8 @@ def _run(
 ) -> Tensor:
     number, _, gated = _activation(activation)
     result = _calls and _calls.linear(x, weight, bias, number, gated, constant_weight, True)
-    return _by_pytorch(x, weight, bias, activation).contiguous() if result is None else result
+    # PyTorch may return a view, which autograd would not let anyone change in place.
+    return _by_pytorch(x, weight, bias, activation).contiguous().detach() if result is None else result
 
 
 def _describe(
@@ -79,56 +80,66 @@ def _describe(
     return x.new_empty(_by_pytorch(x, weight, bias, activation).shape)
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    x, weight, bias, ctx.activation, _ = inputs
-    needs_x, needs_weight = ctx.needs_input_grad[:2]
-    recomputes = ctx.activation is not None
-    ctx.save_for_backward(
-        x if needs_weight or recomputes else None,
-        weight if needs_x or recomputes else None,
-        bias if recomputes else None,
+def _needs_gradient(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
+    return torch.is_grad_enabled() and (
+        x.requires_grad or weight.requires_grad or (bias is not None and bias.requires_grad)
     )
 
 
-def _backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-    x, weight, bias = ctx.saved_tensors
-    needs_x, needs_weight, needs_bias = (*ctx.needs_input_grad, False)[:3]
-    if ctx.activation is not None:
-        (gradient,) = torch.func.vjp(_activation(ctx.activation).apply, _operator(x, weight, bias))[1](gradient)
-    rows = gradient.reshape(-1, gradient.shape[-1])
-    return (
-        _operator(rows, weight.t()).view(*gradient.shape[:-1], weight.shape[1]) if needs_x else None,
-        _operator(rows.t(), x.reshape(-1, x.shape[-1]).t()) if needs_weight else None,
-        rows.sum(0) if needs_bias else None,
-        None,
-        None,
-    )
+def _multiply(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """With derivatives, and past the dispatcher if nothing is watching it."""
+    if _needs_gradient(x, weight, bias):
+        return _Product.apply(x, weight, bias)
+    result = _calls and _calls.linear(x, weight, bias, 0, False, False, False)
+    return _kernel(x, weight, bias) if result is None else result
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        needs_x, needs_weight, _ = ctx.needs_input_grad
+        ctx.save_for_backward(x if needs_weight else None, weight if needs_x else None)
+        return _multiply(x, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight = ctx.saved_tensors
+        needs_x, needs_weight, needs_bias = ctx.needs_input_grad
+        rows = gradient.reshape(-1, gradient.shape[-1])
+        return (
+            _multiply(rows, weight.t()).view(*gradient.shape[:-1], weight.shape[1]) if needs_x else None,
+            _multiply(rows.t(), x.reshape(-1, x.shape[-1]).t()) if needs_weight else None,
+            rows.sum(0) if needs_bias else None,
+        )
+
+
+def _decompose(
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, activation: str | None = None, constant_weight: bool = False
+) -> Tensor:
+    if _needs_gradient(x, weight, bias):
+        # The backward pass needs the product itself, which is cheaper kept than computed again.
+        return _activation(activation).apply(_Product.apply(x, weight, bias))
+    return _kernel(x, weight, bias, activation, constant_weight)
+
+
+def _cast_for_autocast(*tensors: Any) -> list[Any]:
+    dtype = torch.get_autocast_dtype("cuda")
+    return [t.to(dtype) if t is not None and t.is_floating_point() and t.dtype != torch.float64 else t for t in tensors]
 
 
 def _autocast(
-    call: Callable[..., Tensor],
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None = None,
-    activation: str | None = None,
-    constant_weight: bool = False,
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, activation: str | None = None, constant_weight: bool = False
 ) -> Tensor:
-    dtype = torch.get_autocast_dtype("cuda")
-
-    def cast(tensor: Any) -> Any:
-        eligible = tensor is not None and tensor.is_floating_point() and tensor.dtype != torch.float64
-        return tensor.to(dtype) if eligible else tensor
-
-    # A weight that has just been cast is not constant.
-    constant_weight = constant_weight and weight.dtype == dtype
+    x, cast_weight, bias = _cast_for_autocast(x, weight, bias)
     with torch.autocast("cuda", enabled=False):
-        return call(cast(x), cast(weight), cast(bias), activation=activation, constant_weight=constant_weight)
+        return _operator(x, cast_weight, bias, activation, constant_weight and cast_weight is weight)
 
 
-_library.impl("linear", _run, "CompositeExplicitAutograd")
-_library.impl("linear", partial(_autocast, _operator), "AutocastCUDA")
-torch.library.register_fake(_operator, _describe, lib=_library)
-torch.library.register_autograd(_operator, _backward, setup_context=_save, lib=_library)
+_library.impl("linear", _decompose, "CompositeImplicitAutograd")
+_library.impl("linear", _autocast, "AutocastCUDA")
+_library.impl("_linear_kernel", _run, "CompositeExplicitAutograd")
+_library.impl("_linear_kernel", torch.library.fallthrough_kernel, "Autograd")
+torch.library.register_fake(_kernel, _describe, lib=_library)
 
 
 # What users call.
@@ -167,18 +178,18 @@ def linear(
     writes the weight, so that it may be read while the kernel before is running.
     """
     if torch.is_autocast_enabled("cuda") and x.is_cuda:
-        return _autocast(linear, x, weight, bias, activation, constant_weight)
+        constant_weight = constant_weight and weight.dtype == torch.get_autocast_dtype("cuda")  # or it is a fresh cast
+        x, weight, bias = _cast_for_autocast(x, weight, bias)
     number, _, gated = _activation(activation)
-    if torch.compiler.is_compiling():
+    compiling = torch.compiler.is_compiling()
+    if compiling:
         constant_weight = False  # the compiler may hand the operator a fresh copy
     elif _calls and (result := _calls.linear(x, weight, bias, number, gated, constant_weight, False)) is not None:
         return result
     if not _suits_the_operator(x, weight, bias):
         return _by_pytorch(x, weight, bias, activation)
-    if torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in (x, weight, bias)):
-        # The backward pass needs the product itself, which is cheaper kept than computed again.
-        return _activation(activation).apply(_operator(x, weight, bias))
-    return _operator(x, weight, bias, activation, constant_weight)
+    call = _operator if compiling or torch._C._is_tracing() else _decompose
+    return call(x, weight, bias, activation, constant_weight)
 
 
 class Linear(torch.nn.Linear):

@@ -56,8 +56,13 @@ std::string fault_of(const Problem& problem, const Plan& plan, const Device& dev
           (work.tile.batch * down + work.tile.row / schedule.tile_m) * across + work.tile.col / schedule.tile_n;
       if (work.role != Role::helper) ++finishers.at(tile);
       if (work.role == Role::whole && work.first_step == 0 && work.steps == schedule.steps) continue;
+      if (plan.layers > 1 && item != worker) return "layers have a second tile";
       std::vector<int>& steps = visits.try_emplace(tile, schedule.steps).first->second;
-      for (int i = 0; i < work.steps; ++i) ++steps.at(work.first_step + i * cut.step_stride);
+      for (int layer = 0; layer < plan.layers; ++layer) {
+        const Work share = schedule.work(item, layer);
+        if (share.steps == 0) return "a layer is idle";
+        for (int i = 0; i < share.steps; ++i) ++steps.at(share.first_step + i * cut.step_stride);
+      }
       if (work.role == Role::helper && std::exchange(filled.at(work.partial), tile) >= 0)
         return "a slot is filled twice";
       if (work.role != Role::owner) continue;

@@ -6,6 +6,7 @@
 // How stages change hands, which tile comes next, what a step computes and how a tile leaves are policies.
 #pragma once
 
+#include "gemm/hopper/layers.cuh"
 #include "gemm/hopper/producer.cuh"
 #include "gemm/hopper/ring.cuh"
 #include "gemm/pack.hpp"
@@ -46,23 +47,31 @@ struct Policies {
   static_assert(config.tile_k == tile_k);
 };
 
+// An instruction that misses the constant cache stalls its warp, so the parameters would arrive a line at a time. Loads
+// at addresses that differ by thread overlap. The vote only keeps them from being dropped.
+BANKSHOT_DEVICE void fetch_params(const Params& params) {
+  constexpr int line_bytes = 64, lines = offsetof(Params, maps) / line_bytes;
+  const uint8_t byte = reinterpret_cast<const uint8_t*>(&params)[threadIdx.x / 16 % lines * line_bytes];
+  if (__any_sync(~0U, byte == 0xA5)) __nanosleep(0);
+}
+
 // Ends the set-up: after this, the barriers of the whole cluster are ready. The next launch may then start its own.
 template <class Kernel>
-BANKSHOT_DEVICE void meet(const Place& place) {
+BANKSHOT_DEVICE void meet(const Params& params) {
   named_barrier_sync(0, Kernel::threads);
-  if (place.cluster_blocks > 1) cluster_sync_relaxed();
-  let_next_kernel_start();
+  if (params.cluster_blocks.value() > 1) cluster_wait();
+  if (!params.holds_next_launch) let_next_kernel_start();
 }
 
 template <class Kernel>
 BANKSHOT_DEVICE void produce(const Params& params, const Place& place, typename Kernel::Ring ring, bool is_b) {
   // 1. Find the first tile while the barriers are being set up: a small GEMM is all latency.
-  typename Kernel::Scheduler scheduler(params);
+  typename Kernel::Scheduler scheduler(params, place);
   Producer<Kernel> producer(params, place, is_b);
   Work work = scheduler.next();
   producer.aim(work);
-  producer.prefetch();
-  meet<Kernel>(place);
+  producer.prefetch_map();
+  meet<Kernel>(params);
 
   // 2. The launch before may still be writing the operand, unless the caller has said that it is constant.
   if (!params.sources[is_b].constant) wait_for_previous_kernel();
@@ -77,7 +86,7 @@ BANKSHOT_DEVICE void produce(const Params& params, const Place& place, typename 
   }
 
   // 4. The block must outlive the last arrivals from its neighbours.
-  if (place.cluster_blocks == 1 || is_b) return;
+  if (place.layer_blocks == 1 || is_b) return;
 #pragma unroll 1
   for (int i = 0; i < params.layout.stages; ++i, ring.advance()) ring.wait_until_empty();
 }
@@ -97,27 +106,32 @@ template <class Kernel>
 BANKSHOT_DEVICE void consume(const Params& params, const Place& place, typename Kernel::Ring ring, char* shared,
                              int warp) {
   using Fragment = typename Kernel::Fragment;
-  typename Kernel::Scheduler scheduler(params);
+  typename Kernel::Scheduler scheduler(params, place);
   typename Kernel::Mainloop mainloop(params, place, ring, warp / 4);
   typename Kernel::Epilogue epilogue(params, shared, warp);
+  const Layers<Kernel> layers(params, place, shared, warp);
   Work next = scheduler.next();
-  wait_for_previous_kernel();
 
   while (next.steps > 0) {
     // 1. Ask for the bias and C, which have the whole main loop to arrive.
     const Work work = next;
     const TileOrigin corner =
         moved(work.tile, place.rank_m * Kernel::tile_m + warp * patch_rows, place.rank_n * params.tile_n);
-    if (work.role == Role::whole) epilogue.expect(corner);
+    if (work.role == Role::whole && layers.keeps_rows()) epilogue.expect(corner);
 
     // 2. Multiply. The next tile is found while the last step runs; the empty statement keeps the compiler to that.
     typename Kernel::Sums sums;
     mainloop.start(sums, work.steps, epilogue);
     next = scheduler.next();
     asm volatile("" : "+r"(next.tile.row), "+r"(next.tile.col), "+r"(next.steps));
+    wait_for_previous_kernel();  // so far only the chores have touched global memory, and they wait themselves
     mainloop.finish(sums);
 
-    // 3. If the tile is cut along K, a helper hands its sums over, and the owner adds them to its own.
+    // 3. If K is shared out, the sums come together: from the cluster's layers, or from helpers to the tile's owner.
+    if (!Kernel::split && __builtin_expect(layers.are_several(), false)) {
+      layers.add(sums, corner.row < params.d.m);
+      if (!layers.keeps_rows()) return;
+    }
     if (__builtin_expect(work.role != Role::whole, false)) {
       const int warp_in_cluster = place.rank * Kernel::consumer_warps + warp;
       const TileOrigin first = Fragment::first(corner);
@@ -135,6 +149,7 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, typename 
     // 4. Scale, add, activate and round. The stores may wait for the next main loop.
     epilogue.take(sums, corner);
   }
+  if (params.holds_next_launch && warp == 0) let_next_kernel_start();
   epilogue.close();
 }
 
@@ -142,21 +157,27 @@ template <class Kernel>
 __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
     hopper_gemm(const __grid_constant__ Params params) {
   extern __shared__ __align__(1024) char shared[];  // swizzles repeat every 1,024 bytes
+  const int warp = warp_index();
+  fetch_params(params);
+
+  // A block that has had to wait for its SM starts cold, and all of this delays the launch. So the warps share it out.
+  if (warp < 2 && elect_one()) tma_prefetch_map(params.maps[warp].whole);
   const Place place(params);
   const typename Kernel::Ring ring(params.layout, shared_address(shared));
-  const int warp = warp_index();
+  if (warp == 0) ring.init(producer_warps, Kernel::consumer_warps * place.layer_blocks);
+  if (warp == 1) Layers<Kernel>(params, place, shared, warp).init();
+  if (warp == 2) Kernel::Epilogue::init(params, shared);
+  if (params.cluster_blocks.value() > 1) cluster_arrive_relaxed();
 
   if (warp < Kernel::consumer_warps) {
-    if (warp == 0) ring.init(producer_warps, Kernel::consumer_warps * place.cluster_blocks);
-    if (warp == 1 && params.chores.store_by_tma && elect_one()) tma_prefetch_map(params.d_maps[0]);
-    if (warp == 2 && params.chores.sections_end > 0 && elect_one()) tma_prefetch_map(params.d_maps[1]);
-    meet<Kernel>(place);
+    meet<Kernel>(params);
+    if (warp == 0) Kernel::Epilogue::prefetch_maps(params);
     if constexpr (Kernel::trades_registers) grow_registers<Kernel::consumer_registers>();
     consume<Kernel>(params, place, ring, shared, warp);
   } else {
     if constexpr (Kernel::trades_registers) shrink_registers<Kernel::producer_registers>();
     const int job = warp - Kernel::consumer_warps;
-    job < producer_warps ? produce<Kernel>(params, place, ring, job == 1) : meet<Kernel>(place);
+    job < producer_warps ? produce<Kernel>(params, place, ring, job == 1) : meet<Kernel>(params);
   }
 }
 

@@ -19,12 +19,12 @@ class Mainloop {
   // Issues all steps of a tile, and returns while the last is still running. Between runs of steps, in the shadow of
   // the one in flight, the epilogue does its chores.
   //
-  // One warpgroup alone can keep the tensor cores busy. So near the end the last lets the first get ahead, and each
+  // One warpgroup alone can keep the tensor cores busy. So near the end the first lets the last get ahead, and each
   // finishes its sums while the other multiplies.
   template <class Epilogue>
   BANKSHOT_DEVICE void start(Sums& sums, int steps, Epilogue& epilogue) {
     const bool lags = Kernel::warpgroups > 1 && params_.lag > 0 && steps >= params_.layout.stages + params_.lag;
-    const int yield_at = lags && warpgroup_ == Kernel::warpgroups - 1 ? steps - params_.lag : steps;
+    const int yield_at = lags && warpgroup_ == 0 ? steps - params_.lag : steps;
     int step = 0, released = 0;
 #pragma unroll 1
     while (true) {
@@ -40,7 +40,7 @@ class Mainloop {
       if (chore_is_due) epilogue.do_chore();
       if (step == yield_at) named_barrier_sync(lag_barrier, 2 * warpgroup_threads);
     }
-    if (lags && warpgroup_ == 0) named_barrier_arrive(lag_barrier, 2 * warpgroup_threads);
+    if (lags && warpgroup_ == Kernel::warpgroups - 1) named_barrier_arrive(lag_barrier, 2 * warpgroup_threads);
   }
 
   BANKSHOT_DEVICE void finish(Sums& sums) {

@@ -12,13 +12,13 @@ namespace bankshot::kernels::hopper {
 // How one operand gets into a stage. A line is a row of the swizzle, and a share is the lines of a box: the blocks that
 // need the same rows each load one share, for all.
 struct Source {
-  TensorShape shape;
   L2Policy policy = L2Policy::normal;
   int rows, tile_rows;
   int gate_rows;  // of a gated B: from a gate to its value
-  int share_lines, line_bytes;
-  uint16_t sharers;  // a bit for each block that shares with the cluster's first
-  bool k_major, constant;
+  int16_t share_lines, line_bytes;
+  int k_step;       // from one stage of a block to its next
+  uint8_t sharers;  // a bit for each block that shares with the cluster's first
+  bool k_major, batched, constant;
 };
 
 struct OperandMaps {
@@ -30,28 +30,29 @@ struct OperandMaps {
 // the rounds that fetch C, then one for the bias.
 struct Chores {
   int patches, c_end, end;
-  int write_interval, fetch_interval;  // in steps
-  int other_buffer;                    // its offset, if a warp has two
-  Divisor width;                       // of a tile's part of D
-  int sections_end;                    // tiles that start before this column are stored through the second map
-  bool store_by_tma, prefetches_c;
+  int first_step, write_interval, fetch_interval;  // in steps
+  int other_buffer;                                // its offset, if a warp has two
+  Divisor width;                                   // of a tile's part of D
+  int sections_end;  // tiles that start before this column are stored through the second map
+  bool store_by_tma, c_by_tma, prefetches_c;
 };
 
 // What a block needs for its first load comes first, since each line of the constant cache delays it.
 struct Params {
-  Divisor cluster_m, cluster_blocks;
+  Divisor cluster_m, layer_blocks, cluster_blocks;
   int tile_n;
+  bool holds_next_launch;  // until the block is nearly done
   SharedLayout layout;
   Source sources[2];
   Schedule schedule;
   int promotion_steps;  // path split: a power of two
-  int lag;              // steps by which the last warpgroup lets the first get ahead at the end of a tile
+  int lag;              // steps by which the first warpgroup lets the last get ahead at the end of a tile
   Chores chores;
   Output d;
   OperandMaps maps[2];
   // A box is a whole patch. The first map clips it to D. Where a tile ends sooner, the second, which has a section for
   // each tile, clips it to that.
-  CUtensorMap d_maps[2];
+  CUtensorMap d_maps[2], c_maps[2];
 };
 
 // A compiled kernel. Each has a source file of its own in instances/, so that they compile side by side.

@@ -18,8 +18,8 @@ class Producer {
         is_b_(is_b),
         block_row_((is_b ? place.rank_n : place.rank_m) * source_.tile_rows),
         first_line_(source_.sharers == 1 ? 0 : (is_b ? place.rank_m : place.rank_n) * source_.share_lines),
-        sharers_(source_.sharers << (is_b ? place.rank - place.rank_m : place.rank_m)),
-        k_step_(params.schedule.cut.step_stride * tile_k) {}
+        sharers_(source_.sharers << (place.first_of_layer() + (is_b ? place.rank - place.rank_m : place.rank_m))),
+        k_step_(source_.k_step) {}
 
   // Works out the boxes of a tile. TMA fills rows with zeros several times slower than it loads them, so those past
   // the operand's end are left out: whatever the stage holds there only reaches sums outside D.
@@ -37,19 +37,12 @@ class Producer {
       if (source_.gate_rows > 0) row /= 2;
     }
     const int k = work.first_step * Kernel::stages_per_step * tile_k - (work.steps - 1) * min(k_step_, 0);
-    at_ = {source_.k_major ? k : row, (source_.k_major ? row : k) + first_line_,
-           source_.shape.batch_stride != 0 ? work.tile.batch : 0};
+    at_ = {source_.k_major ? k : row, (source_.k_major ? row : k) + first_line_, source_.batched ? work.tile.batch : 0};
   }
 
-  // For a whole warp. TMA has to fetch its map before it can read anything; hints get the first box into L2 meanwhile.
-  // They deliver no data, and L2 is coherent, so they need not wait for the launch before.
-  BANKSHOT_DEVICE void prefetch() const {
-    if (boxes_ > 0 && elect_one()) tma_prefetch_map(*map_);
-    const TensorShape& shape = source_.shape;
-    const auto* first = static_cast<const uint16_t*>(shape.data) + at_.batch * shape.batch_stride + at_.inner;
-    const int end = at_.inner < shape.inner ? min(at_.outer + source_.share_lines, shape.outer) : 0;
-#pragma unroll 1
-    for (int line = at_.outer + lane_index(); line < end; line += warp_lanes) prefetch_line(first + line * shape.ld);
+  // For a whole warp. The map for whole boxes is on its way already.
+  BANKSHOT_DEVICE void prefetch_map() const {
+    if (boxes_ > 0 && map_ != &maps_.whole && elect_one()) tma_prefetch_map(*map_);
   }
 
   // A narrow tile's step takes less time than a few dozen instructions of one thread, so the usual cases each have a

@@ -6,7 +6,7 @@
 
 namespace bankshot::kernels::hopper {
 
-// A position in the ring. TMA completes a stage's "full" barrier. Every consumer warp of the cluster arrives on its
+// A position in the ring. TMA completes a stage's "full" barrier. Every consumer warp of the layer arrives on its
 // "empty" barrier, since a multicast overwrites the stage in other blocks too.
 class BarrierRing {
  public:
@@ -42,7 +42,7 @@ class BarrierRing {
   // A consumer warp's side.
   BANKSHOT_DEVICE void wait_until_full() const { mbarrier_wait(full(), parity_); }
   BANKSHOT_DEVICE void release(const Place& place) const {
-    if (lane_index() < place.cluster_blocks) mbarrier_arrive_at(empty(), lane_index());
+    if (lane_index() < place.layer_blocks) mbarrier_arrive_at(empty(), place.first_of_layer() + lane_index());
   }
 
  private:

@@ -29,8 +29,25 @@ class StagedEpilogue {
         chores_(params.chores),
         d_(params.d),
         buffers_(shared + params.layout.patches_offset + warp * params.layout.patches_per_warp * Patch::bytes),
+        c_barriers_(shared_address(shared) + params.layout.c_barriers_offset + warp * 2 * sizeof(uint64_t)),
         chore_(chores_.patches),
         end_(chores_.patches) {}
+
+  // For a whole warp, before the block's warps meet.
+  static BANKSHOT_DEVICE void init(const Params& params, char* shared) {
+    if (Kernel::has_spare_tile && lane_index() < 2 * Kernel::consumer_warps) {
+      mbarrier_init(shared_address(shared) + params.layout.c_barriers_offset + lane_index() * sizeof(uint64_t), 1);
+    }
+    fence_mbarrier_init();
+  }
+
+  static BANKSHOT_DEVICE void prefetch_maps(const Params& params) {
+    if (!elect_one()) return;
+    const Chores& chores = params.chores;
+    const int sections = chores.sections_end > 0;
+    if (chores.store_by_tma) tma_prefetch_map(params.d_maps[sections]);
+    if (chores.c_by_tma) tma_prefetch_map(params.c_maps[sections]);
+  }
 
   // Has the chores fetch what take() will add to a tile. `corner` is the warp's first element.
   BANKSHOT_DEVICE void expect(TileOrigin corner) {
@@ -41,17 +58,21 @@ class StagedEpilogue {
   // INT_MAX if there is none.
   BANKSHOT_DEVICE int steps_until_chore(int steps_done) const {
     if (chore_ == end_) return INT_MAX;
-    return steps_done == 0 ? 1 : chore_ > chores_.patches ? chores_.fetch_interval : chores_.write_interval;
+    if (steps_done == 0) return chores_.first_step;
+    return chore_ > chores_.patches ? chores_.fetch_interval : chores_.write_interval;
   }
 
   BANKSHOT_DEVICE void do_chore() {
     const int chore = chore_++;
     if (Kernel::has_spare_tile && chore < chores_.patches) {
       write(chore);
-      if (chores_.prefetches_c && end_ > chores_.patches) prefetch_c(chore);
+      // All SMs would ask for C at the same moment, and hold up the operands. So L2 gets it beforehand, bit by bit.
+      if (chores_.prefetches_c && end_ > chores_.patches) tma_prefetch(box_of_c(chore));
     } else if (Kernel::has_spare_tile && chore < chores_.c_end) {
+      wait_for_previous_kernel();
       fetch_c(chore - chores_.patches);
     } else {
+      wait_for_previous_kernel();
       claim_buffers();
       request_bias<Element>(buffers_, d_, corner_);
     }
@@ -82,6 +103,7 @@ class StagedEpilogue {
 
   // Shared memory must outlive TMA's reads of it.
   BANKSHOT_DEVICE void close() {
+    if (Kernel::has_spare_tile && chores_.store_by_tma && chore_ == 0) return write_last();
     flush();
     tma_wait_for_reads<0>();
   }
@@ -111,6 +133,29 @@ class StagedEpilogue {
     while (chore_ < chores_.patches) write(chore_++);
   }
 
+  // The block's last tile has nothing to hide behind. The lanes' own stores start sooner than TMA's, and the block need
+  // not wait for them.
+  BANKSHOT_DEVICE void write_last() {
+    const int row = lane_index() / 8, col = lane_index() % 8 * 8;
+    const int rows = d_.m - d_corner_.row - row, cols = min(chores_.width.value(), d_.n - d_corner_.col) - col;
+    Element* first = element_at<Element>(d_, moved(d_corner_, row, col));
+    claim_buffers();
+    for_each_patch<most_patches>(chores_.width.value(), [&](int patch) {
+      for_each_matrix(patch, buffers_, [](uint32_t address, uint32_t* pairs) { store_matrices(address, pairs); });
+      __syncwarp();
+      Vector<Element> runs[Patch::rows / 4];
+#pragma unroll
+      for (int i = 0; i < Patch::rows / 4; ++i) {
+        runs[i] = load_aligned<8>(reinterpret_cast<const Element*>(buffers_ + Patch::offset(4 * i + row, col)));
+      }
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < Patch::rows / 4; ++i) {
+        store_whole(first + 4 * i * d_.ld + patch * Patch::cols, runs[i], 4 * i < rows && patch * Patch::cols < cols);
+      }
+    });
+  }
+
   BANKSHOT_DEVICE void write(int patch) {
     // Take the buffer that was used longest ago.
     char* buffer = buffers_ + turn_;
@@ -124,12 +169,19 @@ class StagedEpilogue {
       __syncwarp();
       return write_patch<Element>(buffer, d_, at, cols_of(patch, at.col));
     }
-    const bool by_tiles = d_corner_.col < chores_.sections_end;
-    const int section = by_tiles ? chores_.width.divide(d_corner_.col).quotient : 0;
     fence_for_tma();
     __syncwarp();
-    tma_store(params_.d_maps[by_tiles], section, {by_tiles ? patch * Patch::cols : at.col, at.row, at.batch},
-              shared_address(buffer));
+    tma_store(box_of(params_.d_maps, d_corner_, patch), shared_address(buffer));
+  }
+
+  BANKSHOT_DEVICE SectionBox box_of(const CUtensorMap (&maps)[2], TileOrigin corner, int patch) const {
+    const bool by_tiles = corner.col < chores_.sections_end;
+    return {&maps[by_tiles], patch * Patch::cols + (by_tiles ? 0 : corner.col), corner.row,
+            by_tiles ? chores_.width.divide(corner.col).quotient : 0, corner.batch};
+  }
+
+  BANKSHOT_DEVICE SectionBox box_of_c(int patch) const {
+    return box_of(params_.c_maps, {d_.c().batch_stride != 0 ? corner_.batch : 0, corner_.row, corner_.col}, patch);
   }
 
   // Waits until neither TMA nor a lane is reading them.
@@ -138,35 +190,40 @@ class StagedEpilogue {
     __syncwarp();
   }
 
-  // All SMs would ask for C at the same moment, and hold up the operands. So L2 gets it a patch at a time, beforehand.
-  BANKSHOT_DEVICE void prefetch_c(int patch) const {
-    const TileOrigin at = moved(corner_, lane_index() / 2, patch * Patch::cols + lane_index() % 2 * Patch::cols / 2);
-    prefetch_line(element_at<Element>(d_.c(), {at.batch, min(at.row, d_.m - 1), min(at.col, d_.n - 1)}));
-  }
-
   // Each round takes in the patches of C that the round before asked for, and asks for as many more.
   BANKSHOT_DEVICE void fetch_c(int round) {
     const int per_round = params_.layout.patches_per_warp, first = round * per_round;
-    wait_for_copies<0>();
     __syncwarp();
 #pragma unroll 1
     for (int patch = max(first - per_round, 0), i = 0; patch < min(first, chores_.patches); ++patch, ++i) {
+      if (chores_.c_by_tma) mbarrier_wait(c_barrier(i), c_parities_ >> i & 1);
+      c_parities_ ^= 1 << i;
       for_each_matrix(patch, buffers_ + i * Patch::bytes,
                       [](uint32_t address, uint32_t* pairs) { load_matrices(address, pairs); });
     }
+    if (first >= chores_.patches) return;
+    fence_for_tma();
     claim_buffers();
 #pragma unroll 1
-    for (int patch = first; patch < min(first + per_round, chores_.patches); ++patch) {
-      const TileOrigin at = moved(corner_, 0, patch * Patch::cols);
-      request_patch<Element>(buffers_ + (patch - first) * Patch::bytes, d_.c(), at, d_.m - at.row,
-                             cols_of(patch, at.col));
+    for (int patch = first, i = 0; patch < min(first + per_round, chores_.patches); ++patch, ++i) {
+      char* buffer = buffers_ + i * Patch::bytes;
+      if (__builtin_expect(chores_.c_by_tma, true)) {
+        tma_load(shared_address(buffer), box_of_c(patch), c_barrier(i), Patch::bytes);
+      } else {
+        const TileOrigin at = moved(corner_, 0, patch * Patch::cols);
+        read_patch<Element>(buffer, d_.c(), at, d_.m - at.row, cols_of(patch, at.col));
+      }
     }
   }
+
+  BANKSHOT_DEVICE uint32_t c_barrier(int buffer) const { return c_barriers_ + buffer * sizeof(uint64_t); }
 
   const Params& params_;
   const Chores& chores_;
   const Output& d_;
   char* buffers_;
+  uint32_t c_barriers_;  // one for each buffer
+  int c_parities_ = 0;
   uint32_t spare_[most_patches * patch_pairs] = {};
   TileOrigin d_corner_{}, corner_{};  // of the spare tile, and of the one being multiplied
   int chore_, end_;

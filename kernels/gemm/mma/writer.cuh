@@ -36,7 +36,7 @@ BANKSHOT_DEVICE void write_tile(const float (&sums)[Fragment::size], char* patch
         runs[i] = load_aligned<8>(reinterpret_cast<const T*>(patch + Patch::offset(i * 4 + run_row, run_col)));
       }
 #pragma unroll
-      for (int i = 0; i < Patch::rows / 4; ++i, target += 4 * d.ld) store_aligned(target, runs[i]);
+      for (int i = 0; i < Patch::rows / 4; ++i, target += 4 * d.ld) store_whole(target, runs[i]);
     } else {
       write_patch<T>(patch, d, at, min(d.n - at.col, Patch::cols), lane);
     }

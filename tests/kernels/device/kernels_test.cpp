@@ -27,6 +27,7 @@ struct Scenario {
   int slices;
   bool owned;
   int steps;
+  int layers = 1;
 };
 
 // Few workers make a small problem take several waves.
@@ -42,14 +43,19 @@ constexpr Scenario clustered[] = {
     {1, 2, 1, 1, 1, 4, 3, true, 8},   // an owner with two helpers
     {1, 1, 1, 5, 1, 3, 2, true, 6},   // one helper for two owners
     {1, 1, 1, 3, 1, 5, 3, true, 9},   // two helpers for three owners, of which one is helped by both
-    {2, 2, 1, 1, 1, 2, 2, false, 4}, {3, 2, 1, 1, 1, 2, 2, true, 3}, {2, 3, 1, 1, 1, 1, 1, false, 2},
+    {2, 2, 1, 1, 1, 2, 2, false, 4},     {3, 2, 1, 1, 1, 2, 2, true, 3},
+    {2, 3, 1, 1, 1, 1, 1, false, 2},     {1, 1, 1, 2, 1, 2, 1, false, 5, 3},  // layers of unequal length
+    {2, 1, 1, 1, 1, 1, 1, false, 11, 2},                                      // layers that multicast
+    {1, 1, 1, 1, 1, 1, 1, false, 8, 8},                                       // more layers than some tiles have warps
 };
 
 void run_scenario(int index, const Scenario& scenario, int layouts, Random& random) {
   const Config& config = configs[index];
-  if (config.family == Family::tiny && scenario.slices > 1) return;
+  if ((config.family == Family::tiny && scenario.slices > 1) || (config.family == Family::split && scenario.layers > 1))
+    return;
   SCOPED_TRACE(::testing::Message() << "config " << index << ", cluster " << scenario.cluster_m << "x"
-                                    << scenario.cluster_n << ", slices " << scenario.slices);
+                                    << scenario.cluster_n << ", slices " << scenario.slices << ", layers "
+                                    << scenario.layers);
   const auto ragged = [&](int tiles, int tile) {
     return tiles * tile - (random.one_in(2) ? random.between(0, tile - 1) : random.between(0, tile / 8 - 1) * 8);
   };
@@ -81,6 +87,8 @@ void run_scenario(int index, const Scenario& scenario, int layouts, Random& rand
                   scenario.slices,
                   scenario.owned,
                   shares_sms ? config.blocks_per_sm : 1,
+                  scenario.layers,
+                  scenario.layers == 1 && random.one_in(4),
                   2 * config.tile_m * scenario.cluster_m};
   kernels::Device device = kernels::current_device();
   // Slices that no owner adds need a worker each.
