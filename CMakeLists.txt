@@ -26,6 +26,7 @@ endif()
 find_package(CUDAToolkit REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+link_libraries(${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})  # before glibc 2.34, these are not in libc
 
 include(cmake/layers.cmake)
 if(BANKSHOT_BUILD_TESTS)

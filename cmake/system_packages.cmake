@@ -1,7 +1,9 @@
 # Names everything that the build lacks at once, by its Debian package.
 set(missing)
-find_program(BANKSHOT_ANY_COMPILER NAMES g++ c++ clang++)
-if(NOT BANKSHOT_ANY_COMPILER AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+# A pip build sets CXX to the compiler that built Python, whether or not it is there.
+separate_arguments(chosen_compiler UNIX_COMMAND "$ENV{CXX}")
+find_program(any_compiler NAMES ${CMAKE_CXX_COMPILER} ${chosen_compiler} g++ c++ clang++ NO_CACHE)
+if(NOT any_compiler)
   list(APPEND missing g++)
 endif()
 

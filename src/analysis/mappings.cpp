@@ -1,6 +1,7 @@
 #include "analysis/mappings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "model/facts/tiles.hpp"
@@ -26,14 +27,25 @@ struct Use {
   bool is_opaque = false;
 
   bool overlaps(const Use& other) const { return begin < other.end && other.begin < end; }
+  bool is_by_hardware() const { return accesses.empty(); }
+  bool may_use_one_of(const Use& other) const {
+    return std::ranges::any_of(other.swizzles, [this](ByteSwizzle swizzle) {
+      return is_by_hardware() ? swizzle == swizzles.front() : fits(accesses, swizzle);
+    });
+  }
   Mapping mapping() const {
-    return {swizzles.front(), accesses.empty() ? 0 : pitch_behind(accesses, swizzles.front()), accesses.empty()};
+    return {swizzles.front(), accesses.empty() ? 0 : pitch_behind(accesses, swizzles.front()), is_by_hardware()};
   }
 };
 
 bool agree(const Use& writer, const Use& reader) {
   if (writer.swizzles.empty()) return true;
-  if (std::ranges::find_first_of(writer.swizzles, reader.swizzles) == writer.swizzles.end()) return false;
+  if (!writer.may_use_one_of(reader) && !reader.may_use_one_of(writer)) {
+    // The two lines may have been seen in different stages, which count their rows from their own starts.
+    ByteSwizzle moved = reader.swizzles.front();
+    moved.origin = writer.swizzles.front().origin;
+    return moved == writer.swizzles.front() && !writer.is_by_hardware() && !reader.is_by_hardware();
+  }
   const auto [shorter, longer] = std::minmax({writer.mapping().pitch, reader.mapping().pitch});
   // Lanes may skip rows, but padding is a few bytes.
   constexpr std::uint32_t most_padding = 32;
@@ -64,7 +76,8 @@ void Mappings::on_traced_access(const WarpAccess& access) {
   LaneOffsets& kept = tally.accesses.emplace_back(LaneOffsets{access.lanes, access.site->width});
   std::uint64_t previous_source = 0;
   for (const int lane : each_lane(access.lanes)) {
-    kept.at[lane] = access.address[lane] - access.region.begin;
+    kept.at[lane] = access.address[lane];
+    tally.begin = std::min(tally.begin, access.address[lane]);
     if (access.other_side != nullptr)
       tally.permutes_source |= (*access.other_side)[lane] < std::exchange(previous_source, (*access.other_side)[lane]);
   }
@@ -93,9 +106,14 @@ void Mappings::report(Sheet& sheet) const {
     if (use.accesses.size() < accesses_per_line)
       use.accesses.insert(use.accesses.end(), tally.accesses.begin(), tally.accesses.end());
   });
-  for (auto& [key, use] : by_line) {
-    if (!use.is_opaque) use.swizzles = swizzles_behind(use.accesses);
-    uses.push_back(std::move(use));
+  for (auto& [key, use] : by_line) uses.push_back(std::move(use));
+  // A carved tile counts its rows from its own start, which is where the lines that share it begin.
+  for (Use& use : uses) {
+    if (use.is_opaque || use.is_by_hardware()) continue;
+    std::uint64_t lowest = use.begin;
+    for (const Use& other : uses)
+      if (other.overlaps(use)) lowest = std::min(lowest, other.begin);
+    use.swizzles = swizzles_behind(use.accesses, std::array{use.array.begin, lowest, use.begin});
   }
 
   // Memory may serve for several tiles in turn, so one writer that agrees is enough.

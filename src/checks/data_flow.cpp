@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <set>
 #include <vector>
 
 #include "analysis/sheet.hpp"
@@ -12,61 +11,52 @@ namespace {
 
 // Following every byte is slow, so a larger grid has this many of its blocks traced, and its last.
 constexpr std::uint64_t most_traced = 16;
-constexpr std::size_t least_reads_kept = 256;
 
 std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   hash = (hash ^ value) * 0x9e3779b97f4a7c15 + 1;
   return (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
 }
 
-// The compiler may charge a store to any line of its statement, so a line is known by its place among those that store.
-std::vector<int> storing_lines(const KernelInfo& kernel) {
-  std::set<int> lines;
-  for (const Site& site : kernel.sites)
-    if (writes(site.kind) && (site.space == Space::shared || site.space == Space::generic))
-      lines.insert(site.source.line);
-  return {lines.begin(), lines.end()};
-}
-
-// Each byte of shared memory remembers the store that wrote it: the thread, the line and the barriers before it. What a
-// thread reads is a set of those, since a compiler may merge, split and repeat loads as it likes. It may also hand a
-// thread's own store straight to its load, so those are left to the values that reach global memory.
+// Each byte of shared memory remembers who wrote it: the thread, the barriers before that, and its place among all the
+// bytes that the thread has stored. Each thread's loads, in their order, make a chain of those. Counting bytes keeps
+// the chain the same where the compiler merges neighbouring accesses, though not where it moves or drops one.
 class Tracer final : public SyncObserver {
  public:
-  explicit Tracer(const analysis::Launch& launch) : launch_(launch), lines_(storing_lines(launch.kernel)) {}
+  explicit Tracer(const analysis::Launch& launch) : launch_(launch) {}
 
   const DataFlow& digests() const { return digests_; }
 
   Events on_start(const std::byte* /*shared_memory*/, std::span<const std::uint64_t> blocks) override {
-    const std::uint64_t all = launch_.config.grid.volume();
-    const std::uint64_t every = all / most_traced | 1;  // odd, so that they are not all in one column of the grid
+    const std::uint64_t all = launch_.config.grid.volume(), sampled = launch_.options.sample_blocks;
+    // Odd, so that they are not all in one column of the grid.
+    const std::uint64_t every = (sampled != 0 ? std::min(sampled, all) : all) / most_traced | 1;
     const auto is_traced = [&](std::uint64_t block) { return block % every == 0 || block + 1 == all; };
     if (std::ranges::none_of(blocks, is_traced)) return {};
     const ClusterShape& shape = launch_.shape;
     cluster_ = blocks.front();
-    bytes_.assign(std::size_t{shape.block_bytes} * shape.blocks, {});
+    origins_.assign(std::size_t{shape.block_bytes} * shape.blocks, 0);
     barriers_.assign(shape.blocks, 0);
-    reads_.assign(std::size_t{warp_size} * shape.warps_per_block * shape.blocks, {});
+    threads_.assign(std::size_t{warp_size} * shape.warps_per_block * shape.blocks, {});
     return {Event::shared_access, Event::global_write, Event::transfer, Event::synchronisation};
   }
 
   void on_end() override {
-    for (int block = 0; block < std::ssize(barriers_); ++block) on_block_sync(block);
-    barriers_.clear();
+    for (std::size_t thread = 0; thread < threads_.size(); ++thread)
+      digests_.origins += mix(mix(cluster_, thread), threads_[thread].chain);
+    threads_.clear();
   }
 
   void on_read(const MemoryAccess& access) override {
     const Site& site = access.site();
-    if (access.pattern.space != Space::shared || site.kind == AccessKind::atomic || site.kind == AccessKind::mbarrier)
+    // How often a thread polls a flag is chance.
+    if (access.pattern.space != Space::shared || site.kind == AccessKind::atomic || site.kind == AccessKind::mbarrier ||
+        (site.strong && site.use.polled))
       return;
+    const std::uint64_t barriers = barriers_of(access.warp);
     for (const int lane : each_lane(access.pattern.lanes)) {
-      const std::uint32_t thread = access.warp * warp_size + lane;
-      std::vector<std::uint32_t>& reads = reads_[thread];
-      for (const Byte& byte : bytes_at(access.address(lane), site.width)) {
-        if (byte.thread == thread || (!reads.empty() && reads.back() == byte.store)) continue;
-        if (reads.size() == reads.capacity() && reads.size() >= least_reads_kept) make_room(reads);
-        reads.push_back(byte.store);
-      }
+      std::uint64_t& chain = threads_[access.warp * warp_size + lane].chain;
+      for (const std::uint32_t origin : origins_at(access.address(lane), site.width))
+        chain = mix(chain, barriers << 32 | origin);
     }
   }
 
@@ -85,66 +75,43 @@ class Tracer final : public SyncObserver {
     if (access.pattern.space != Space::shared || site.kind == AccessKind::mbarrier) return;
     for (const int lane : each_lane(access.pattern.lanes)) {
       const std::uint32_t thread = access.warp * warp_size + lane;
-      const auto store = static_cast<std::uint32_t>(store_by(site, access.warp, thread) >> 32);
+      const std::uint32_t writer = writer_of(thread, access.warp);
       // Atomics add up, in any order.
-      for (Byte& byte : bytes_at(access.address(lane), site.width))
-        byte = site.kind == AccessKind::atomic ? Byte{byte.store + store} : Byte{store, thread};
+      for (std::uint32_t& origin : origins_at(access.address(lane), site.width))
+        origin = writer + (site.kind == AccessKind::atomic ? origin : threads_[thread].stored_bytes++);
     }
   }
 
   void on_transfer(const BulkTransfer& transfer) override {
-    const Site& site = *transfer.issuer.site;
-    if (transfer.space != Space::shared || !writes(site.kind)) return;
-    const auto store = static_cast<std::uint32_t>(store_by(site, transfer.issuer.warp, nobody) >> 32);
-    for (const Extent& range : transfer.ranges) std::ranges::fill(bytes_at(range.begin, range.bytes), Byte{store});
+    if (transfer.space != Space::shared || !writes(transfer.issuer.site->kind)) return;
+    for (const Extent& range : transfer.ranges)
+      std::ranges::fill(origins_at(range.begin, range.bytes), writer_of(~transfer.issuer.warp, transfer.issuer.warp));
   }
 
-  void on_block_sync(int block) override {
-    const std::size_t threads = std::size_t{warp_size} * launch_.shape.warps_per_block;
-    for (std::size_t thread = block * threads; thread < (block + 1) * threads; ++thread) {
-      std::vector<std::uint32_t>& reads = reads_[thread];
-      drop_repeats(reads);
-      const std::uint64_t reader = mix(mix(cluster_, thread), barriers_[block]);
-      for (const std::uint64_t store : reads) digests_.origins += mix(reader, store);
-      reads.clear();
-    }
-    ++barriers_[block];
-  }
+  void on_block_sync(int block) override { ++barriers_[block]; }
 
  private:
-  static constexpr std::uint32_t nobody = ~0U;
-
-  struct Byte {
-    std::uint32_t store = 0;
-    std::uint32_t thread = nobody;
+  struct Thread {
+    std::uint64_t chain = 0;
+    std::uint32_t stored_bytes = 0;
   };
 
-  static void drop_repeats(std::vector<std::uint32_t>& reads) {
-    std::ranges::sort(reads);
-    reads.erase(std::ranges::unique(reads).begin(), reads.end());
+  std::uint64_t barriers_of(int warp) const { return barriers_[warp / launch_.shape.warps_per_block]; }
+
+  std::uint32_t writer_of(std::uint32_t thread, int warp) const {
+    return static_cast<std::uint32_t>(mix(mix(1, thread), barriers_of(warp)) >> 32);
   }
 
-  static void make_room(std::vector<std::uint32_t>& reads) {
-    drop_repeats(reads);
-    reads.reserve(2 * reads.size());
-  }
-
-  std::uint64_t store_by(const Site& site, int warp, std::uint32_t thread) const {
-    const auto line = std::ranges::lower_bound(lines_, site.source.line) - lines_.begin();
-    return mix(mix(thread + 1ULL, line), barriers_[warp / launch_.shape.warps_per_block]);
-  }
-
-  std::span<Byte> bytes_at(std::uint64_t address, std::uint32_t size) {
-    return address + size <= bytes_.size() ? std::span(bytes_).subspan(address, size) : std::span<Byte>();
+  std::span<std::uint32_t> origins_at(std::uint64_t address, std::uint32_t size) {
+    return address + size <= origins_.size() ? std::span(origins_).subspan(address, size) : std::span<std::uint32_t>();
   }
 
   const analysis::Launch& launch_;
-  std::vector<int> lines_;
   DataFlow digests_;
   std::uint64_t cluster_ = 0;
-  std::vector<Byte> bytes_;
-  std::vector<std::uint64_t> barriers_;            // that each block has passed
-  std::vector<std::vector<std::uint32_t>> reads_;  // of each thread, since the last barrier
+  std::vector<std::uint32_t> origins_;   // of each byte
+  std::vector<std::uint64_t> barriers_;  // that each block has passed
+  std::vector<Thread> threads_;
 };
 
 class Digest final : public analysis::Analysis {

@@ -121,8 +121,7 @@ class Canvas {
       case half_points:
         for (const int lane : {0, half}) stroke.bitmap->add(element(lane), pattern.shape == half_runs ? half : 1);
         return;
-      default:
-        for (const int lane : each_lane(pattern.lanes)) stroke.bitmap->add(element(lane));
+      default: stroke.bitmap->add_each(warp_size, element);  // inactive lanes repeat an active one
     }
   }
 
@@ -194,6 +193,7 @@ class FootprintAnalysis final : public analysis::Analysis {
     auto& all = canvases_.front().finish();
     for (std::size_t thread = 1; thread < canvases_.size(); ++thread)
       for (const auto& [key, bitmap] : canvases_[thread].finish()) all[key].merge(bitmap);
+    if (count_runs(all) > most_ranges) join_lines(all);
     for (const auto& [key, bitmap] : all) {
       const Site& site = launch_.kernel.sites[std::get<0>(key)];
       const int shift = Canvas::element_shift(site);
@@ -208,6 +208,27 @@ class FootprintAnalysis final : public analysis::Analysis {
   }
 
  private:
+  using Bitmaps = std::map<Canvas::Key, SparseBitmap>;
+
+  static std::uint64_t count_runs(const Bitmaps& bitmaps) {
+    std::uint64_t runs = 0;
+    for (const auto& [key, bitmap] : bitmaps) bitmap.for_each_run([&](std::uint64_t, std::uint64_t) { ++runs; });
+    return runs;
+  }
+
+  // Lines that each take a member of an array of structs make one range together. The first then stands for them all.
+  void join_lines(Bitmaps& bitmaps) const {
+    const std::deque<Site>& sites = launch_.kernel.sites;
+    if (std::ranges::count(sites, "griddepcontrol.launch_dependents", &Site::opcode) != 0) return;
+    std::map<std::tuple<AccessKind, std::string_view, bool, std::uint64_t>, SparseBitmap*> first;
+    for (auto& [key, bitmap] : bitmaps) {
+      const auto [id, early, allocation] = key;
+      if (sites[id].strong) continue;
+      const auto [entry, is_first] = first.try_emplace({sites[id].kind, sites[id].opcode, early, allocation}, &bitmap);
+      if (!is_first) entry->second->merge(std::exchange(bitmap, {}));
+    }
+  }
+
   const analysis::Launch& launch_;
   Footprint& footprint_;
   std::vector<std::uint32_t> representatives_ = representatives_of(launch_.kernel);
@@ -218,7 +239,8 @@ class FootprintAnalysis final : public analysis::Analysis {
 }  // namespace
 
 std::unique_ptr<analysis::Analysis> record_footprint(const analysis::Launch& launch, Footprint& footprint) {
-  return launch.options.looks_for(FindingKind::race) ? std::make_unique<FootprintAnalysis>(launch, footprint) : nullptr;
+  const bool is_needed = launch.options.looks_for(FindingKind::race) || launch.options.looks_for(FindingKind::numeric);
+  return is_needed ? std::make_unique<FootprintAnalysis>(launch, footprint) : nullptr;
 }
 
 }  // namespace bankshot::checks

@@ -1,6 +1,7 @@
 #include "checks/races.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <deque>
 #include <map>
@@ -49,13 +50,27 @@ bool is_vendors(const facts::Race& race) {
          (both(is_in_cub_kernel) || (race.reach == Reach::warp && both(is_in_group_collective)));
 }
 
+// In the function where the ways to two places part.
+bool lies_between(const Stack& middle, const Stack& one, const Stack& other) {
+  std::array lines{user_lines(middle), user_lines(one), user_lines(other)};
+  for (auto& own : lines) std::ranges::reverse(own);
+  const auto [first, second] = std::ranges::mismatch(lines[1], lines[2]);
+  const auto depth = first - lines[1].begin();
+  if (first == lines[1].end() || second == lines[2].end() || std::ssize(lines[0]) <= depth) return false;
+  return std::equal(lines[1].begin(), first, lines[0].begin()) && std::min(*first, *second) < lines[0][depth] &&
+         lines[0][depth] < std::max(*first, *second);
+}
+
 class RaceAnalysis final : public analysis::Analysis {
  public:
-  RaceAnalysis(const analysis::Launch& launch, const machine::Flows& flows, const machine::GlobalMemory& memory)
+  RaceAnalysis(const analysis::Launch& launch, const machine::Flows& flows, const machine::GlobalMemory& memory,
+               std::optional<std::vector<Region>> written)
       : launch_(launch),
         flows_(flows),
         memory_(memory),
-        state_(launch.kernel, launch.shape, launch.sample.total, flows.by_site) {}
+        state_(launch.kernel, launch.shape, launch.sample.total, flows.by_site) {
+    state_.written = std::move(written);
+  }
 
   SyncObserver* add_sync_observer(std::size_t /*cpu_thread*/) override {
     return &checkers_.emplace_back(state_, launch_.config.grid, launch_.config.cluster);
@@ -131,8 +146,14 @@ class RaceAnalysis final : public analysis::Analysis {
     const Race& race = judged.race;
     facts::Race facts{race.cause, judged.reach, access_of(race.earlier), access_of(race.later)};
     facts.in_next_turn = race.in_next_turn;
+    facts.has_signals = judged.reach == Reach::grid ? state_.roles.publishes : state_.roles.has_partial_barriers;
+    facts.across_barrier = std::ranges::any_of(launch_.kernel.sites, [&](const Site& site) {
+      return state_.barriers_met[site.id] && lies_between(site.stack, facts.earlier.stack, facts.later.stack);
+    });
     if (race.via != nullptr) facts.via = race.via->stack;
-    if (race.space == Space::shared) {
+    if (race.cause == Cause::barrier_shared) {
+      facts.offset = race.address;
+    } else if (race.space == Space::shared) {
       const std::uint64_t address = race.address % launch_.shape.block_bytes;
       const SharedArray& array =
           *(std::ranges::upper_bound(launch_.kernel.shared_arrays, address, {}, &SharedArray::address) - 1);
@@ -167,8 +188,10 @@ class RaceAnalysis final : public analysis::Analysis {
 }  // namespace
 
 std::unique_ptr<analysis::Analysis> find_races(const analysis::Launch& launch, const machine::Flows& flows,
-                                               const machine::GlobalMemory& memory) {
-  return launch.options.looks_for(FindingKind::race) ? std::make_unique<RaceAnalysis>(launch, flows, memory) : nullptr;
+                                               const machine::GlobalMemory& memory,
+                                               std::optional<std::vector<Region>> written) {
+  if (!launch.options.looks_for(FindingKind::race)) return nullptr;
+  return std::make_unique<RaceAnalysis>(launch, flows, memory, std::move(written));
 }
 
 }  // namespace bankshot::checks

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "analysis/analysis.hpp"
 #include "machine/flows.hpp"
@@ -8,8 +10,9 @@
 
 namespace bankshot::checks {
 
-// The races within one launch.
+// The races within one launch. `written` has the allocations that its stores are meant for, if they are known.
 std::unique_ptr<analysis::Analysis> find_races(const analysis::Launch& launch, const machine::Flows& flows,
-                                               const machine::GlobalMemory& memory);
+                                               const machine::GlobalMemory& memory,
+                                               std::optional<std::vector<Region>> written);
 
 }  // namespace bankshot::checks

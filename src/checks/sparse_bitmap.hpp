@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace bankshot::checks {
@@ -21,6 +22,17 @@ class SparseBitmap {
       first += taken;
       count -= taken;
     }
+  }
+
+  // `number_at(0)` to `number_at(count - 1)`. Neighbours often share a word, which is then written once.
+  void add_each(int count, auto number_at) {
+    std::uint64_t index = number_at(0) / 64, bits = 0;
+    for (int position = 0; position < count; ++position) {
+      const std::uint64_t number = number_at(position);
+      if (number / 64 != index) word(std::exchange(index, number / 64)) |= std::exchange(bits, 0);
+      bits |= std::uint64_t{1} << number % 64;
+    }
+    word(index) |= bits;
   }
 
   void merge(const SparseBitmap& other) {

@@ -36,17 +36,17 @@ std::string_view noun_for(AccessKind kind) {
 class ExplainCommand : public Command {
  public:
   Usage usage() override {
-    return {.name = "explain",
-            .summary = "Draw the lanes of one line's accesses against the banks or the sectors",
-            .examples =
-                "bankshot explain transpose.cu:20 -- 1024\n"
-                "bankshot explain --kernel gemm tiles.cuh:57 main.cu\n"
-                "bankshot explain softmax.py:14 python softmax.py",
-            .options = {{"FILE:LINE", "", "The line; then any other sources of the program, or the program itself",
-                         &words_}},
-            .program = &program_,
-            .runs_commands = true,
-            .has_subject = true};
+    return {
+        .name = "explain",
+        .summary = "Draw the lanes of one line's accesses against the banks or the sectors",
+        .examples =
+            "bankshot explain transpose.cu:20 -- 1024\n"
+            "bankshot explain --kernel gemm tiles.cuh:57 main.cu\n"
+            "bankshot explain softmax.py:14 python softmax.py",
+        .options = {{"PLACE", "", "FILE:LINE; then any other sources of the program, or the program itself", &words_}},
+        .program = &program_,
+        .runs_commands = true,
+        .has_subject = true};
   }
 
   int run() override {

@@ -155,6 +155,9 @@ void Inquirer::ask(const inquiry::Question& question, const std::function<void(R
   const auto on_launch = [&](LaunchRecord&& launch) {
     std::ranges::for_each(launch.findings, refuse_unsupported);
     kernels.push_back(report::short_name(launch.kernel));
+    if (const std::uint64_t most = options_.run.sample_blocks; most != 0 && launch.grid.volume() > most)
+      sampling_ = format("--sample ran only {} of a launch's {} blocks: leave it out", with_commas(most),
+                         with_commas(launch.grid.volume()));
     if (launch.answer.empty()) return;
     inquiry::Answer answer = inquiry::answer_in(launch.answer);
     if (!answer.is_to_question) return;

@@ -51,10 +51,13 @@ class Inquirer {
   repair::SharedNames shared_names(Reply& reply, std::span<const ArrayView> declared);
 
   const std::string& program_name() const { return name_; }
+  // Says that --sample left blocks out, if it has.
+  const std::string& sampling() const { return sampling_; }
 
  private:
   runner::ProgramOptions options_;
   std::string name_;
+  std::string sampling_;
   std::optional<runner::Program> program_;
   repair::InputReplay input_;
 };

@@ -39,14 +39,19 @@ class LayoutCommand : public Command {
   }
 
   int run() override {
-    layout::Sketch sketch(type_, shape_, column_major_);
-    for (std::string& access : accesses_) {
-      // The argument parser takes "[lane][i]" for a list, and drops its outer brackets.
+    // The argument parser takes "[lane][i]" for a list, and drops its outer brackets.
+    for (std::string& access : accesses_)
       if (access.find(']') < access.find('[')) access = format("[{}]", access);
-      sketch.add_access(access);
+    const bool has_wgmma =
+        std::ranges::any_of(accesses_, [](const std::string& any) { return any.starts_with("wgmma"); });
+    layout::Sketch sketch = sketched(has_wgmma);
+    layout::Search found = search(sketch);
+    if (!has_wgmma && sketch.tile().bulk && found.proposals.empty() && found.present.traffic.conflicts != 0) {
+      sketch = sketched(true);
+      found = search(sketch);
     }
     const layout::Tile& tile = sketch.tile();
-    const layout::Search found = search(sketch);
+    if (!panels_.empty()) std::cout << terminal_.paragraph("", panels_, Ink::bold) << '\n';
 
     for (int number = 1; number <= std::ssize(accesses_); ++number) {
       const layout::Tile own = tile.with_only([&](const AccessPattern& any) { return any.source.line == number; });
@@ -72,10 +77,19 @@ class LayoutCommand : public Command {
                   : "No padding, swizzle or swap lowers the conflicts of these accesses together.\n");
     }
     list(found, sketch);
+    if (has_wgmma && tile.unit != 2)
+      std::cout << "wgmma cannot transpose this type, so K must be the contiguous extent.\n";
     return 0;
   }
 
  private:
+  layout::Sketch sketched(bool in_panels) {
+    layout::Sketch sketch(type_, shape_, column_major_);
+    if (in_panels) panels_ = sketch.cut_into_panels();
+    for (const std::string& access : accesses_) sketch.add_access(access);
+    return sketch;
+  }
+
   static layout::Search search(const layout::Sketch& sketch) {
     const layout::Tile& tile = sketch.tile();
     if (tile.bulk) {
@@ -119,6 +133,7 @@ class LayoutCommand : public Command {
   std::string shape_;
   std::vector<std::string> accesses_;
   bool column_major_ = false;
+  std::string panels_;
   report::Terminal terminal_ = report::Terminal::at(STDOUT_FILENO);
 };
 

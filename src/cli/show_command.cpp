@@ -21,7 +21,8 @@ constexpr std::uint64_t largest_index = 0x7fff'ffff;
 
 Dim3 parse_block(const std::string& word) {
   const std::vector<std::string> parts = toolchain::split_at(word, ",");
-  if (parts.size() > 3) throw Error(format("--block takes X, X,Y or X,Y,Z, not `{}`", word));
+  const bool has_gap = !word.empty() && std::ranges::count(word, ',') + 1 != std::ssize(parts);
+  if (parts.size() > 3 || has_gap) throw Error(format("--block takes X, X,Y or X,Y,Z, not `{}`", word));
   const auto part = [&](std::size_t index) {
     return static_cast<std::uint32_t>(
         std::min(largest_index, index < parts.size() ? parse_number(parts[index], "--block").value_or(0) : 0));
@@ -51,30 +52,31 @@ void check_npy_destination(const fs::path& path) {
 class ShowCommand : public Command {
  public:
   Usage usage() override {
-    return {.name = "show",
-            .summary = "Print the shared tiles or the tensor-core fragments of one line as matrices",
-            .examples =
-                "bankshot show gemm.cu:69 --block 1,0 --turn 2\n"
-                "bankshot show attention.cu:88 --warp 3 --only B --npy b.npy\n"
-                "bankshot show matmul.py:31 python matmul.py",
-            .options =
-                {{"FILE:LINE", "", "The line; then any other sources of the program, or the program itself", &words_},
-                 {"--launch", "N", "In this launch (default: the first that runs the line)", &launch_},
-                 {"--block", "X,Y,Z", "In this block (default: 0)", &block_},
-                 {"--warp", "N", "As this warp of the block has it (default: the lowest that runs the line)", &warp_},
-                 {"--turn", "N",
-                  "From 0: of fragments, the warp's Nth product there; of a tile, the Nth stretch between barriers",
-                  &turn_},
-                 {"--only", "NAME", "Only this tile, or the fragment A, B, C or D", &only_},
-                 {"--rows", "A..B", "Print these rows (default: the first 16)", &rows_},
-                 {"--columns", "A..B", "Print these columns (default: as many as fit)", &columns_},
-                 {"--raw", "", "Leave a tile swizzled, as it lies in memory", &raw_},
-                 {"--as", "DECLARATION", "The type or shape of a tile or an array, such as 'half tile[][64]'",
-                  &declarations_},
-                 {"--npy", "FILE", "Save the values; of several matrices, each to FILE with its name added", &npy_}},
-            .program = &program_,
-            .runs_commands = true,
-            .has_subject = true};
+    return {
+        .name = "show",
+        .summary = "Print the shared tiles or the tensor-core fragments of one line as matrices",
+        .examples =
+            "bankshot show gemm.cu:69 --block 1,0 --turn 2\n"
+            "bankshot show attention.cu:88 --warp 3 --only B --npy b.npy\n"
+            "bankshot show matmul.py:31 python matmul.py",
+        .options = {{"PLACE", "", "FILE:LINE; then any other sources of the program, or the program itself", &words_},
+                    {"--launch", "N", "In this launch (default: the first that runs the line)", &launch_},
+                    {"--block", "X,Y,Z", "In this block (default: 0)", &block_},
+                    {"--warp", "N", "As this warp of the block has it (default: the lowest that runs the line)",
+                     &warp_},
+                    {"--turn", "N",
+                     "From 0: of fragments, the warp's Nth product there; of a tile, the Nth stretch between barriers",
+                     &turn_},
+                    {"--only", "NAME", "Only this tile, or the fragment A, B, C or D", &only_},
+                    {"--rows", "A..B", "Print these rows (default: the first 16)", &rows_},
+                    {"--columns", "A..B", "Print these columns (default: as many as fit)", &columns_},
+                    {"--raw", "", "Leave a tile swizzled, as it lies in memory", &raw_},
+                    {"--as", "DECLARATION", "The type or shape of a tile or an array, such as 'half tile[][64]'",
+                     &declarations_},
+                    {"--npy", "FILE", "Save the values; of several matrices, each to FILE with its name added", &npy_}},
+        .program = &program_,
+        .runs_commands = true,
+        .has_subject = true};
   }
 
   int run() override {
@@ -110,6 +112,7 @@ class ShowCommand : public Command {
     for (const Matrix& matrix : matrices)
       if (has_windows(matrix) || std::ranges::none_of(matrices, has_windows))
         text += '\n' + matrix_text(matrix, answer.arrays, rows, columns, terminal_);
+    if (!inquirer.sampling().empty()) text += format("\nInputs may be missing, since {}.\n", inquirer.sampling());
     if (!toolchain::is_standard_output(npy_)) std::cout << text;
     if (!npy_.empty()) save(matrices);
     return 0;
@@ -142,6 +145,10 @@ class ShowCommand : public Command {
     });
     if (found) return std::move(*found);
     if (!small_grid.empty()) throw Error(small_grid, place_);
+    if (!inquirer.sampling().empty())
+      throw Error(format("block {} did not show anything on this line, but {}", to_string(question_.block),
+                         inquirer.sampling()),
+                  place_);
     if (fault)
       throw Error(format("a launch failed before the line had anything to show: {}", fault->message), fault->source);
     throw Error(

@@ -1,12 +1,14 @@
 #include "cli/tile_matrix.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "model/text.hpp"
+#include "report/wording/tiles.hpp"
 
 namespace bankshot::cli {
 namespace {
@@ -52,15 +54,17 @@ class TileReader {
     for (const auto& [array, cells] : by_array) {
       Matrix matrix = arranged(answer_.arrays[array], cells);
       if (matrix.cells.empty()) return {};
-      if (by_array.size() > 1) matrix.name = answer_.arrays[array].name;
+      if (by_array.size() > 1 || view_.name == report::tritons_shared_array) matrix.name = answer_.arrays[array].name;
       matrices.push_back(std::move(matrix));
     }
     return matrices;
   }
 
   Matrix by_address(bool raw) const {
+    // TMA and wgmma count their rows from a multiple of their period, wherever the tile starts.
+    const std::array starts{touched_.front().begin - view_.begin, -view_.begin};
     const std::vector<ByteSwizzle> swizzles =
-        raw || accesses_.empty() ? std::vector<ByteSwizzle>() : swizzles_behind(accesses_);
+        raw || accesses_.empty() ? std::vector<ByteSwizzle>() : swizzles_behind(accesses_, starts);
     const ByteSwizzle swizzle = swizzles.empty() ? ByteSwizzle{} : swizzles.front();
     const std::uint64_t size = bytes_of(type_);
     std::uint64_t pitch =
@@ -75,18 +79,39 @@ class TileReader {
       first = touched_.front().begin - view_.begin;
       end = touched_.back().begin + touched_.back().bytes - view_.begin;
     }
-    Matrix matrix{view_.name, "shared memory", type_, static_cast<int>((end - first + pitch - 1) / pitch),
-                  static_cast<int>(pitch / size)};
+    const std::uint64_t used = is_dynamic() ? std::min(end, end_of_use()) : end;
+    const bool is_trimmed = (used - first + pitch - 1) / pitch * pitch < end - first;
+    end = used;
+    Matrix matrix{view_.name == report::tritons_shared_array ? "tile" : view_.name, "shared memory", type_,
+                  static_cast<int>((end - first + pitch - 1) / pitch), static_cast<int>(pitch / size)};
     if (first != 0) matrix.caption += format(" from byte {}", with_commas(first));
+    if (is_trimmed) matrix.caption += " up to the last row in use";
     if (is_guessed) matrix.caption += ", with rows guessed from the indices";
-    if (swizzle.bits != 0) matrix.caption += format(", with this line's swizzle undone: {}", swizzle.text());
+    if (swizzle.bits != 0)
+      matrix.caption +=
+          format(", with this line's {} undone: {}", swizzle.is_skew ? "skew" : "swizzle", swizzle.text());
     if (!raw && swizzles.empty()) matrix.caption += ", as it lies";
     for (std::uint64_t index = 0; std::cmp_less(index, matrix.rows * matrix.columns); ++index)
-      matrix.cells.push_back(cell_at(view_.begin + swizzle(first + index * size)));
+      matrix.cells.push_back(cell_at(view_.begin + swizzle.applied(first + index * size)));
     return matrix;
   }
 
  private:
+  // Then nothing says where the tile ends.
+  bool is_dynamic() const {
+    return std::ranges::any_of(answer_.shared_arrays, [this](const SharedArray& array) {
+      return array.dynamic && view_.begin - array.address < array.bytes;
+    });
+  }
+
+  // Of the bytes that have been written or that the line touches, from the start of the tile.
+  std::uint64_t end_of_use() const {
+    std::uint64_t end = touched_.back().begin + touched_.back().bytes;
+    for (const Piece& piece : shared_.pieces)
+      if (view_.holds(piece.range.begin)) end = std::max(end, piece.range.begin + piece.range.bytes);
+    return end - view_.begin;
+  }
+
   const Piece* piece_at(std::uint64_t address) const {
     const auto after =
         std::ranges::upper_bound(shared_.pieces, address, {}, [](const Piece& any) { return any.range.begin; });

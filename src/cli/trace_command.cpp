@@ -73,6 +73,9 @@ class TraceCommand : public Command {
                                                   with_commas(most_clusters),
                                                   with_commas(writer.answer.writers.size())));
 
+    if (!inquirer.sampling().empty())
+      reply->answer.trace->notes.push_back(format("The trace may be incomplete, since {}.", inquirer.sampling()));
+
     const TraceText text(*reply, inquirer.shared_names(*reply, declared));
     if (!toolchain::is_standard_output(html_)) std::cout << text.for_terminal(report::Terminal::at(STDOUT_FILENO));
     if (!html_.empty())
@@ -111,6 +114,8 @@ class TraceCommand : public Command {
       throw Error(format("{} array `{}`:{}", question.launch ? best->title() + " is given no" : "no kernel is given an",
                          question.array, list));
     }
+    if (!inquirer.sampling().empty() && array->address_of(question.subscripts))
+      throw Error(format("no block that ran stores {}, but {}", words_.front(), inquirer.sampling()));
     throw Error(why_unwritten(*array, *best, question.subscripts));
   }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "model/facts/tiles.hpp"
+#include "model/library_paths.hpp"
 #include "model/text.hpp"
 #include "report/serial.hpp"
 
@@ -49,18 +51,34 @@ TraceText::TraceText(const Reply& reply, const repair::SharedNames& tiles)
       notes_.push_back(format("The launch failed at {}: {}.", report::short_place(finding.source), finding.message));
   }
 
-  std::set<int> arrays{trace_.output.array};
-  for (const inquiry::ArrayPart& input : trace_.inputs) arrays.insert(input.array);
+  std::map<int, const inquiry::ArrayPart*> parts{{trace_.output.array, &trace_.output}};
+  for (const inquiry::ArrayPart& input : trace_.inputs) parts[input.array] = &input;
   std::vector<std::string> guessed;
-  for (const int array : arrays)
-    if (const ArrayView& view = reply.answer.arrays[array]; view.guessed) guessed.push_back(view.declaration());
+  for (const auto& [array, part] : parts) {
+    const ArrayView& view = reply.answer.arrays[array];
+    if (!view.guessed) continue;
+    guessed.push_back(view.declaration());
+    // An array that shares its allocation has no known end.
+    const auto starts_elsewhere_in_it = [&](const ArrayView& other) {
+      return other.begin != view.begin && other.begin + other.bytes == view.begin + view.bytes;
+    };
+    if (view.elements() % view.extents.back() == 0 || std::ranges::any_of(reply.answer.arrays, starts_elsewhere_in_it))
+      continue;
+    const ArrayView flat{view.name, view.begin, view.bytes, view.type};
+    notes_.push_back(format("Check the stride of `{}`: rows of {} do not divide its {}. Without rows, that is {}.",
+                            view.name, view.extents.back(), counted(view.elements(), "element"),
+                            flat.set_of(part->ranges)));
+  }
   if (!guessed.empty())
-    shapes_ = format("Shapes guessed from the addresses, which --as overrides: {}.", joined(guessed, ", "));
+    shapes_ = format("That is in the rows that the kernel steps by, right or wrong: {}. --as gives the true ones.",
+                     joined(guessed, ", "));
 }
 
 // The caller of a function that is only a line of assembly.
 SourceLocation TraceText::line_of(const Stack& stack) {
   const SourceLocation lead = lead_of(stack);
+  if (const auto callers = user_lines(reply_.launch.call.frames); is_generated(lead.file) && !callers.empty())
+    return callers.front();
   const std::vector<SourceLocation> lines = user_lines(stack);
   const auto own = std::ranges::find(lines, SourceLocation{lead.file, lead.line});
   const auto telling = std::find_if(own, lines.end(), [this](const SourceLocation& line) {
@@ -90,13 +108,18 @@ std::string TraceText::deed_of(const inquiry::TraceStep& step, const repair::Sha
   const std::string shared = tiles.describe(step.shared, user_lines(step.stack));
   const std::string& memory = global.empty() ? shared : global;
   const std::string operations = joined(step.operations, ", ");
+  const bool names_elements = memory.find('[') != std::string::npos;
   std::string deed;
   switch (step.kind) {
     case Kind::computes:
     case Kind::multiplies: deed = step.values.empty() ? operations : format("{} -> {}", operations, step.values); break;
     case Kind::shuffles: return format("{} from {}", operations, threads_of(step.threads));
-    case Kind::loads: deed = format("{} {}", operations == "ld" ? "load" : operations, memory); break;
-    case Kind::stores: deed = format("{} {}", operations == "st" ? "store" : operations, memory); break;
+    case Kind::loads:
+      deed = format("{} {}{}", operations == "ld" ? "load" : operations, names_elements ? "" : "from ", memory);
+      break;
+    case Kind::stores:
+      deed = format("{} {}{}", operations == "st" ? "store" : operations, names_elements ? "" : "to ", memory);
+      break;
     case Kind::updates: deed = format("{} on {}", operations, memory); break;
     case Kind::copies: {
       const auto [from, to] = step.reads_global ? std::pair(global, shared) : std::pair(shared, global);
@@ -112,6 +135,7 @@ std::string TraceText::for_terminal(const report::Terminal& terminal) const {
       format("{}, {}\n\n", terminal.paint(Ink::bold, printable(format("{} = {}", trace_.element, trace_.value))),
              printable(origin_));
   text += terminal.paint(Ink::green, printable(format("{} {}", trace_.element, trace_.summary))) + '\n';
+  if (!shapes_.empty()) text += printable(shapes_) + '\n';
   for (const std::string& note : notes_) text += terminal.paint(Ink::yellow, printable(note)) + '\n';
 
   text += "\nThe way back:\n";
@@ -135,7 +159,7 @@ std::string TraceText::for_terminal(const report::Terminal& terminal) const {
     if (!step->formula.empty()) add_line(terminal.paint(Ink::green, printable("the first is " + step->formula)));
     previous = step->kind <= Kind::multiplies ? place : "";
   }
-  return shapes_.empty() ? text : format("{}\n{}\n", text, terminal.paint(Ink::faint, printable(shapes_)));
+  return text;
 }
 
 // An array as rows of its last dimension, with the rectangles that the trace touches.

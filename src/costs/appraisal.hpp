@@ -25,6 +25,7 @@ struct Appraisal {
 
   LaunchConfig config{};
   std::uint64_t work = 0;  // in warp instructions
+  double microseconds = 0;
   std::vector<Item> items{};
 };
 

@@ -22,11 +22,20 @@ constexpr int most_modelled_of_a_kind = 6;   // the rest gain in proportion to t
 // A few blocks of tiles that are done this soon are a shrunken input, and no mistake.
 constexpr double least_microseconds_on_few_multiprocessors = 500;
 
-// How unlike two launches are: 0 for the same, and 1 for twice the work or another size of block.
+// How unlike two launches are: 0 for the same, and 1 for twice the work or time, or another size of block.
 double distance(const Appraisal& earlier, const LaunchRecord& launch) {
-  const double ratio = static_cast<double>(launch.warp_instructions + 1) / static_cast<double>(earlier.work + 1);
-  return std::abs(std::log2(ratio)) + (earlier.config.block == launch.block ? 0 : 1) +
-         (earlier.config.grid == launch.grid ? 0 : 0.1);
+  const double work = static_cast<double>(launch.warp_instructions + 1) / static_cast<double>(earlier.work + 1);
+  const double time = launch.time.microseconds / earlier.microseconds;
+  return std::max(std::abs(std::log2(work)), std::abs(std::log2(time))) +
+         (earlier.config.block == launch.block ? 0 : 1) + (earlier.config.grid == launch.grid ? 0 : 0.1);
+}
+
+// A small launch takes longer to appraise than to run, so each appraisal of a kernel serves a wider range of them.
+double distance_served(std::size_t appraisals, const LaunchRecord& launch) {
+  constexpr double alike = 0.05, widest = 1;
+  constexpr std::uint64_t work_that_pays = 10'000'000;  // in warp instructions
+  if (launch.warp_instructions >= work_that_pays) return alike;
+  return std::min(std::ldexp(alike, static_cast<int>(appraisals) - 1), widest);
 }
 
 bool is_same_problem(const Finding& one, const Finding& other) {
@@ -37,6 +46,16 @@ bool is_same_problem(const Finding& one, const Finding& other) {
   if (const auto* waste = one.facts_as<facts::Uncoalesced>())
     return waste->access.kind == other.facts_as<facts::Uncoalesced>()->access.kind;
   return true;
+}
+
+bool has_every_problem(const Appraisal& appraisal, const LaunchRecord& launch) {
+  std::multimap<SourceLocation, const Finding*> known;
+  for (const Item& item : appraisal.items) known.emplace(item.finding.source, &item.finding);
+  return std::ranges::all_of(launch.findings, [&](const Finding& finding) {
+    const auto [first, last] = known.equal_range(finding.source);
+    return !is_performance(finding.kind) ||
+           std::any_of(first, last, [&](const auto& entry) { return is_same_problem(finding, *entry.second); });
+  });
 }
 
 void appraise_counted(const analysis::Sheet& sheet, WhatIf& what_if, std::vector<Item>& items) {
@@ -88,7 +107,7 @@ void set_worth(Finding& finding, Gain gain, const analysis::Sheet& sheet) {
 }  // namespace
 
 Appraisal Appraiser::appraise(const analysis::Sheet& sheet, const timing::Workload& workload) const {
-  Appraisal appraisal{sheet.launch.config, sheet.record.warp_instructions};
+  Appraisal appraisal{sheet.launch.config, sheet.record.warp_instructions, sheet.record.time.microseconds};
   WhatIf what_if(workload, sheet.record.time);
   appraise_counted(sheet, what_if, appraisal.items);
 
@@ -105,11 +124,13 @@ Appraisal Appraiser::appraise(const analysis::Sheet& sheet, const timing::Worklo
 }
 
 const Appraisal* Appraiser::appraisal_for(const analysis::Sheet& sheet) {
-  constexpr double alike = 0.05;
   const auto from_this = [&](const Appraisal& earlier) { return distance(earlier, sheet.record); };
   const auto nearest = std::ranges::min_element(earlier_, {}, from_this);
-  const bool needs_own =
-      nearest == earlier_.end() || (from_this(*nearest) > alike && earlier_.size() < most_appraisals);
+  const auto serves = [&](const Appraisal& earlier) {
+    return from_this(earlier) <= distance_served(earlier_.size(), sheet.record) &&
+           has_every_problem(earlier, sheet.record);
+  };
+  const bool needs_own = nearest == earlier_.end() || (earlier_.size() < most_appraisals && !serves(*nearest));
   if (needs_own && predictor_.workload() != nullptr)
     return &earlier_.emplace_back(appraise(sheet, *predictor_.workload()));
   return nearest == earlier_.end() ? nullptr : &*nearest;

@@ -6,6 +6,8 @@
 #include <new>
 #include <utility>
 
+#include "report/backlog.hpp"
+
 namespace bankshot::driver {
 namespace {
 
@@ -28,6 +30,7 @@ __attribute__((destructor)) void finish_at_exit() {
 
 Context::Context() {
   device.memory().add_observer(*this);
+  report::declare_crashes();
   pthread_atfork(nullptr, nullptr, [] {
     forked = true;
     new (&mutex()) CallMutex;  // the thread that held it does not exist here
@@ -54,8 +57,7 @@ TaskRef Context::submit(CUstream stream, Work work) {
     return nullptr;
   }
   Task issued{.work = std::move(work), .stream = streams[stream].name, .after = streams.in_front(stream)};
-  if (const Capture* capture = streams.own_capture(); capture != nullptr && issued.stream.is_default())
-    issued.capture_missed = capture->call;
+  if (const Capture* capture = streams.own_capture()) issued.capture_missed = capture->call;
   const TaskRef task = enqueue(std::move(issued));
   streams.append(stream, task);
   queue.advance();

@@ -62,6 +62,20 @@ void Operands::read(std::string_view what, const Strided& operand) {
   add(operand, Use::read);
 }
 
+void Operands::compute_with(std::string_view what, const Strided& operand) {
+  read(what, operand);
+  std::optional<std::uint64_t> first;
+  for_each_run(operand, is_dense(operand), [&](std::uint64_t offset, std::uint64_t bytes) {
+    if (!first && bytes != 0) first = context_.device.first_unwritten({address_of(operand.data) + offset, bytes});
+  });
+  if (!first) return;
+  const facts::Deed deed = deed_of(work_);
+  context_.journal.add_finding({.kind = FindingKind::uninitialised,
+                                .severity = Severity::warning,
+                                .call = deed.call,
+                                .facts = facts::UnwrittenOperand{deed.name, span_of(memory(), {*first, 1})}});
+}
+
 void Operands::write(std::string_view what, const Strided& operand) {
   check(what, operand);
   add(operand, Use::write);

@@ -26,6 +26,8 @@ class Operands {
   Operands(Context& context, const Work& work, Job& job);
 
   void read(std::string_view what, const Strided& operand);
+  // Reads, and warns of bytes that nothing has written.
+  void compute_with(std::string_view what, const Strided& operand);
   void write(std::string_view what, const Strided& operand);
   // Either side may be the program's own memory.
   void copy(const Strided& to, const Strided& from);

@@ -1,7 +1,9 @@
 #include "driver/repeats.hpp"
 
+#include <bit>
 #include <cstdint>
 #include <map>
+#include <utility>
 
 #include "model/digest.hpp"
 #include "model/text.hpp"
@@ -10,15 +12,17 @@ namespace bankshot::driver {
 namespace {
 
 constexpr std::size_t most_remembered = 256;
-constexpr int most_misses = 3;  // a launch that accumulates will never come to rest
+// A launch that accumulates may never come to rest. After this many runs, it is looked at only when they have doubled.
+constexpr unsigned most_misses = 4;
 // A digest must cost less than the launch that it may save.
 constexpr std::uint64_t least_instructions = 100'000;
 constexpr std::uint64_t bytes_per_instruction = 200;
 
 struct History {
   std::uint64_t instructions = 0;
-  int misses = 0;
-  std::string at_rest{};  // the digest of memory that `result` is for
+  unsigned misses = 0;      // runs since one was last skipped
+  bool has_rested = false;  // in the last of them
+  std::string at_rest{};    // the digest of memory that `result` is for
   engine::LaunchResult result{};
 };
 
@@ -55,7 +59,8 @@ const engine::LaunchResult* Repeat::known_result() {
   const auto found = histories().find(launch_);
   if (found == histories().end()) return nullptr;
   History& history = found->second;
-  if (history.misses >= most_misses || history.instructions < memory_.used() / bytes_per_instruction) return nullptr;
+  const bool is_due = history.misses < most_misses || std::has_single_bit(history.misses) || history.has_rested;
+  if (!is_due || history.instructions < memory_.used() / bytes_per_instruction) return nullptr;
   before_ = digest_of_all(memory_);
   if (before_.empty() || before_ != history.at_rest) return nullptr;
   history.misses = 0;
@@ -67,9 +72,10 @@ void Repeat::remember(const engine::LaunchResult& result) {
   if (histories().size() >= most_remembered && !histories().contains(launch_)) histories().clear();
   History& history = histories()[launch_];
   history.instructions = result.record.warp_instructions;
-  if (before_.empty()) return;
+  const bool was_expected = std::exchange(history.has_rested, false);
   ++history.misses;
-  if (digest_of_all(memory_) != before_) return;
+  if (before_.empty() || digest_of_all(memory_) != before_) return;
+  history.has_rested = !was_expected;  // or else other work keeps changing memory
   history.at_rest = before_;
   history.result = result;
   if (result.record.time.known()) history.result.record.seconds = 0;  // or else events count those

@@ -14,7 +14,6 @@
 #include "analysis/mappings.hpp"
 #include "analysis/per_thread.hpp"
 #include "analysis/traffic.hpp"
-#include "checks/barrier_places.hpp"
 #include "checks/data_flow.hpp"
 #include "checks/early_touches.hpp"
 #include "checks/footprint.hpp"
@@ -22,7 +21,9 @@
 #include "costs/appraiser.hpp"
 #include "engine/ptx_stacks.hpp"
 #include "timing/predictor.hpp"
+#include "values/barrier_places.hpp"
 #include "values/value_checks.hpp"
+#include "values/written_allocations.hpp"
 
 namespace bankshot::engine {
 namespace {
@@ -47,16 +48,18 @@ std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Lau
   using namespace analysis;
   std::vector<std::unique_ptr<Analysis>> list;
   list.push_back(checks::digest_data_flow(launch));
-  list.push_back(checks::find_races(launch, *grid.program.flows, grid.device.memory));
+  list.push_back(checks::find_races(launch, *grid.program.flows, grid.device.memory,
+                                    values::written_allocations(grid, parameters)));
   list.push_back(checks::check_early_touches(launch, grid.program));
   list.push_back(checks::record_footprint(launch, footprint));
-  list.push_back(checks::check_barrier_places(launch));
-  list.push_back(values::check_values(launch, grid, parameters, written));
+  list.push_back(values::check_barrier_places(launch));
+  list.push_back(values::check_values(launch, grid, parameters, written, footprint));
   // A kernel's indices are much the same in every launch.
   const bool is_first = !std::exchange(kernel.has_run, true);
   if ((is_first && launch.options.looks_for(FindingKind::numeric)) || !launch.options.inquiry.empty())
     list.push_back(per_thread<Mappings>(launch));
-  if (!counted) return list;
+  const bool is_only_for_digests = launch.options.digest_results && !launch.options.all_patterns;
+  if (!counted || is_only_for_digests) return list;
 
   // The totals come first, since the findings are weighed against them.
   list.push_back(per_thread<Balance>(launch));

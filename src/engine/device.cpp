@@ -2,6 +2,9 @@
 
 #include <sched.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "engine/device_state.hpp"
 
 namespace bankshot::engine {
@@ -27,6 +30,14 @@ const DeviceProfile& Device::profile() const { return state_->device.profile; }
 machine::GlobalMemory& Device::memory() { return state_->device.memory; }
 Limits& Device::limits() { return state_->device.limits; }
 void Device::on_progress(std::function<void(const Progress&)> report) { state_->report_progress = std::move(report); }
+
+std::optional<std::uint64_t> Device::first_unwritten(Region bytes) const {
+  const auto written = state_->written.find(bytes.begin);
+  if (!written || written->holds(bytes)) return std::nullopt;
+  const auto is_written_until = [&](std::uint64_t length) { return written->holds({bytes.begin, length}); };
+  const auto lengths = std::views::iota(std::uint64_t{1}, bytes.bytes + 1);
+  return bytes.begin + *std::ranges::partition_point(lengths, is_written_until) - 1;
+}
 
 Module& Device::load(std::vector<DeviceCode> units) {
   return state_->modules.emplace_back(std::move(units), state_->device, state_->options);

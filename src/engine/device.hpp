@@ -79,6 +79,8 @@ class Device {
   const DeviceProfile& profile() const;
   machine::GlobalMemory& memory();
   Limits& limits();
+  // The first of these bytes that nothing has written, if that is being looked for.
+  std::optional<std::uint64_t> first_unwritten(Region bytes) const;
 
   // Several units are linked into one module, as with -rdc=true. Modules and their kernels live as long as the device.
   Module& load(std::vector<DeviceCode> units);

@@ -91,7 +91,7 @@ struct Launch::State {
     record.completed = !ending.fault;
     record.blocks_run = blocks;
     analyses->finish(record);
-    device.given_nans.settle(record, grid, parameters);
+    device.given_nans.settle(record, grid, parameters, footprint);
     if (ending.fault) device.written.assume_all_written();
     if (ending.fault && ending.fault->finding) record.findings.insert(record.findings.begin(), *ending.fault->finding);
     // The command line names the tiles of dynamic shared memory, whose places may depend on the arguments.

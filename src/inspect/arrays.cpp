@@ -42,7 +42,7 @@ std::string plain_name(std::string name) {
 
 void apply(const ArrayView& declared, ArrayView& view) {
   if (declared.type != ElementType::unknown) {
-    if (bytes_of(declared.type) != bytes_of(view.type)) view.extents.clear();
+    if (view.type != ElementType::unknown && bytes_of(declared.type) != bytes_of(view.type)) view.extents.clear();
     view.type = declared.type;
   }
   if (declared.extents.empty()) return;
@@ -88,7 +88,16 @@ bool Arrays::add(ArrayView view, std::uint64_t parameter_offset) {
 
 void Arrays::add_declared_arguments(std::span<const std::byte> parameters) {
   const std::string kernel = plain_function_name(grid_.program.info.symbol);
-  for (const ArrayView& view : inquiry::arguments_declared_for(kernel.substr(kernel.rfind(':') + 1))) {
+  const std::vector<Parameter>& layout = grid_.program.info.parameters;
+  for (ArrayView view : inquiry::arguments_declared_for(kernel.substr(kernel.rfind(':') + 1))) {
+    if (inquiry::is_by_position(view)) {
+      if (view.begin > layout.size()) continue;
+      const auto [offset, bytes] = layout[view.begin - 1];
+      signature_[view.begin - 1].name = view.name;
+      view.begin = bytes < pointer_bytes ? 0 : read_at<std::uint64_t>(parameters, offset);
+      add(view, offset);
+      continue;
+    }
     std::size_t offset = 0;
     const auto is_free_match = [&] {
       return read_at<std::uint64_t>(parameters, offset) == view.begin && std::ranges::count(offsets_, offset) == 0;

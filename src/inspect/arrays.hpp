@@ -41,7 +41,7 @@ class Arrays {
   bool add(ArrayView view, std::uint64_t parameter_offset);
 
   const machine::Grid& grid_;
-  const std::vector<NamedParameter> signature_;
+  std::vector<NamedParameter> signature_;
   std::vector<std::uint64_t> offsets_;  // of each of the first views in the parameters
   std::vector<bool> shaped_;
   std::vector<int> by_address_;

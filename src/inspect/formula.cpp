@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "model/library_paths.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::inspect {
@@ -54,8 +56,8 @@ class Writer {
     if (std::ranges::count(nodes, nodes.front()) == std::ssize(nodes)) nodes.resize(1);
     const Node& first = node(nodes.front());
     const bool are_alike = std::ranges::all_of(nodes, [&](NodeId id) {
-      return node(id).kind == first.kind && node(id).array == first.array && node(id).children == first.children &&
-             (first.kind == Kind::constant || node(id).name == first.name);
+      return node(id).kind == first.kind && node(id).array == first.array &&
+             (first.kind == Kind::constant || (node(id).children == first.children && node(id).name == first.name));
     });
     names_inputs |= are_alike && first.kind == Kind::input && depth == 1;
     if (are_alike && first.kind <= Kind::unwritten) return {describe_leaves(nodes)};
@@ -78,7 +80,9 @@ class Writer {
       const auto child = [&](std::uint32_t index) { return graph_.child(own, index); };
       const auto add_product = [&](std::uint32_t index) {
         const NodeId one = graph_.unconverted(child(index)), other = graph_.unconverted(child(index + 1));
-        if (!is_zero(one) && !is_zero(other)) terms.push_back({one, other, is_negative});
+        const bool is_padding = node(one).kind == Kind::constant && node(other).kind == Kind::constant &&
+                                node(one).value.value_or(1) * node(other).value.value_or(1) == 0;
+        if (!is_padding) terms.push_back({one, other, is_negative});
       };
       if (!is_sum(family) && !seen.insert(id).second) continue;
       if (own.children == 0 || !(are_akin(family, own.kind) || (is_sum(family) && is_part_of_sum(own.kind)))) {
@@ -102,7 +106,6 @@ class Writer {
 
  private:
   const Node& node(NodeId id) const { return graph_.nodes[id]; }
-  bool is_zero(NodeId id) const { return node(id).kind == Kind::constant && node(id).value == 0; }
   static bool is_part_of_sum(Kind kind) { return kind == Kind::multiply || kind == Kind::negate; }
   static bool is_neutral(const Node& term, Kind family) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -131,8 +134,11 @@ class Writer {
     gave_up = true;
     std::set<int> lines;
     for (const NodeId id : nodes)
-      if (const Stack* stack = graph_.stages[node(id).stage].stack) lines.insert(lead_of(*stack).line);
+      if (const Stack* stack = graph_.stages[node(id).stage].stack;
+          stack != nullptr && !is_generated(lead_of(*stack).file))
+        lines.insert(lead_of(*stack).line);
     const Subscripts numbers(lines.begin(), lines.end());
+    if (lines.empty()) return {nodes.size() == 1 ? "a value" : "values"};
     return {format("{} from line{} {}", nodes.size() == 1 ? "a value" : "values", lines.size() == 1 ? "" : "s",
                    index_list(numbers))};
   }
@@ -172,6 +178,26 @@ class Writer {
                       is_input || own.kind == Kind::constant ? 0 : own.stage);
   }
 
+  // By the factor that repeats least. Where that repeats too, as when a loop does not move on, round by round.
+  void put_in_order(std::vector<Term>& group) const {
+    using Key = std::pair<std::size_t, std::uint64_t>;  // the round and the position
+    const auto keys_by = [&](bool second) {
+      std::unordered_map<std::uint64_t, std::size_t> rounds;
+      std::vector<std::pair<Key, Term>> keyed;
+      keyed.reserve(group.size());
+      for (const Term& term : group) {
+        const std::uint64_t position = node(second ? *term.second : term.first).position;
+        keyed.emplace_back(Key(rounds[position]++, position), term);
+      }
+      return std::pair(rounds.size(), std::move(keyed));
+    };
+    auto best = keys_by(false);
+    if (group.front().second && best.first < group.size())
+      if (auto other = keys_by(true); other.first > best.first) best = std::move(other);
+    std::ranges::sort(best.second, {}, &std::pair<Key, Term>::first);
+    std::ranges::transform(best.second, group.begin(), &std::pair<Key, Term>::second);
+  }
+
   std::vector<std::vector<Term>> groups_of(std::vector<Term> terms) const {
     using Likeness = decltype(likeness_of(0));
     std::map<std::tuple<bool, Likeness, std::optional<Likeness>>, std::size_t> indices;
@@ -183,8 +209,7 @@ class Writer {
           indices.try_emplace({term.is_negative, likeness_of(term.first), second}, groups.size());
       (is_new ? groups.emplace_back() : groups[entry->second]).push_back(term);
     }
-    for (std::vector<Term>& group : groups)
-      std::ranges::stable_sort(group, {}, [&](const Term& term) { return node(term.first).position; });
+    for (std::vector<Term>& group : groups) put_in_order(group);
     std::ranges::stable_sort(groups, {},
                              [](const auto& group) { return std::pair(group.front().is_negative, ~group.size()); });
     return groups;

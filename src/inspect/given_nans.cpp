@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "inspect/arrays.hpp"
@@ -11,54 +12,81 @@
 namespace bankshot::inspect {
 namespace {
 
-std::optional<std::uint64_t> first_nan_in(const ArrayView& view, ElementType type) {
-  const std::uint64_t size = bytes_of(type);
-  for (std::uint64_t at = view.begin; at + size <= view.begin + view.bytes; at += size) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, reinterpret_cast<const void*>(at), size);
-    if (std::isnan(value_of(type, bits))) return at;
-  }
-  return std::nullopt;
+bool is_nan(ElementType type, const void* element) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, element, bytes_of(type));
+  return std::isnan(value_of(type, bits));
 }
 
-// False if no input has one: then it is a constant of the code.
-bool locate(facts::GivenNan& facts, const machine::Grid& grid, std::span<const std::byte> parameters) {
+// Of an array, and within `part` of it.
+bool find_in(facts::GivenNan& facts, ArrayView view, Region part) {
   using enum ElementType;
-  const Arrays arrays(grid, parameters, {});
-  for (const bool in_place : {false, true}) {
-    for (int array = 0; std::cmp_less(array, arrays.of_parameters); ++array) {
-      const ArrayView& view = arrays.views[array];
-      const bool is_written = arrays.is_accessed(array, true);
-      if (is_written != in_place || !(arrays.is_accessed(array, false) || (!is_written && arrays.has_shape(array))))
-        continue;
-      // A NaN of bf16 is one of fp16 too, but not the other way round.
-      const ElementType type = view.type != unknown       ? view.type
-                               : facts.element_bytes == 8 ? f64
-                               : facts.element_bytes == 4 ? f32
-                                                          : bf16;
-      if (!is_floating(type)) continue;
-      const auto address = first_nan_in(view, type);
-      const auto allocation = grid.device.memory.find(address.value_or(0));
-      if (!allocation) continue;
-      facts.buffer = {.name = allocation->name, .bytes = allocation->region.bytes, .made_by = allocation->made_by};
-      facts.element_bytes = bytes_of(type);
-      if (!in_place) facts.offset = *address - allocation->region.begin;
+  // A NaN of bf16 is one of fp16 too, but not the other way round.
+  if (view.type == unknown) view.type = facts.element_bytes == 8 ? f64 : facts.element_bytes == 4 ? f32 : bf16;
+  if (!is_floating(view.type)) return false;
+  const std::uint64_t size = view.element_bytes();
+  for (std::uint64_t at = part.begin; at + size <= part.begin + part.bytes; at += size)
+    if (is_nan(view.type, reinterpret_cast<const void*>(at))) {
+      facts.name = facts.is_exact ? view.element(at) : view.name;
       return true;
     }
+  return false;
+}
+
+bool find_in_parameters(facts::GivenNan& facts, const KernelInfo& kernel, std::span<const std::byte> parameters,
+                        const Arrays& arrays) {
+  const std::vector<NamedParameter> signature = signature_of(kernel);
+  for (std::size_t index = 0; index < signature.size(); ++index) {
+    const auto [offset, bytes] = kernel.parameters[index];
+    const ElementType type = signature[index].elements.type;
+    if (arrays.find(signature[index].name) != Arrays::none || !is_floating(type) ||
+        std::cmp_not_equal(bytes, bytes_of(type)) || !is_nan(type, &parameters[offset]))
+      continue;
+    facts.name = signature[index].name;
+    return true;
   }
   return false;
 }
 
+// False if no input has one: then it is a constant of the code.
+bool locate(facts::GivenNan& facts, const machine::Grid& grid, std::span<const std::byte> parameters,
+            const Footprint& footprint) {
+  const Arrays arrays(grid, parameters, {});
+  if (find_in_parameters(facts, grid.program.info, parameters, arrays)) return true;
+  std::set<int> written;
+  for (const GlobalRange& range : footprint)
+    if (writes(range.site->kind)) written.insert(arrays.find(range.region.begin, range.site));
+  const auto find_in_reads = [&](bool in_place) {
+    facts.is_exact = !in_place;
+    return std::ranges::any_of(footprint, [&](const GlobalRange& range) {
+      if (range.site->space == Space::constant) return false;
+      const int array = arrays.find(range.region.begin, range.site);
+      return !writes(range.site->kind) && array != Arrays::none && written.contains(array) == in_place &&
+             find_in(facts, arrays.views[array], range.region);
+    });
+  };
+  // The footprint is not exact for constant memory.
+  const auto find_in_variables = [&] {
+    return std::ranges::any_of(arrays.views, [&](const ArrayView& view) {
+      const auto allocation = grid.device.memory.find(view.begin);
+      return allocation && allocation->kind == MemoryKind::variable && !written.contains(arrays.find(view.begin)) &&
+             find_in(facts, view, {view.begin, view.bytes});
+    });
+  };
+  return find_in_reads(false) || find_in_variables() || find_in_reads(true);
+}
+
 }  // namespace
 
-void GivenNans::settle(LaunchRecord& record, const machine::Grid& grid, std::span<const std::byte> parameters) {
+void GivenNans::settle(LaunchRecord& record, const machine::Grid& grid, std::span<const std::byte> parameters,
+                       const Footprint& footprint) {
   is_accounted_for_ |= std::ranges::any_of(
       record.findings, [](const Finding& any) { return any.facts_as<facts::NonFinite>() != nullptr; });
   bool has_looked = false;
   for (auto finding = record.findings.begin(); finding != record.findings.end();) {
     auto* given = std::any_cast<facts::GivenNan>(&finding->facts);
-    const bool is_news =
-        given != nullptr && !is_accounted_for_ && !std::exchange(has_looked, true) && locate(*given, grid, parameters);
+    const bool is_news = given != nullptr && !is_accounted_for_ && !std::exchange(has_looked, true) &&
+                         locate(*given, grid, parameters, footprint);
     is_accounted_for_ |= is_news;
     finding = given == nullptr || is_news ? finding + 1 : record.findings.erase(finding);
   }

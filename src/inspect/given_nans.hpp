@@ -4,6 +4,7 @@
 #include <span>
 
 #include "machine/grid.hpp"
+#include "model/footprint.hpp"
 #include "model/launch_record.hpp"
 
 namespace bankshot::inspect {
@@ -12,7 +13,8 @@ namespace bankshot::inspect {
 // those that later launches are given have been accounted for.
 class GivenNans {
  public:
-  void settle(LaunchRecord& record, const machine::Grid& grid, std::span<const std::byte> parameters);
+  void settle(LaunchRecord& record, const machine::Grid& grid, std::span<const std::byte> parameters,
+              const Footprint& footprint);
 
  private:
   bool is_accounted_for_ = false;

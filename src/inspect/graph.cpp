@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/library_paths.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::inspect {
@@ -27,6 +28,12 @@ std::string Spread::text() const {
 
 void Stage::draws_on(StageId stage) {
   if (std::ranges::find(earlier, stage) == earlier.end()) earlier.push_back(stage);
+}
+
+std::string Stage::line() const {
+  if (stack == nullptr) return "the store";
+  const SourceLocation place = lead_of(*stack);
+  return is_generated(place.file) ? "a generated line" : format("line {}", place.line);
 }
 
 NodeId Graph::unconverted(NodeId id) const {

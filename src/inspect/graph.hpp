@@ -19,7 +19,7 @@ using StageId = std::uint32_t;
 // One number on the way to an element. Moves are left out.
 struct Node {
   enum class Kind : std::uint8_t {
-    constant,
+    constant,  // its child, if it has one, is the test of data that may have chosen it
     parameter,
     input,
     unwritten,
@@ -78,6 +78,7 @@ struct Stage {
   std::vector<StageId> earlier{};
 
   void draws_on(StageId stage);
+  std::string line() const;  // "line 20"
 };
 
 // What an element was made from.

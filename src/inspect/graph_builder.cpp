@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include "model/text.hpp"
@@ -55,8 +57,9 @@ ElementType result_type(const Opcode& opcode) {
 
 }  // namespace
 
-GraphBuilder::Root GraphBuilder::build(Location address, ElementType type) {
+GraphBuilder::Root GraphBuilder::build(Location address, ElementType type, std::uint64_t first_bits) {
   element_ = address;
+  first_bits_ = first_bits;
   const NodeId root = element({.spot = {.location = address}, .count = bytes_of(type), .before = the_end}, type, 0);
   for (; !pending_.empty(); pending_.pop_front()) {
     const auto [id, source] = pending_.front();
@@ -97,9 +100,11 @@ NodeId GraphBuilder::element(Bytes bytes, ElementType type, StageId reader) {
   const Bytes whole = bytes;
   std::vector<NodeId> parts;
   std::optional<std::uint64_t> bits;
+  Source source;
+  StageId taker = reader;
   while (bytes.count > 0) {
-    const Source source = ancestry_.source_of(bytes);
-    const StageId taker = follow_hops(reader, source.count);
+    source = ancestry_.source_of(bytes);
+    taker = follow_hops(reader, source.count);
     if (bytes.count == whole.count) bits = source.bits.value_or(0);
     if (source.kind != Source::Kind::constant)
       if (const NodeId part = node_of(source, type, taker); std::ranges::count(parts, part) == 0) parts.push_back(part);
@@ -118,7 +123,27 @@ NodeId GraphBuilder::element(Bytes bytes, ElementType type, StageId reader) {
                          .name = name_for("pack"),
                          .value = value_of(type, *bits)});
   adopt(id, parts);
+  const bool is_result = whole.before == the_end;
+  if (parts.empty() && (is_result || std::isnan(*graph_.nodes[id].value))) {
+    const auto store = std::ranges::find(ancestry_.hops() | std::views::reverse, Hop::Kind::store, &Hop::kind);
+    add_choice(id, source, store.base() == ancestry_.hops().begin() ? whole.step : store->step, taker);
+  }
   return id;
+}
+
+// `powf` returns its NaN by a branch, and so does `if (x < 0) y = 0` its 0.
+void GraphBuilder::add_choice(NodeId constant, const Source& source, StepId used, StageId reader) {
+  if (source.step == 0 || source.spot.location != 0) return;
+  const int lane = source.spot.lane;
+  const Decision* decision = tape_.decision_behind(source.step, used, lane);
+  if (decision == nullptr) return;
+  const Version& guard = tape_.versions[tape_.maker_of(decision->guard, lane)];
+  if (guard.step == 0 || tape_.steps[guard.step].instruction->flow == 0 ||
+      !tape_.flow_of(tape_.steps[guard.step]).is_pure())
+    return;
+  const NodeId test = computed_node({.kind = Source::Kind::computed, .step = guard.step, .spot = {guard.operand, lane}},
+                                    ElementType::u8, reader, false);
+  adopt(constant, {test});
 }
 
 NodeId GraphBuilder::node_of(const Source& source, ElementType type, StageId reader) {
@@ -140,14 +165,21 @@ NodeId GraphBuilder::input_node(const Source& source, ElementType type, StageId 
   graph_.inputs[array].add({address, static_cast<std::uint64_t>(source.count)});
   const ArrayView& view = arrays_.views[array];
   address -= (address - view.begin) % view.element_bytes();
-  const auto [entry, is_new] = inputs_.try_emplace(address);
+  // Two parameters may point to the same elements.
+  constexpr int address_bits = 47;
+  const auto [entry, is_new] = inputs_.try_emplace(address ^ static_cast<std::uint64_t>(array) << address_bits);
   if (!is_new) return entry->second;
 
   // A bf16 becomes a float by a mere shift.
   if (type == ElementType::f32 && source.count == 2) type = ElementType::bf16;
   if (view.type != ElementType::unknown) type = view.type;
   std::uint64_t bits = source.bits.value_or(0);
-  if (!source.bits || source.count < bytes_of(type))
+  bool is_known = true;
+  if (!source.bits && tape_.writer_of(address, 1, the_end).write) {
+    // No register held it, and memory no longer does.
+    is_known = address == element_;
+    bits = first_bits_;
+  } else if (!source.bits || source.count < bytes_of(type))
     std::memcpy(&bits, reinterpret_cast<const void*>(address),
                 std::min<std::size_t>(bytes_of(type), view.begin + view.bytes - address));
   return entry->second = add({.kind = Kind::input,
@@ -155,10 +187,10 @@ NodeId GraphBuilder::input_node(const Source& source, ElementType type, StageId 
                               .array = array,
                               .stage = reader,
                               .position = address,
-                              .value = value_of(type, bits)});
+                              .value = is_known ? std::optional(value_of(type, bits)) : std::nullopt});
 }
 
-NodeId GraphBuilder::computed_node(Source source, ElementType type, StageId reader) {
+NodeId GraphBuilder::computed_node(Source source, ElementType type, StageId reader, bool has_value) {
   const Step& step = tape_.steps[source.step];
   const Opcode& opcode = ancestry_.opcode_of(step);
   const bool updates = source.kind == Source::Kind::updated;
@@ -181,7 +213,11 @@ NodeId GraphBuilder::computed_node(Source source, ElementType type, StageId read
                          .stage = stage,
                          .name = name_for(opcode.name()),
                          .position = moment_of(source.step, source.spot.lane)});
-    if (!updates) graph_.nodes.back().value = value_of(type, source.whole_register >> 8 * source.spot.byte);
+    if (!updates && has_value)
+      graph_.nodes.back().value = value_of(type, source.whole_register >> 8 * source.spot.byte);
+    // An atomic does not say what it made, but a load may.
+    if (updates && source.bits && within == 0 && source.count >= size)
+      graph_.nodes.back().value = value_of(type, *source.bits);
     pending_.push_back({entry->second, source});
   }
   Node& node = graph_.nodes[entry->second];

@@ -25,7 +25,8 @@ class GraphBuilder {
     std::optional<std::uint32_t> before{};
   };
 
-  Root build(Location element, ElementType type);
+  // `first_bits` are those that the element had when the launch began.
+  Root build(Location element, ElementType type, std::uint64_t first_bits);
 
  private:
   // A node that has no children yet.
@@ -37,7 +38,8 @@ class GraphBuilder {
   NodeId element(Bytes bytes, ElementType type, StageId reader);
   NodeId node_of(const Source& source, ElementType type, StageId reader);
   NodeId input_node(const Source& source, ElementType type, StageId reader);
-  NodeId computed_node(Source source, ElementType type, StageId reader);
+  NodeId computed_node(Source source, ElementType type, StageId reader, bool has_value = true);
+  void add_choice(NodeId constant, const Source& source, StepId used, StageId reader);
   NodeId add(const Node& node);
   void adopt(NodeId parent, const std::vector<NodeId>& children);
   std::uint32_t name_for(std::string_view name);
@@ -58,9 +60,10 @@ class GraphBuilder {
   Ancestry ancestry_{tape_};
   std::deque<Pending> pending_;
   std::unordered_map<std::uint64_t, NodeId> computed_;
-  std::unordered_map<Location, NodeId> inputs_;
+  std::unordered_map<std::uint64_t, NodeId> inputs_;  // by address and array
   std::map<std::tuple<std::uint32_t, inquiry::TraceStep::Kind, int, std::uint64_t>, StageId> stages_;
   Location element_ = 0;
+  std::uint64_t first_bits_ = 0;
   std::optional<std::uint32_t> before_;
 };
 

@@ -37,6 +37,15 @@ void for_each_shared_range(const Tape& tape, const Step& step, auto visit) {
 
 bool is_transfer(const Step& step) { return step.holds == Records::copies && step.instruction->site->async_proxy; }
 
+// Whether two instructions are copies of one, which differ at most in how the line was reached.
+bool are_alike_from(const SourceLocation& line, const Stack& one, const Stack& other) {
+  const auto inner_part = [&](const Stack& stack) {
+    const auto own = std::ranges::find(stack, line.line, [](const Frame& frame) { return frame.source.line; });
+    return std::span(stack.begin(), own == stack.end() ? own : own + 1);
+  };
+  return std::ranges::equal(inner_part(one), inner_part(other), {}, &Frame::source, &Frame::source);
+}
+
 }  // namespace
 
 bool LineMatcher::is_in(const Stack& stack) {
@@ -96,14 +105,24 @@ void LineWatch::after_step(const Tape& tape, StepId id, machine::Cluster& cluste
 void LineWatch::note_access(const Tape& tape, StepId id, Progress& progress, int warp, std::string_view shared) {
   const Step& step = tape.steps[id];
   lowest_to_access_ = std::min(lowest_to_access_.value_or(warp), warp);
-  // TMA fills the first stages of a pipeline with no wait between them.
-  const bool repeats = is_transfer(step) && std::ranges::count(progress.transfers, step.instruction) != 0;
+  // The first stages of a pipeline are filled with no wait between them.
+  const bool is_async_copy = step.instruction->site->kind == AccessKind::async_store;
+  const auto is_same_copy = [&](const machine::Instruction* other) {
+    return are_alike_from(question_.line, other->site->stack, step.instruction->site->stack);
+  };
+  const bool repeats = is_async_copy ? step.group != progress.group
+                                     : is_transfer(step) && std::ranges::any_of(progress.transfers, is_same_copy);
   if (progress.turns == 0 || step.phase != progress.phase || repeats) {
     ++progress.turns;
     progress.phase = step.phase;
+    progress.group = step.group;
     progress.transfers.clear();
   }
   if (is_transfer(step)) progress.transfers.push_back(step.instruction);
+  const auto copies = tape.copies.begin() + (is_async_copy ? step.first_record : 0);
+  if (!is_async_copy ||
+      std::any_of(copies, copies + step.records, [](const Copy& copy) { return copy.from != Copy::filling; }))
+    turns_with_data_ = std::max(turns_with_data_, progress.turns);
   if (progress.turns != question_.turn + 1) return;
 
   progress.accesses.push_back(id);
@@ -128,6 +147,8 @@ inquiry::Visits LineWatch::visits_by(std::uint64_t Progress::* count, const std:
 void LineWatch::on_tape(const Tape& tape, bool is_whole, const machine::Cluster& /*cluster*/) {
   answer_.products = visits_by(&Progress::products, lowest_to_multiply_);
   answer_.tiles = visits_by(&Progress::turns, lowest_to_access_);
+  // A pipeline that Triton makes runs past the end of the loop, with its loads masked.
+  if (turns_with_data_ != 0) answer_.tiles.turns = std::min(answer_.tiles.turns, turns_with_data_);
   Ancestry ancestry(tape);
   if (question_.turn < answer_.products.turns) add_fragments(ancestry);
   if (question_.turn < answer_.tiles.turns) add_shared(ancestry);

@@ -28,7 +28,7 @@ class LineMatcher {
 // Finds the tiles and the fragments that a line has in one turn.
 //
 // For fragments, a turn is one product of the warp. A tile changes between barriers, so its turn is all that the line
-// does from one to the next.
+// does from one to the next, or in one group of cp.async.
 class LineWatch final : public Listener {
  public:
   LineWatch(const inquiry::Question& question, const machine::Grid& grid, const Arrays& arrays,
@@ -49,6 +49,7 @@ class LineWatch final : public Listener {
     std::string shared_at_product{};
     std::uint64_t turns = 0;
     std::uint32_t phase = 0;
+    std::uint8_t group = 0;
     std::vector<const machine::Instruction*> transfers{};  // of this turn
     std::vector<StepId> accesses{};                        // in the turn that was asked for
   };
@@ -76,6 +77,7 @@ class LineWatch final : public Listener {
   std::string snapshot_;
   StepId snapshot_step_ = 0;
   bool has_written_ = false;
+  std::uint64_t turns_with_data_ = 0;  // up to the last in which some warp did more than fill with zeros
 };
 
 }  // namespace bankshot::inspect

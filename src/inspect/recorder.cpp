@@ -1,10 +1,12 @@
 #include "inspect/recorder.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
 #include "machine/access.hpp"
+#include "model/element_type.hpp"
 
 namespace bankshot::inspect {
 namespace {
@@ -40,6 +42,8 @@ Events Recorder::on_start(const std::byte* /*shared_memory*/, std::span<const st
   registers_.clear();
   running_ = {};
   phases_.assign(cluster_.shape().blocks * cluster_.shape().warps_per_block, 0);
+  groups_.assign(phases_.size(), 0);
+  tape_->decisions.resize(phases_.size());
   latest_patterns_.assign(tape_->program.flows->by_instruction.size(), nullptr);
   return {Event::shared_access, Event::global_read, Event::global_write, Event::transfer, Event::synchronisation};
 }
@@ -116,6 +120,29 @@ bool Recorder::reads_data() const {
   });
 }
 
+// Such a move gets a step, so that a trace can say which branch led to it.
+bool Recorder::moves_nan(const Flow& flow) const {
+  const Instruction& instruction = *running_.instruction;
+  if (flow.role != Role::moves || instruction.operand_count != 2 || instruction.flow == 0) return false;
+  const Operand& from = instruction.operands[1];
+  if (from.bank != Operand::Bank::constants || from.lane_bytes == Operand::predicate_bytes) return false;
+  const ElementType type = from.lane_bytes == 8 ? ElementType::f64 : ElementType::f32;
+  return std::isnan(value_of(type, tape_->bits_read({.instruction = &instruction}, 1, 0)));
+}
+
+void Recorder::add_decision(LaneMask lanes) {
+  const Instruction& instruction = *running_.instruction;
+  // A branch has its guard as an operand.
+  const bool branches = instruction.operand_count == 1 &&
+                        instruction.operands[0].lane_bytes == Operand::predicate_bytes &&
+                        tape_->program.flows->origins[instruction.flow].opcode.starts_with("bra");
+  const Operand predicate = branches ? instruction.operands[0] : Operand{.offset = instruction.guard};
+  const VersionId guard = predicate.bank == Operand::Bank::frame && predicate.offset != 0 ? version_in(predicate) : 0;
+  if (!tape_->versions[guard].from_data) return;
+  tape_->decisions[running_.warp->index_in_cluster()].push_back(
+      {static_cast<StepId>(tape_->steps.size() - 1), guard, lanes, instruction.ptx_line});
+}
+
 Step& Recorder::add_step(int first, int end) {
   if (running_.step != 0) return tape_->steps.back();
   running_.step = tape_->steps.size();
@@ -123,6 +150,7 @@ Step& Recorder::add_step(int first, int end) {
   Step& step = tape_->steps.emplace_back(Step{.instruction = running_.instruction,
                                               .lanes = running_.lanes,
                                               .warp = static_cast<std::uint16_t>(warp),
+                                              .group = groups_[warp],
                                               .phase = phases_[warp],
                                               .first_operand = static_cast<std::uint32_t>(tape_->operands.size())});
   for (int index = 0; index < end; ++index) {
@@ -134,9 +162,7 @@ Step& Recorder::add_step(int first, int end) {
 
 void Recorder::before(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   finish_step();
-  const LaneMask guard = warp.predicate({.offset = instruction.guard});
-  lanes &= instruction.guard_negated ? ~guard : guard;
-  if (lanes == 0 || !is_whole_) return;
+  if (!is_whole_) return;
   if (const machine::Frame& frame = warp.frame();
       running_.frame != &frame || &instruction == frame.function->code.data()) {
     std::vector<VersionId>& registers = registers_[&frame];
@@ -146,7 +172,13 @@ void Recorder::before(Warp& warp, const Instruction& instruction, LaneMask lanes
   }
   running_.warp = &warp;
   running_.instruction = &instruction;
-  running_.lanes = lanes;
+  add_decision(lanes);
+  const LaneMask guard = warp.predicate({.offset = instruction.guard});
+  running_.lanes = lanes & (instruction.guard_negated ? ~guard : guard);
+  if (running_.lanes == 0) {
+    running_.instruction = nullptr;
+    return;
+  }
 
   const Flow& flow = tape_->program.flows->of(instruction);
   const AccessKind kind = instruction.site != nullptr ? instruction.site->kind : AccessKind::none;
@@ -154,7 +186,7 @@ void Recorder::before(Warp& warp, const Instruction& instruction, LaneMask lanes
   if (flow.is_pure()) {
     // Floating-point arithmetic on constants alone can make a NaN.
     from_data = flow.operation != facts::Operation::none || is_product(flow) || reads_data();
-    if (from_data) add_step(0, instruction.operand_count);
+    if (from_data || moves_nan(flow)) add_step(0, instruction.operand_count);
   } else if (flow.role == Role::loads) {
     add_load(flow);
     from_data = instruction.site != nullptr ? instruction.site->space != Space::param

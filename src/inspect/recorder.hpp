@@ -57,6 +57,9 @@ class Recorder final : public machine::Follower {
   }
   void on_pass(const Actor& actor, SyncObject /*object*/) override { ++phases_[actor.warp]; }
   void on_warp_sync(const Actor& actor) override;
+  void on_commit(const Actor& actor, AsyncQueue queue) override {
+    groups_[actor.warp] += queue == AsyncQueue::copy ? 1 : 0;
+  }
 
   void on_stack_bytes(machine::Warp& /*warp*/, LaneMask /*lanes*/, Region /*bytes*/, bool /*written*/) override {}
   void on_print(machine::Warp& /*warp*/, const Site& /*site*/, int /*lane*/, Region /*generic_bytes*/) override {}
@@ -86,6 +89,8 @@ class Recorder final : public machine::Follower {
   VersionId read(const machine::Operand& operand);
   void write(int operand, StepId step, bool from_data);
   bool reads_data() const;
+  bool moves_nan(const machine::Flow& flow) const;
+  void add_decision(LaneMask lanes);
   // Keeps the values of the operands from `first` to `end`.
   Step& add_step(int first = 0, int end = 0);
 
@@ -105,6 +110,7 @@ class Recorder final : public machine::Follower {
   std::int64_t room_taken_ = 0;
   std::unordered_map<const machine::Frame*, std::vector<VersionId>> registers_;
   std::vector<std::uint32_t> phases_;                          // by warp
+  std::vector<std::uint8_t> groups_;                           // likewise
   std::vector<const PerLane<std::int32_t>*> latest_patterns_;  // by flow
   Running running_;
   values::Piece piece_;

@@ -1,12 +1,12 @@
 #include "inspect/signature.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <string_view>
 
+#include "inspect/macros.hpp"
 #include "model/names.hpp"
 #include "model/text.hpp"
 
@@ -16,8 +16,6 @@ namespace {
 constexpr int lines_before = 4;
 constexpr int lines_after = 200;
 constexpr std::size_t nowhere = std::string::npos;
-
-bool is_in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0; }
 
 std::vector<std::string> words_in(std::string_view text) {
   std::vector<std::string> words(1);
@@ -64,10 +62,9 @@ std::string text_around(const SourceLocation& place) {
   return text;
 }
 
-std::vector<std::string> declarations_in_source(const KernelInfo& kernel) {
+std::vector<std::string> declarations_in(const std::string& text, const KernelInfo& kernel) {
   std::string name = plain_function_name(kernel.symbol);
   name.erase(0, name.rfind(':') + 1);
-  const std::string text = text_around(kernel.source);
   for (std::size_t at = text.find(name); at != nowhere; at = text.find(name, at + 1)) {
     const std::size_t open = text.find_first_not_of(" \t\r\n", at + name.size());
     if (open == nowhere || text[open] != '(' || (at > 0 && is_in_name(text[at - 1]))) continue;
@@ -83,6 +80,16 @@ std::vector<std::string> declarations_in_source(const KernelInfo& kernel) {
     return items;
   }
   return {};
+}
+
+// A macro may declare the kernel, or stand for its parameters.
+std::vector<std::string> declarations_in_source(const KernelInfo& kernel) {
+  const std::string text = text_around(kernel.source);
+  std::vector<std::string> items = declarations_in(text, kernel);
+  const auto is_named = [](const std::string& item) { return words_in(item).size() > 1; };
+  if (kernel.source.file.ends_with(".py") || (!items.empty() && std::ranges::all_of(items, is_named))) return items;
+  std::vector<std::string> expanded = declarations_in(Macros(kernel.source.file).expanded(text), kernel);
+  return expanded.empty() ? items : expanded;
 }
 
 void take_type(NamedParameter& parameter, const std::vector<std::string>& words) {

@@ -1,6 +1,7 @@
 #include "inspect/tape.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 namespace bankshot::inspect {
@@ -20,8 +21,22 @@ std::uint64_t bytes_in(const auto&... lists) { return ((lists.size() * sizeof li
 
 std::uint64_t Tape::bytes() const {
   constexpr std::uint64_t bytes_per_entry = 64;  // most writes are to a granule of their own
-  return bytes_in(steps, versions, operands, rows, patterns, accesses, copies, fragments) +
-         written_granules * bytes_per_entry;
+  std::uint64_t bytes = bytes_in(steps, versions, operands, rows, patterns, accesses, copies, fragments);
+  for (const std::deque<Decision>& of_warp : decisions) bytes += bytes_in(of_warp);
+  return bytes + written_granules * bytes_per_entry;
+}
+
+// A compiler sets a constant either after the branch, or before a branch round what would replace it.
+const Decision* Tape::decision_behind(StepId made, StepId used, int lane) const {
+  const std::deque<Decision>& all = decisions[steps[made].warp];
+  const auto is_own = [lane](const Decision& decision) { return has_lane(decision.lanes, lane); };
+  const auto split = std::ranges::lower_bound(all, made, {}, &Decision::after);
+  const auto end = std::ranges::lower_bound(all, std::max(made, used), {}, &Decision::after);
+  const auto later = std::find_if(split, end, is_own);
+  const auto earlier = std::find_if(std::make_reverse_iterator(split), all.rend(), is_own);
+  if (later == end) return earlier == all.rend() ? nullptr : &*earlier;
+  const auto distance = [&](const Decision& any) { return std::abs(any.ptx_line - steps[made].instruction->ptx_line); };
+  return earlier != all.rend() && distance(*earlier) <= distance(*later) ? &*earlier : &*later;
 }
 
 std::uint64_t Tape::bits_read(const Step& step, int operand, int lane) const {

@@ -46,6 +46,7 @@ struct Step {
   LaneMask lanes = 0;
   std::uint16_t warp = 0;  // within the cluster
   Records holds = Records::none;
+  std::uint8_t group = 0;   // how many groups of cp.async the warp had committed; it wraps round
   std::uint32_t phase = 0;  // how often the warp had synchronised
   std::uint32_t first_operand = 0;
   std::uint32_t first_record = 0;
@@ -63,6 +64,14 @@ struct Version {
   VersionId previous = 0;  // of the other lanes
   std::uint32_t row = 0;   // of its values, which are kept once somebody reads them
   LaneMask kept = 0;
+};
+
+// Data decided whether some lanes ran an instruction, such as a branch.
+struct Decision {
+  StepId after = 0;  // the latest step of any warp
+  VersionId guard = 0;
+  LaneMask lanes = 0;
+  int ptx_line = 0;
 };
 
 struct Access {
@@ -121,6 +130,7 @@ class Tape {
   std::deque<Access> accesses;
   std::deque<Copy> copies;
   std::deque<SharedFragment> fragments;
+  std::vector<std::deque<Decision>> decisions;  // by warp
   std::uint64_t written_granules = 0;
 
   // With what index_writes() will take.
@@ -135,6 +145,10 @@ class Tape {
   VersionId maker_of(VersionId version, int lane) const;
   // The version that a step gave to a register.
   VersionId result_of(StepId step, int operand) const;
+
+  // The decision that is likeliest to have led a lane to a constant which step `made` had and step `used` took. Null if
+  // the lane made none.
+  const Decision* decision_behind(StepId made, StepId used, int lane) const;
 
   // Once the cluster has ended.
   void index_writes();

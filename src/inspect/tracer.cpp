@@ -8,6 +8,7 @@
 #include <set>
 
 #include "inspect/formula.hpp"
+#include "inspect/origins.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::inspect {
@@ -17,55 +18,12 @@ using Kind = Node::Kind;
 
 constexpr std::size_t most_steps = 200;
 
-std::string line_of(const Stage& stage) {
-  return stage.stack == nullptr ? "the store" : format("line {}", lead_of(*stage.stack).line);
-}
-
 // "a, b and c"
 std::string listed(const std::vector<std::string>& items) {
   std::string text;
   for (std::size_t index = 0; index < items.size(); ++index)
     text += (index == 0 ? "" : index + 1 == items.size() ? " and " : ", ") + items[index];
   return text;
-}
-
-std::string operation_of(const Node& node, const Graph& graph) {
-  std::vector<std::string> values;
-  values.reserve(node.children);
-  for (std::uint32_t index = 0; index < node.children; ++index)
-    values.push_back(text_of(graph.nodes[graph.child(node, index)].value.value_or(NAN)));
-  static const std::map<Kind, std::string_view> words{
-      {Kind::add, "plus"}, {Kind::subtract, "minus"}, {Kind::multiply, "times"}, {Kind::divide, "divided by"}};
-  if (words.contains(node.kind) && values.size() == 2)
-    return format("{} {} {}", values[0], words.at(node.kind), values[1]);
-  if (node.kind == Kind::multiply_add) return format("{} times {} plus {}", values[0], values[1], values[2]);
-  if (node.kind != Kind::dot) return format("{} of {}", graph.names[node.name], listed(values));
-  for (std::size_t index = 1; index < values.size(); index += 2)
-    if (values[index].ends_with("inf") || values[index + 1].ends_with("inf"))
-      return format("a product of matrices with {} times {}", values[index], values[index + 1]);
-  return "a product of matrices";
-}
-
-// Follows a NaN, or else an infinity, back to what first had it.
-const Node& origin_of(const Node& root, const Graph& graph) {
-  const bool is_nan = std::isnan(*root.value);
-  const auto has_it = [is_nan](double value) { return is_nan ? std::isnan(value) : std::isinf(value); };
-  const Node* origin = &root;
-  // An atomic does not say what it made, so it may have it.
-  std::vector<const Node*> rest{&root};
-  while (!rest.empty()) {
-    const Node& node = *rest.back();
-    rest.pop_back();
-    if (node.value) {
-      origin = &node;
-      rest.clear();
-    }
-    for (std::uint32_t index = node.children; index-- > 0;)
-      if (const Node& child = graph.nodes[graph.child(node, index)];
-          child.value ? has_it(*child.value) : child.children != 0)
-        rest.push_back(&child);
-  }
-  return *origin;
 }
 
 // An integer member among the floats of a struct would pass for a tiny number, or for a NaN if it is negative.
@@ -78,11 +36,22 @@ bool is_integer_among_floats(const Node& root, ElementType type, std::uint64_t b
 
 }  // namespace
 
+Tracer::Tracer(const inquiry::Question& question, const machine::Grid& grid, const Arrays& arrays)
+    : question_(question), grid_(grid), arrays_(arrays), first_bits_(bits_now()) {}
+
 bool Tracer::wants(const machine::Cluster& cluster) const {
   return std::ranges::binary_search(question_.clusters, cluster.position());
 }
 
 std::uint64_t Tracer::address() const { return arrays_.views[arrays_.find(question_.array)].begin + question_.offset; }
+
+std::uint64_t Tracer::bits_now() const {
+  const ArrayView& view = arrays_.views[arrays_.find(question_.array)];
+  std::uint64_t bits = 0;
+  if (view.holds(address() + view.element_bytes() - 1))
+    std::memcpy(&bits, reinterpret_cast<const void*>(address()), view.element_bytes());
+  return bits;
+}
 
 void Tracer::on_tape(const Tape& tape, bool is_whole, const machine::Cluster& cluster) {
   const std::scoped_lock lock(mutex_);
@@ -93,7 +62,7 @@ void Tracer::on_tape(const Tape& tape, bool is_whole, const machine::Cluster& cl
   const int warps = cluster.shape().warps_per_block;
   const machine::Block& block = cluster.blocks()[step.warp / warps];
   const ElementType type = arrays_.views[arrays_.find(question_.array)].type;
-  writers_[cluster.position()] = {GraphBuilder(graph_, tape, arrays_, grid_).build(address(), type),
+  writers_[cluster.position()] = {GraphBuilder(graph_, tape, arrays_, grid_).build(address(), type, first_bits_),
                                   block.warps()[step.warp % warps].thread_index(write->lane), block.index(),
                                   &step.instruction->site->stack};
 }
@@ -117,7 +86,8 @@ NodeId Tracer::join_writers() {
 std::string Tracer::summary_of(NodeId root, const std::optional<std::string>& formula) {
   const Node& bare = graph_.nodes[graph_.unconverted(root)];
   if (formula) {
-    if (bare.kind == Kind::constant) return format("is {}, which owes nothing to any array", *formula);
+    if (bare.kind == Kind::constant && bare.children != 0) return format("is the constant {}", *formula);
+    if (bare.kind == Kind::constant) return format("is {}, which is computed from no element of any array", *formula);
     const bool is_copy = bare.kind == Kind::input;
     return format("is {}{}", !is_copy ? "" : &bare == &graph_.nodes[root] ? "a copy of " : "converted from ", *formula);
   }
@@ -128,29 +98,15 @@ std::string Tracer::summary_of(NodeId root, const std::optional<std::string>& fo
 }
 
 void Tracer::add_notes(NodeId root, inquiry::Trace& trace) const {
-  if (const Node& result = graph_.nodes[root]; !std::isfinite(*result.value)) {
-    const Node& origin = origin_of(result, graph_);
-    const std::string_view what = std::isnan(*result.value) ? "NaN" : "infinity";
-    const std::string line = line_of(graph_.stages[origin.stage]);
-    if (origin.kind == Kind::input)
-      trace.notes.push_back(
-          format("The {} was in {} already.", what, arrays_.views[origin.array].element(origin.position)));
-    else if (origin.children == 0)
-      trace.notes.push_back(format(
-          "The {} is a constant that {} uses, or that a function there returns, as `logf` does for 0.", what, line));
-    else
-      trace.notes.push_back(format("The {} arose on {}, in thread {}: {}.", what, line,
-                                   to_string(grid_.config.block.index_of(origin.thread)),
-                                   operation_of(origin, graph_)));
-  }
+  const std::vector<std::string> origins = notes_on_origins(root, graph_, arrays_, grid_.config.block);
+  trace.notes.insert(trace.notes.end(), origins.begin(), origins.end());
   std::set<std::string> gaps;
   for (const Node& node : graph_.nodes) {
     if (node.kind == Kind::unwritten)
-      gaps.insert(
-          format("It uses memory that nothing had written, which {} read.", line_of(graph_.stages[node.stage])));
+      gaps.insert(format("It uses memory that nothing had written, which {} read.", graph_.stages[node.stage].line()));
     if (node.kind == Kind::unseen)
       gaps.insert(format("The trace is incomplete: it cannot go back through `{}` on {}.", graph_.names[node.name],
-                         line_of(graph_.stages[node.stage])));
+                         graph_.stages[node.stage].line()));
   }
   trace.notes.insert(trace.notes.end(), gaps.begin(), gaps.end());
   if (graph_.is_cut)
@@ -212,9 +168,9 @@ void Tracer::answer(inquiry::Answer& answer) {
   const ArrayView& view = arrays_.views[array];
   const Writer& last = writers_.rbegin()->second;
   const NodeId root = join_writers();
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, reinterpret_cast<const void*>(address()), view.element_bytes());
+  const std::uint64_t bits = bits_now();
   if (Node& result = graph_.nodes[root]; !result.value) result.value = value_of(view.type, bits);
+  work_out_atomics(graph_);
 
   const auto formula = graph_.is_cut ? std::nullopt : formula_of(root, graph_, arrays_);
   constexpr int digits = 7;

@@ -14,8 +14,7 @@ namespace bankshot::inspect {
 // Makes the trace of an element from the tapes of the clusters that write it.
 class Tracer final : public Listener {
  public:
-  Tracer(const inquiry::Question& question, const machine::Grid& grid, const Arrays& arrays)
-      : question_(question), grid_(grid), arrays_(arrays) {}
+  Tracer(const inquiry::Question& question, const machine::Grid& grid, const Arrays& arrays);
 
   bool wants(const machine::Cluster& cluster) const override;
   void on_tape(const Tape& tape, bool is_whole, const machine::Cluster& cluster) override;
@@ -33,6 +32,7 @@ class Tracer final : public Listener {
   };
 
   std::uint64_t address() const;
+  std::uint64_t bits_now() const;
   NodeId join_writers();
   std::string summary_of(NodeId root, const std::optional<std::string>& formula);
   void add_notes(NodeId root, inquiry::Trace& trace) const;
@@ -41,6 +41,7 @@ class Tracer final : public Listener {
   const inquiry::Question& question_;
   const machine::Grid& grid_;
   const Arrays& arrays_;
+  const std::uint64_t first_bits_;  // of the element
   std::mutex mutex_;
   Graph graph_;
   std::map<std::uint64_t, Writer> writers_;  // by cluster

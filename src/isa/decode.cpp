@@ -63,8 +63,10 @@ void decode_block(FunctionBuilder& function, FlowBuilder& flows, const ptx::Regi
   function.start_block();
   if (index == 0) flows.add_entry();
   const auto statements = std::span(function.source().body.statements).subspan(block.begin, block.end - block.begin);
+  if (statements.empty()) flows.add_unset_registers(index);
   for (const ptx::Statement& statement : statements) {
     const std::size_t decoded = code.size();
+    if (&statement == &statements.back()) flows.add_unset_registers(index);
     prepare_clock(function, uses, statement);
     for (const ptx::Statement& own : replacements.in_place_of(statement)) {
       const std::size_t instructions = code.size(), sites = function.program().program().info.sites.size();

@@ -168,6 +168,10 @@ Flow flow_of(const Statement& statement, const Instruction& instruction) {
     describe_shared_product(flow, statement, types);
   else if (flow.role <= Role::updates)
     describe_access(flow, statement, instruction, modifiers);
+  if (flow.role == Role::updates && modifiers.has("add") && format_of(types.front()).elements != 0) {
+    flow.result = flow.inputs = format_of(types.front());
+    flow.idiom.operation = Operation::atomic_add;
+  }
   return flow;
 }
 
@@ -194,15 +198,69 @@ void enter_frame(machine::Warp& warp, const Instruction& instruction, LaneMask l
                                 {frame.stack_begin + locals_start, frame.function->stack_bytes - locals_start}, false);
 }
 
+void leave_unset(machine::Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  if (warp.follower != nullptr) warp.follower->on_unset(warp, instruction, lanes, instruction.detail_as<Site>());
+}
+
 }  // namespace
 
 FlowBuilder::FlowBuilder(FunctionBuilder& function, const ptx::RegisterUses& uses, bool watches_numbers)
     : function_(function),
       flows_(*function.program().program().flows),
       origins_(function, uses),
-      watches_numbers_(watches_numbers) {}
+      idioms_(function.source().body, uses),
+      watches_numbers_(watches_numbers),
+      unset_(function.program().environment().keeps_origins ? std::multimap<int, UnsetRegister>{}
+                                                            : find_unset_registers(function, uses)) {}
+
+void FlowBuilder::add_unset(const UnsetRegister& unset) {
+  machine::Operand operand = function_.register_named(unset.name);
+  operand.written = true;
+  std::optional<Guard> guard;
+  if (unset.predicate) guard = {function_.register_named(*unset.predicate), unset.negated};
+  Instruction& instruction = function_.append(leave_unset, {&operand, 1}, guard);
+  instruction.immediate = ptx::bits_of(unset.name.declaration->type);
+  instruction.detail = place_of(*unset.use);
+}
+
+// Its place has an opcode, which that of a register with no value lacks.
+void FlowBuilder::add_folded_unset(const Statement& statement, const Statement& written) {
+  if (!may_be_folded_unset(statement)) return;
+  const auto name = function_.source().scopes.find_register(statement.operands[0].name, statement.scope);
+  if (!name) return;
+  latest_position_ = -1;
+  add_unset({*name, &written});
+  flows_.places.back().opcode = statement.opcode;
+  latest_position_ = -1;
+}
+
+void FlowBuilder::add_unset_registers(int block) {
+  for (auto [entry, end] = unset_.equal_range(block); entry != end; ++entry) add_unset(entry->second);
+}
+
+// An argument is stored in a variable that the call then names.
+void FlowBuilder::follow_arguments(const Statement& statement, std::size_t site) {
+  const auto& operands = statement.operands;
+  if (statement.opcode.starts_with("st.param") && statement.opcode.ends_with("64") && operands.size() == 2 &&
+      operands[0].elements.size() == 1) {
+    const ptx::Operand& place = operands[0].elements.front();
+    passed_[{origins_.variable_of(place, statement), place.literal.bits}] =
+        origins_.value_of(operands[1], statement).array;
+  }
+  if (statement.mnemonic() != "call") return;
+  const auto list = std::find_if(operands.begin() + std::min<std::size_t>(operands.size(), 1), operands.end(),
+                                 [](const ptx::Operand& operand) { return operand.kind == ptx::Operand::Kind::list; });
+  for (std::size_t index = 0; list != operands.end() && index < list->elements.size(); ++index) {
+    const ptx::Variable* variable = origins_.variable_of(list->elements[index], statement);
+    for (auto entry = passed_.lower_bound({variable, 0});
+         entry != passed_.end() && entry->first.first == variable && site < flows_.by_site.size(); ++entry)
+      flows_.by_site[site].arguments[machine::Provenance::argument_at(index, entry->first.second)] = entry->second;
+  }
+  passed_.clear();
+}
 
 void FlowBuilder::add_entry() {
+  add_unset_registers(UnsetRegister::at_entry);
   const machine::Function& decoded = function_.source().decoded;
   if (decoded.stack_bytes == 0 || function_.blocks().front().loop_depth > 0) return;
   FrameLayout layout{0, decoded.stack_bytes};
@@ -233,22 +291,30 @@ void FlowBuilder::describe(const Statement& statement, const Statement& written,
     Flow& flow = flows_.by_instruction[instruction.flow] = flow_of(statement, instruction);
     // The steps of a conversion have formats of their own.
     if (flow.operation == Operation::convert && steps > 1) flow.operation = Operation::none;
-    if (std::exchange(is_first, false) && watches_numbers_ && can_make_non_finite(flow)) flow.place = place_of(written);
+    if (std::exchange(is_first, false) && watches_numbers_) {
+      if (flow.is_pure() && &statement == &written) flow.idiom = idioms_.of(written);
+      if (flow.idiom.result != 0) flow.result = format_of(flow.element_bytes == 8 ? Type::f64 : Type::f32);
+      if (can_make_non_finite(flow)) flow.place = place_of(written);
+    }
     if (function_.program().environment().keeps_origins) {
       flows_.origins.resize(flows_.by_instruction.size());
       flows_.origins[instruction.flow] = origin_of(statement, place_of(written));
     }
   }
 
+  if (!code.empty() && !function_.program().environment().keeps_origins) add_folded_unset(statement, written);
+
   // The first sites of a statement are those of its addresses, in their order.
   const std::deque<Site>& sites = function_.program().program().info.sites;
   flows_.by_site.resize(sites.size());
+  follow_arguments(written, first_site);
   for (const ptx::Operand& operand : written.operands) {
     if (operand.kind != ptx::Operand::Kind::address || operand.elements.size() != 1 || first_site == sites.size())
       continue;
     const PointerOrigins::Value address = origins_.value_of(operand.elements.front(), written);
     machine::SiteFlow& site = flows_.by_site[first_site++];
     site.provenance = address.array;
+    site.structure.is_indexed = address.is_indexed;
     if (address.narrow_product != nullptr && sites[first_site - 1].space != Space::shared)
       site.narrow_product = bankshot::place_of(function_.source().stack_at(*address.narrow_product));
   }

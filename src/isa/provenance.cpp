@@ -27,6 +27,7 @@ Value sum(Value one, Value other) {
   if (one.kind < other.kind) std::swap(one, other);
   if (other.kind != number) return {involves_pointer(one) ? mixed : wide};
   one.narrow_product = std::max(one.narrow_product, other.narrow_product);
+  one.is_indexed |= other.is_indexed;
   return one;
 }
 
@@ -35,7 +36,7 @@ Value scaled(const Value& one, const Value& other, const Statement& statement) {
   if (one.kind == unset || other.kind == unset) return {};
   if (involves_pointer(one) || involves_pointer(other)) return {mixed};
   const bool narrow = statement.opcode.ends_with("32") && statement.opcode.find(".wide") == std::string::npos;
-  return {number, {}, narrow ? &statement : std::max(one.narrow_product, other.narrow_product)};
+  return {number, {}, narrow ? &statement : std::max(one.narrow_product, other.narrow_product), true};
 }
 
 // nvcc puts a function's local arrays in one variable, and takes the address of each in this way, and nothing else.
@@ -86,8 +87,8 @@ Value PointerOrigins::address_of(const ptx::Variable& variable) const {
   if (const auto offset = function_.stack_offset(variable); offset && variable.space == Space::local)
     return {pointer, {Provenance::Kind::local, *offset, static_cast<std::uint32_t>(variable.bytes)}};
   const auto address = function_.program().address_of(variable);
-  if (address && variable.space == Space::global) return {pointer, {Provenance::Kind::global, *address}};
-  if (!address || variable.space != Space::shared) return {mixed};
+  if (address && variable.space != Space::shared) return {pointer, {Provenance::Kind::global, *address}};
+  if (!address) return {mixed};
   return {pointer, {Provenance::Kind::shared, *address, 0, variable.external ? variable_name(variable.name) : ""}};
 }
 
@@ -105,13 +106,15 @@ Value PointerOrigins::value_of(const Operand& operand, const Statement& statemen
 Value PointerOrigins::loaded_by(const Statement& load, std::size_t element, bool is_wide) const {
   if (!is_wide || !load.opcode.ends_with("64")) return {number};
   const ptx::Function& function = *function_.source().function.syntax;
-  if (!function.kernel || load.operands.size() < 2 || load.operands[1].elements.empty()) return {wide};
+  if (load.operands.size() < 2 || load.operands[1].elements.empty()) return {wide};
   const Operand& base = load.operands[1].elements.front();
   const ptx::Variable* variable = variable_of(base, load);
   for (std::size_t index = 0; index < function.parameters.size(); ++index)
     if (variable == &function.parameters[index]) {
+      const std::uint64_t offset = base.literal.bits + 8 * element;
+      if (!function.kernel) return {parameter, {Provenance::Kind::argument, Provenance::argument_at(index, offset)}};
       const std::uint64_t start = function_.program().program().info.parameters[index].offset;
-      return {parameter, {Provenance::Kind::parameter, start + base.literal.bits + 8 * element}};
+      return {parameter, {Provenance::Kind::parameter, start + offset}};
     }
   return {wide};
 }

@@ -10,8 +10,8 @@
 
 namespace bankshot::isa {
 
-// Finds the array that each register of a function points into: a variable, a local array, or what a parameter of the
-// kernel points to. Where there is any doubt, it finds none.
+// Finds the array that each register of a function points into: a variable, a local array, or what one of its
+// parameters points to. Where there is any doubt, it finds none.
 class PointerOrigins {
  public:
   PointerOrigins(const FunctionBuilder& function, const ptx::RegisterUses& uses);
@@ -21,7 +21,7 @@ class PointerOrigins {
       unset,
       number,
       wide,       // 64 bits from elsewhere, which may be a pointer or the distance between two
-      parameter,  // the same from the kernel's parameters: a pointer if it is used as one
+      parameter,  // the same from the function's parameters: a pointer if it is used as one
       pointer,
       mixed,  // of several pointers
     };
@@ -29,12 +29,13 @@ class PointerOrigins {
     Kind kind = Kind::unset;
     machine::Provenance array{};
     const ptx::Statement* narrow_product = nullptr;  // the latest 32-bit multiplication that went into it
+    bool is_indexed = false;                         // some product went into it
   };
 
   Value value_of(const ptx::Operand& operand, const ptx::Statement& statement) const;
+  const ptx::Variable* variable_of(const ptx::Operand& operand, const ptx::Statement& statement) const;
 
  private:
-  const ptx::Variable* variable_of(const ptx::Operand& operand, const ptx::Statement& statement) const;
   Value address_of(const ptx::Variable& variable) const;
   Value loaded_by(const ptx::Statement& load, std::size_t element, bool is_wide) const;
   Value local_array(Value frame, std::uint64_t offset) const;

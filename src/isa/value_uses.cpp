@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 #include <string_view>
+#include <tuple>
 
 #include "isa/modifiers.hpp"
 #include "isa/register_flow.hpp"
@@ -86,9 +87,18 @@ bool is_guarded_store(const Step& step) {
   return step.statement->guard && (name == "st" || name == "red" || name == "atom");
 }
 
-// The sites of the guarded stores that a loaded value goes into; none if it goes anywhere else, or far.
-std::vector<std::uint32_t> guarded_uses_of(const RegisterFlow& flow, const Step& load,
-                                           const std::multimap<int, Site*>& by_line) {
+// Whether a register is only the address of an access, or is stored in global memory.
+bool is_index_for(const RegisterFlow& flow, const Step& step, Register reg) {
+  const auto& operands = step.statement->operands;
+  const auto address = std::ranges::find(operands, ptx::Operand::Kind::address, &ptx::Operand::kind);
+  return address != operands.end() && !step.statement->guard &&
+         (step.statement->opcode.starts_with("st.global") ||
+          std::ranges::count(flow.registers_in(*address, step), reg) != 0);
+}
+
+// The sites of the steps that a value goes into and that are `wanted`; none if it goes anywhere else, or far.
+std::vector<std::uint32_t> only_uses_of(const RegisterFlow& flow, const Step& load,
+                                        const std::multimap<int, Site*>& by_line, auto wanted) {
   constexpr std::size_t most_steps = 1024;
   std::vector<std::uint32_t> uses;
   std::set<std::size_t> seen;
@@ -98,7 +108,7 @@ std::vector<std::uint32_t> guarded_uses_of(const RegisterFlow& flow, const Step&
     for (const std::size_t index : flow.readers(reg)) {
       const Step& step = flow.steps()[index];
       if (!seen.insert(index).second) continue;
-      if (is_guarded_store(step)) {
+      if (wanted(step, reg)) {
         for (auto [entry, end] = by_line.equal_range(step.statement->line); entry != end; ++entry)
           uses.push_back(entry->second->id);
       } else if (!computes(step) || step.results.empty() || seen.size() > most_steps) {
@@ -146,7 +156,11 @@ void note_value_uses(const FunctionBuilder& function, const RegisterFlow& flow, 
 
   const bool guards_stores = std::ranges::any_of(flow.steps(), is_guarded_store);
   // The compiler peels the first turn off a loop that polls.
-  std::set<std::pair<std::uint32_t, int>> polling_places;
+  std::set<std::tuple<std::uint32_t, int, std::uint64_t>> polling_places;
+  const auto place_of = [&](const Site& site) {
+    return std::tuple(site.route, site.source.column,
+                      function.program().program().flows->by_site[site.id].provenance.start);
+  };
   for (const Step& step : flow.steps())
     for (auto [entry, end] = by_line.equal_range(step.statement->line); entry != end; ++entry) {
       Site& site = *entry->second;
@@ -154,21 +168,23 @@ void note_value_uses(const FunctionBuilder& function, const RegisterFlow& flow, 
       if (site.kind == AccessKind::atomic) {
         site.use.polled = std::ranges::any_of(step.results, [&](Register reg) { return !flow.readers(reg).empty(); }) ||
                           site.acquires;
+        function.program().program().flows->by_site[site.id].guarded_uses = only_uses_of(
+            flow, step, by_line, [&](const Step& use, Register reg) { return is_index_for(flow, use, reg); });
       } else if (site.kind == AccessKind::store) {
         site.use.reduced = is_reduced.has_any(operand_if(true, step, 1));
       } else if (site.kind == AccessKind::load || site.kind == AccessKind::matrix_load) {
         site.use.seeds_swap = is_compared.has_any(step.results);
         site.use.read_ahead = !site.strong && !is_used_ahead(flow, &step - flow.steps().data());
         if (guards_stores && !site.strong)
-          function.program().program().flows->by_site[site.id].guarded_uses = guarded_uses_of(flow, step, by_line);
-        if (site.strong && ends_loop.has_any(step.results)) polling_places.emplace(site.route, site.source.column);
+          function.program().program().flows->by_site[site.id].guarded_uses =
+              only_uses_of(flow, step, by_line, [](const Step& use, Register) { return is_guarded_store(use); });
+        if (site.strong && ends_loop.has_any(step.results)) polling_places.insert(place_of(site));
         site.use.polled = site.strong && (!site.is_volatile || site.use.seeds_swap ||
                                           (decides.has_any(step.results) && !is_stored_back.has_any(step.results)));
       }
     }
   for (Site& site : sites)
-    if (site.strong && site.kind == AccessKind::load)
-      site.use.polled |= polling_places.contains({site.route, site.source.column});
+    if (site.strong && site.kind == AccessKind::load) site.use.polled |= polling_places.contains(place_of(site));
 }
 
 }  // namespace bankshot::isa

@@ -1,6 +1,7 @@
 #include "layout/sketch.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <sstream>
 #include <utility>
@@ -21,13 +22,26 @@ using source::size_of_type;
 constexpr std::uint32_t most_bytes = 256 << 10;
 constexpr std::uint32_t matrix_row_bytes = 16;
 constexpr std::uint32_t matrix_rows = 8;
-constexpr int turns = 32;  // the values of `i`
+constexpr std::uint32_t widest_swizzle = 128;
+constexpr std::uint32_t product_bytes = 32;  // of each row, in one wgmma
+constexpr int turns = 32;                    // the values of `i`
 
 std::uint32_t checked_size(const std::string& type) {
   const auto size = size_of_type(type);
   if (!size || !std::has_single_bit(*size) || *size > 16)
     throw Error(format("`{}` is not a type of 1, 2, 4, 8 or 16 bytes, such as half, float, double or float4", type));
   return *size;
+}
+
+// Frameworks have names of their own, such as `float8_e4m3fn`.
+std::string in_cuda(const std::string& type) {
+  const Elements elements = elements_named(type);
+  const bool is_cpp = type.starts_with("__") || type.starts_with("nv_") || type.ends_with("_t") ||
+                      type.find("::") != std::string::npos || type.find_first_of("0123456789") == std::string::npos;
+  if (is_cpp || elements.count != 1 || elements.type == ElementType::unknown) return type;
+  const std::string_view name = name_of(elements.type);
+  if (name.starts_with("fp8") || name == "bfloat16") return format("__nv_{}", name);
+  return name.find("int") != std::string_view::npos && name != "int" ? format("{}_t", name) : std::string(name);
 }
 
 std::vector<std::uint32_t> parse_extents(const std::string& shape) {
@@ -75,16 +89,40 @@ std::vector<const Node*> indices_in(Code& code, const std::string& expression) {
 }  // namespace
 
 Sketch::Sketch(const std::string& type, const std::string& shape, bool column_major) {
-  tile_ = {.name = "tile", .declaration = {.name = "tile", .element_type = type}, .unit = checked_size(type)};
+  tile_ = {.name = "tile",
+           .declaration = {.name = "tile", .element_type = in_cuda(type)},
+           .unit = checked_size(in_cuda(type))};
   tile_.declaration.element_bytes = tile_.unit;
-  const bool is_printed = shape.find(':') != std::string::npos;
-  tile_.cute = is_printed || column_major;
-  places_ = is_printed ? CuteLayout::parse(shape, tile_.unit) : compact(parse_extents(shape), column_major);
+  is_printed_ = shape.find(':') != std::string::npos;
+  tile_.cute = is_printed_ || column_major;
+  places_ = is_printed_ ? CuteLayout::parse(shape, tile_.unit) : compact(parse_extents(shape), column_major);
   tile_.declaration.extents = tile_.cute ? std::vector{places_.cosize()} : parse_extents(shape);
   tile_.swizzle = places_.swizzle;
   tile_.bytes = places_.cosize() * tile_.unit;
   if (tile_.bytes > most_bytes)
     throw Error(format("a tile of {} bytes is more than any GPU's shared memory", with_commas(tile_.bytes)));
+}
+
+std::string Sketch::cut_into_panels() {
+  const std::uint32_t columns = row_elements(), row = columns * tile_.unit;
+  const std::uint32_t width = std::min(widest_swizzle, row & -row) / tile_.unit;
+  const std::size_t rank = places_.modes.size();
+  if (is_printed_ || rank < 2 || width == columns || width * tile_.unit < product_bytes) return "";
+  CuteLayout::Mode &along = places_.modes[tile_.cute ? 0 : rank - 1],
+                   &across = places_.modes[tile_.cute ? 1 : rank - 2];
+  if (along.front().extent != columns) return "";
+  const std::uint32_t rows = across.front().extent, panels = columns / width;
+  along = {{width, 1}, {panels, width * rows}};
+  across = {{rows, width}};
+  if (!tile_.cute) {
+    tile_.declaration.extents.resize(rank - 2);
+    tile_.declaration.extents.insert(tile_.declaration.extents.end(), {panels, rows, width});
+    panel_index_ = format("column / {0} * {1} + row * {0} + column % {0}", width, width * rows);
+  }
+  return format(
+      "TMA and wgmma swizzle rows of 32, 64 or 128 bytes, so the tile is {} panels of {} {}, one after the other. "
+      "Each is a box of its own to TMA.",
+      panels, width, tile_.cute ? "rows" : "columns");
 }
 
 void Sketch::add_access(const std::string& access) {
@@ -134,9 +172,24 @@ void Sketch::add_async_copy(std::string access) {
                      access.empty() ? format("(32 * i + lane) * {}", width / tile_.unit) : access);
 }
 
+void Sketch::check_for_wgmma() const {
+  using enum ElementType;
+  const std::string& type = tile_.declaration.element_type;
+  constexpr std::array factors{f16, bf16, f32, e4m3, e5m2, s8, u8};
+  if (const Elements elements = elements_named(type);
+      elements.count != 1 || std::ranges::count(factors, elements.type) == 0)
+    throw Error(format("wgmma multiplies half, bfloat16, float (as tf32), fp8 and int8, but not `{}`", type));
+  std::uint32_t rows = 1;
+  for (const CuteLayout::Mode& mode : places_.modes)
+    for (const CuteLayout::Step& step : mode)
+      if (step.stride == row_elements()) rows *= step.extent;
+  if (rows % matrix_rows != 0)
+    throw Error(format("wgmma reads rows in eights, and this tile has {} side by side", counted(rows, "row")));
+}
+
 // Neither goes through the lanes, so neither has conflicts. They limit the layouts that the other accesses can have.
 void Sketch::add_bulk_access(const std::string& name) {
-  constexpr std::uint32_t widest_swizzle = 128, longest_box = 256;
+  constexpr std::uint32_t longest_box = 256;
   const std::uint32_t row = row_elements() * tile_.unit;
   const bool can_swizzle = std::has_single_bit(row) && row >= matrix_row_bytes && row <= widest_swizzle;
   if (name == "wgmma" && !can_swizzle)
@@ -146,6 +199,7 @@ void Sketch::add_bulk_access(const std::string& name) {
   if (row % matrix_row_bytes != 0 || row_elements() > longest_box)
     throw Error(format("TMA needs rows of at most {} elements and a multiple of 16 bytes, and these have {} bytes",
                        longest_box, row));
+  if (name == "wgmma") check_for_wgmma();
   tile_.bulk = true;
   feeds_wgmma_ |= name == "wgmma";
 }
@@ -270,9 +324,10 @@ std::string Sketch::code_for(const Layout& layout) const {
       "__device__ constexpr unsigned tile_index(unsigned i) {{ return {}; }}\n"
       "{}[{}];  // element i{} is tile[tile_index(i)]",
       index_formula(layout, "i"), declaration, layout.bytes_for(tile_) / tile_.unit,
-      layout.unpadding() ? format(", counted in rows of {},", layout.to)
-      : tile_.is_flat()  ? ""
-                         : ", counted row by row,");
+      !panel_index_.empty() ? " = " + panel_index_
+      : layout.unpadding()  ? format(", counted in rows of {},", layout.to)
+      : tile_.is_flat()     ? ""
+                            : ", counted row by row,");
 }
 
 }  // namespace bankshot::layout

@@ -19,6 +19,10 @@ class Sketch {
   // patterns of the nth access are on line n, counted from 1.
   void add_access(const std::string& access);
 
+  // TMA and wgmma swizzle rows of at most 128 bytes, so a wider tile lies as several panels, one after the other. It
+  // must be called before any access. Returns what it did, in words; empty if the tile stays as it is.
+  std::string cut_into_panels();
+
   const Tile& tile() const { return tile_; }
   // With TMA or wgmma, the one swizzle that suits its rows. Nothing if there is none, or if the tile has it already.
   std::optional<Layout> hardware_swizzle() const;
@@ -30,6 +34,7 @@ class Sketch {
   void add_matrix_access(const std::string& opcode);
   void add_async_copy(std::string access);
   void add_bulk_access(const std::string& name);
+  void check_for_wgmma() const;
   std::uint32_t row_elements() const;
   void add_indexed_access(AccessForm form, const std::string& expression);
   void add_pattern(const AccessForm& form, const std::vector<std::uint32_t>& elements);
@@ -38,6 +43,8 @@ class Sketch {
   CuteLayout places_;
   int accesses_ = 0;
   bool feeds_wgmma_ = false;
+  bool is_printed_ = false;  // by CuTe
+  std::string panel_index_;  // of an element, if there are panels
 };
 
 }  // namespace bankshot::layout

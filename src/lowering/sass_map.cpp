@@ -60,7 +60,8 @@ const ptx::Unit& SassMap::copy_in(std::string_view section) {
   if (const binary::ElfSection* found = is_new ? cubin_.section(section) : nullptr) {
     copy.text = found->bytes;
     std::ranges::replace(copy.text, '\0', '\n');
-    copy.unit = ptx::parse_unit(copy.text);
+    // That of NVIDIA's device runtime is blank.
+    if (copy.text.find(".version") != std::string::npos) copy.unit = ptx::parse_unit(copy.text);
   }
   return copy.unit;
 }

@@ -164,6 +164,8 @@ Located locate(Warp& warp, const Site& site, const PerLane<std::uint64_t>& addre
   const LaneMask elsewhere = lanes & ~located.global_lanes & ~located.shared_lanes;
   if (elsewhere != 0 && (site.space == Space::local || site.space == Space::generic) && warp.follower != nullptr)
     warp.follower->on_local_access(warp, site, elsewhere, addresses);
+  if ((site.space == Space::constant || site.space == Space::param) && warp.follower != nullptr)
+    warp.follower->on_constant_read(warp, site, lanes, addresses);
   return located;
 }
 

@@ -26,7 +26,7 @@ std::optional<PlacedBuffer> own_buffer(const Warp& warp, const Site& site, Space
   using Kind = Provenance::Kind;
   const Flows& flows = *warp.grid().program.flows;
   const Provenance& origin = flows.by_site[site.id].provenance;
-  if (origin.kind == Kind::unknown || origin.kind == Kind::local ||
+  if (origin.kind == Kind::unknown || origin.kind == Kind::argument || origin.kind == Kind::local ||
       space != (origin.kind == Kind::shared ? Space::shared : Space::global))
     return std::nullopt;
   std::uint64_t start = origin.start;
@@ -55,14 +55,12 @@ std::optional<facts::OverflowedIndex> as_overflow(const Warp& warp, const Site& 
       if (!meant || meant->buffer.freed) continue;
       const auto offset = static_cast<std::int64_t>(address + shift - meant->begin);
       const auto bytes = static_cast<std::int64_t>(meant->buffer.bytes);
-      const bool needs_33_bits = offset / element_bytes >= std::int64_t{1} << 31;
+      const SourceLocation& product = warp.grid().program.flows->by_site[site.id].narrow_product;
+      // A base of 64 bits may have been taken off a product that did.
+      const bool needs_33_bits =
+          offset / element_bytes >= std::int64_t{1} << 31 || (offset >= 0 && element_bytes == site.width);
       if (offset < bytes && (shift > 0 ? needs_33_bits : offset >= -bytes))
-        return facts::OverflowedIndex{thread_of(warp, lane),
-                                      site.kind,
-                                      meant->buffer,
-                                      offset,
-                                      -shift,
-                                      warp.grid().program.flows->by_site[site.id].narrow_product};
+        return facts::OverflowedIndex{thread_of(warp, lane), site.kind, meant->buffer, offset, -shift, product};
     }
   return std::nullopt;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,16 @@ struct NumberFormat {
   constexpr int bits() const { return 1 + exponent_bits + fraction_bits; }
   constexpr std::uint64_t exponent_mask() const { return ((std::uint64_t{1} << exponent_bits) - 1) << fraction_bits; }
   bool operator==(const NumberFormat&) const = default;
+};
+
+// The function of the source that an instruction makes a NaN or an infinity for, where that is not its own operation.
+struct Idiom {
+  facts::Operation operation = facts::Operation::none;
+  std::uint64_t result = 0;  // of a move or a select: the bits that it then gives
+  // The function's argument is `scale` times the first operand, plus `offset`; or the logarithm of a product.
+  double scale = 1;
+  double offset = 0;
+  bool multiplies_powers = false;
 };
 
 // What one instruction does with its operands.
@@ -53,6 +64,7 @@ struct Flow {
   facts::Operation operation = facts::Operation::none;
   NumberFormat result{};
   NumberFormat inputs{};
+  Idiom idiom{};
   const Site* place = nullptr;  // if it can make a NaN or an infinity
   Handler unwatched = nullptr;  // the action of a product of matrices
 
@@ -61,10 +73,16 @@ struct Flow {
 
 // The array that an address was made from, where the code shows it.
 struct Provenance {
-  enum class Kind : std::uint8_t { unknown, parameter, global, shared, local };
+  // `parameter` is what a pointer among the kernel's points to, and `argument` the same for a function that it calls.
+  // Constants, and the kernel's parameters themselves, count as `global`.
+  enum class Kind : std::uint8_t { unknown, parameter, argument, global, shared, local };
+
+  static constexpr std::uint64_t argument_at(std::uint64_t position, std::uint64_t offset) {
+    return position << 32 | offset;
+  }
 
   Kind kind = Kind::unknown;
-  std::uint64_t start = 0;     // an offset into the parameters or the frame, or an address
+  std::uint64_t start = 0;     // an offset into the parameters or the frame, an address, or an argument_at()
   std::uint32_t bytes = 0;     // of a local array
   std::string dynamic_name{};  // of an `extern __shared__` array
 
@@ -84,7 +102,8 @@ struct Member {
 struct Structure {
   std::vector<Member> members{};
   std::uint64_t bytes = 0;  // 0 if none is known
-  bool is_sealed = false;   // no pointer into it is made, so every access names its member
+  bool is_sealed = false;   // every access of the site's statement is known to name its member
+  bool is_indexed = false;  // the site's address has a computed index in it
 };
 
 // One that is declared `__restrict__`.
@@ -99,8 +118,9 @@ struct SiteFlow {
   SourceLocation narrow_product{};  // the 32-bit multiplication that a 64-bit address comes from
   Structure structure{};
   std::uint64_t restricted = 0;  // a bit for each of Flows::restricted_pointers that it may go through
-  // Of a load whose value goes into nothing but stores with guards: the sites of those.
+  // Where a value goes, if only there: a load's into stores with guards, an atomic's into addresses or global memory.
   std::vector<std::uint32_t> guarded_uses{};
+  std::map<std::uint64_t, Provenance> arguments{};  // of a call: the pointers that it passes, by argument_at()
 };
 
 // The statement that an instruction was decoded from.

@@ -24,6 +24,12 @@ class Follower : public SyncObserver {
   virtual void on_stack_copy(Warp& warp, LaneMask lanes, std::uint32_t to, Region from) = 0;
   virtual void on_print(Warp& warp, const Site& site, int lane, Region generic_bytes) = 0;
 
+  // The instruction's operand holds nothing yet, in as many bits as its immediate says. `use` may read it.
+  virtual void on_unset(Warp& /*warp*/, const Instruction& /*instruction*/, LaneMask /*lanes*/, const Site& /*use*/) {}
+  // A read of constants or parameters by a computed address.
+  virtual void on_constant_read(Warp& /*warp*/, const Site& /*site*/, LaneMask /*lanes*/,
+                                const PerLane<std::uint64_t>& /*addresses*/) {}
+
   // The next access of a wmma.load or wmma.store is for these bytes of each lane's registers.
   virtual void on_piece(int first_byte, bool transposed) = 0;
   // wgmma reads these rows of shared memory for eight rows of its sums, or eight columns.
@@ -45,6 +51,15 @@ class Follower : public SyncObserver {
   // `lanes` of a shuffle took their values from `sources` that gave none.
   virtual void on_absent_sources(Warp& warp, const Instruction& instruction, LaneMask lanes,
                                  const PerLane<int>& sources) = 0;
+  // An atomic has added `value` to `old`, which was at `place`, and a NaN or an infinity is there now.
+  struct Sum {
+    int lane;
+    std::uint64_t old;
+    std::uint64_t value;
+    const std::byte* place;
+    bool is_shared;
+  };
+  virtual void on_non_finite_sum(Warp& /*warp*/, const Instruction& /*instruction*/, const Sum& /*sum*/) {}
   // Some result is a NaN or an infinity. If it replaced an operand, that row was `overwritten`.
   virtual void on_non_finite(Warp& warp, const Instruction& instruction, LaneMask lanes, const void* overwritten) = 0;
 };

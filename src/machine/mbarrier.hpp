@@ -26,7 +26,6 @@ class MBarrier {
   static std::uint32_t parity_of(std::uint64_t state);
   static std::uint32_t pending_of(std::uint64_t state);
 
- private:
   struct State {
     std::uint64_t expected : 20;
     std::uint64_t pending : 21;
@@ -34,6 +33,7 @@ class MBarrier {
     std::uint64_t parity : 1;
   };
 
+ private:
   Actor actor() const { return warp_.actor(&site_, lane_bit(lane_)); }
   void complete_if_due();
 

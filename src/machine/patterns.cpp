@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "machine/block.hpp"
+#include "machine/simd.hpp"
 
 namespace bankshot::machine {
 namespace {
@@ -13,27 +14,26 @@ constexpr std::uint32_t max_patterns_per_site = 1 << 10;
 
 bool is_observed(Space space) { return space == Space::global || space == Space::shared || space == Space::local; }
 
-// False if a lane is misaligned, or too far from the others for a 32-bit offset.
-bool measure(Pattern& pattern, const PerLane<std::uint64_t>& addresses, std::uint32_t width) {
-  const std::uint64_t first = addresses[first_lane(pattern.lanes)];
+// The span is 0 if a lane is misaligned, or too far from the others for a 32-bit offset.
+void measure(Pattern& pattern, const PerLane<std::uint64_t>& addresses, std::uint32_t width) {
+  const LaneMask lanes = pattern.lanes;
+  const std::uint64_t first = addresses[first_lane(lanes)], base = pattern.first_base;
   constexpr std::uint64_t reach = 1 << 30;
   std::uint64_t combined = 0, distance = 0;
+  BANKSHOT_LANE_LOOP
   for (int lane = 0; lane < warp_size; ++lane) {
-    const std::uint64_t address = has_lane(pattern.lanes, lane) ? addresses[lane] : first;
+    const std::uint64_t address = first ^ ((first ^ addresses[lane]) & select_lane<std::uint64_t>(lanes, lane));
     combined |= address;
-    distance |= address - pattern.first_base + reach;
-    pattern.offsets[lane] = static_cast<std::int32_t>(address - pattern.first_base);
+    distance |= address - base + reach;
+    pattern.offsets[lane] = static_cast<std::int32_t>(address - base);
   }
-  if ((combined & (width - 1)) != 0 || distance >= 2 * reach) return false;
-
-  std::int32_t low = pattern.offsets[0], high = low;
+  std::int32_t low = INT32_MAX, high = INT32_MIN;
   for (const std::int32_t offset : pattern.offsets) {
     low = std::min(low, offset);
     high = std::max(high, offset);
   }
   pattern.low = low;
-  pattern.span = static_cast<std::uint32_t>(high - low) + width;
-  return true;
+  pattern.span = (combined & (width - 1)) != 0 || distance >= 2 * reach ? 0 : to_lane(high) - to_lane(low) + width;
 }
 
 void classify(Pattern& pattern, std::uint32_t width) {
@@ -51,10 +51,14 @@ void classify(Pattern& pattern, std::uint32_t width) {
                   : pattern.span <= Pattern::window_bytes ? window
                                                           : scattered;
 
-  pattern.may_overlap = false;
-  for (const int lane : each_lane(pattern.shape == consecutive ? 0 : pattern.lanes))
-    for (const int earlier : each_lane(pattern.lanes & lanes_below(lane)))
-      pattern.may_overlap |= pattern.offsets[lane] == pattern.offsets[earlier];
+  LaneMask repeated = 0;
+  for (const int lane : each_lane(pattern.shape == consecutive ? 0 : pattern.lanes)) {
+    LaneMask same = 0;
+    for (int other = 0; other < warp_size; ++other)
+      same |= pattern.offsets[other] == pattern.offsets[lane] ? lane_bits[other] : 0;
+    repeated |= same & lanes_below(lane);
+  }
+  pattern.may_overlap = (repeated & pattern.lanes) != 0;
 }
 
 std::uint64_t hash_of(const Pattern& pattern) {
@@ -107,7 +111,7 @@ Pattern* PatternCache::intern(const Pattern& pattern, SiteHistory& history) {
   ++history.patterns;
   if (patterns_.size() == max_patterns) return nullptr;
   Pattern& kept = patterns_.emplace_back(pattern);
-  classify(kept, pattern.site->width);
+  vectorised<classify>()(kept, pattern.site->width);
   kept.lasting = true;
   kept.successor = kept.other_successor = &kept;
   by_hash_.emplace(hash, &kept);
@@ -125,7 +129,9 @@ const Pattern* PatternCache::count(const Warp& warp, const Site& site, Space spa
   pattern.first_base = pattern_base(first);
   pattern.first_block = warp.block().work().block;
   pattern.first_warp = warp.index();
-  if (!measure(pattern, addresses, site.width)) return nullptr;
+  static const auto measure_lanes = vectorised<measure>();
+  measure_lanes(pattern, addresses, site.width);
+  if (pattern.span == 0) return nullptr;
   pattern.region = region_at(warp, site, space, first);
   if (!pattern.region.holds(pattern.first_base + pattern.low, pattern.span)) return nullptr;
 

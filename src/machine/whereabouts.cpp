@@ -1,9 +1,11 @@
 #include "machine/whereabouts.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 #include <vector>
 
+#include "machine/mbarrier.hpp"
 #include "model/facts/faults.hpp"
 
 namespace bankshot::machine {
@@ -26,13 +28,33 @@ const Site* site_of(const Path& path) {
   return found == end ? nullptr : found->site;
 }
 
+// The address is known if the loop begins with the test, since then nothing has yet to compute it.
+Crowd::Doing wait_at_mbarrier(const Warp& warp, const Path& path, const Site& site) {
+  Crowd::Doing doing{Crowd::Activity::at_mbarrier};
+  if (path.next->site != &site || site.opcode.find("_wait") == std::string::npos) return doing;
+  const Operand& base = path.next->operands[0];
+  const std::byte* bank =
+      base.bank == Operand::Bank::frame ? path.frame->registers.data() : warp.grid().program.constants.data();
+  std::uint32_t address = 0;
+  std::memcpy(&address, bank + base.offset + std::size_t{base.lane_bytes} * first_lane(path.lanes), sizeof address);
+  address = (address + path.next->immediate) & shared_offset_mask;
+  MBarrier::State state{};
+  if (!warp.grid().shared_array_at(address).holds(address, sizeof state)) return doing;
+  std::memcpy(&state, warp.shared_memory() + address, sizeof state);
+  doing.expected = state.expected;
+  doing.arrived = state.expected - std::min<std::uint32_t>(state.pending, state.expected);
+  doing.bytes = state.bytes;
+  return doing;
+}
+
 Crowd::Doing activity_of(const Block& block, const Warp& warp, const Path& path, const Site* site) {
   using enum Crowd::Activity;
   switch (path.state) {
     case Path::State::ready: return {running};
     case Path::State::yielded:
       if (site != nullptr && site->opcode.starts_with("setmaxnreg")) return {at_setmaxnreg};
-      return {site != nullptr && site->kind == AccessKind::mbarrier ? at_mbarrier : spinning};
+      if (site != nullptr && site->kind == AccessKind::mbarrier) return wait_at_mbarrier(warp, path, *site);
+      return {spinning};
     case Path::State::at_collective: return {at_collective, site->opcode, path.awaited & warp.live() & ~path.lanes};
     case Path::State::at_cluster_barrier: return {at_cluster_barrier};
     default: break;

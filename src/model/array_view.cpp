@@ -101,6 +101,8 @@ std::string text_of(const std::string& name, const std::vector<Box>& boxes, std:
 
 std::string index_list(std::span<const std::int64_t> indices) {
   const std::vector<Run> runs = runs_in(indices);
+  if (runs.size() > 2 && is_progression(runs) && runs[0].first == runs[1].first)
+    return format("{}, {} times over", runs[0].text(), runs.size());
   if (runs.size() > 3 && is_progression(runs))
     return format("{}, {}, ..., {}", runs[0].text(), runs[1].text(), runs.back().text());
   std::string text;

@@ -43,6 +43,7 @@ Answer answer_in(std::string_view bytes) { return Unpacker(bytes).take<Answer>()
 void declare_argument(const std::string& kernel, ArrayView array) {
   const std::scoped_lock lock(arguments().mutex);
   std::vector<ArrayView>& known = arguments().by_kernel[kernel];
+  if (is_by_position(array)) std::erase_if(known, [&](const ArrayView& any) { return any.begin == array.begin; });
   const auto same = std::ranges::find(known, array.name, &ArrayView::name);
   (same != known.end() ? *same : known.emplace_back()) = std::move(array);
 }

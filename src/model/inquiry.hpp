@@ -163,6 +163,9 @@ Question question_in(std::string_view bytes);
 Answer answer_in(std::string_view bytes);
 
 // A framework says which of its arrays a parameter of a kernel is about to be. The latest word on each name holds.
+// Where it does not know the address yet, `begin` is the parameter's position, counted from 1.
+inline constexpr std::uint64_t most_positions = 4096;
+inline bool is_by_position(const ArrayView& array) { return array.begin != 0 && array.begin < most_positions; }
 void declare_argument(const std::string& kernel, ArrayView array);
 std::vector<ArrayView> arguments_declared_for(const std::string& kernel);
 

@@ -39,10 +39,11 @@ constexpr auto usual_places = std::to_array<std::string_view>(
 
 constexpr auto system_places = std::to_array<std::string_view>({"/usr/include/", "/usr/lib/gcc/", "/include/c++/"});
 
-// Python's own modules and installed packages, Bankshot's hook, and the code that torch.compile generates.
+// Python's own modules and installed packages, Bankshot's hook, the code that torch.compile generates, and
+// what NVRTC was given with no name.
 constexpr auto python_places = std::to_array<std::string_view>(
     {"/site-packages/", "/dist-packages/", "/lib/python3.", "/lib64/python3.", "<frozen ", "<eval_with_key>",
-     "/startup/_bankshot/", "/torchinductor/", "/bin/pytest"});
+     "/startup/_bankshot/", "/torchinductor/", "/bin/pytest", "default_program"});
 
 bool is_there(const fs::path& path) {
   std::error_code unreadable;
@@ -64,7 +65,7 @@ bool is_library(const std::string& path, std::span<const std::string> roots) {
   };
   const auto is_part = [&](std::string_view part) { return path.find(part) != std::string::npos; };
   if (std::ranges::any_of(roots, is_below) || std::ranges::any_of(system_places, is_part)) return true;
-  if (std::ranges::any_of(python_places, is_part)) return true;
+  if (std::ranges::any_of(python_places, is_part) || is_generated(path)) return true;
   return is_there(path) ? has_landmark_above(path) : std::ranges::any_of(usual_places, is_part);
 }
 

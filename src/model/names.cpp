@@ -81,6 +81,16 @@ char32_t escaped_letter(std::string_view text) {
   return alphabetic || east_asian ? code : 0;
 }
 
+// NVIDIA Warp adds a hash and the direction: `step_1a2b3c4d_cuda_kernel_forward`.
+std::string without_warps_suffix(std::string name) {
+  constexpr std::size_t hash = std::string_view("_1a2b3c4d").size();
+  constexpr std::string_view forward = "_cuda_kernel_forward", backward = "_cuda_kernel_backward";
+  const std::string_view suffix = name.ends_with(backward) ? backward : forward;
+  if (!name.ends_with(suffix) || name.size() <= suffix.size() + hash) return name;
+  name.resize(name.size() - suffix.size() - hash);
+  return suffix == backward ? name + "_backward" : name;
+}
+
 }  // namespace
 
 std::string unescaped(std::string_view name) {
@@ -121,8 +131,10 @@ std::string function_name(std::string_view symbol) {
     name.resize(tags);
     name.erase(0, name.rfind(':') + 1);
   }
-  constexpr std::string_view result = "void ";
-  return name.starts_with(result) ? name.substr(result.size()) : name;
+  name = without_warps_suffix(std::move(name));
+  for (const std::string_view prefix : {"void ", "_helion_"})
+    if (name.starts_with(prefix)) return name.substr(prefix.size());
+  return name;
 }
 
 std::string parameters_of(std::string_view symbol) {

@@ -25,7 +25,7 @@ bool keeps_to(Strides& strides, const LaneOffsets& access, ByteSwizzle swizzle) 
     for (const int lane : each_lane(access.lanes)) {
       const int other = lane | 1 << bit;
       if (other == lane || !has_lane(access.lanes, other)) continue;
-      const std::int64_t stride = std::int64_t{swizzle(access.at[other])} - swizzle(access.at[lane]);
+      const std::int64_t stride = std::int64_t{swizzle.undone(access.at[other])} - swizzle.undone(access.at[lane]);
       if (strides[bit].value_or(stride) != stride) return false;
       strides[bit] = stride;
     }
@@ -49,6 +49,22 @@ int roughness_of(const Strides& strides) {
   return roughness;
 }
 
+std::vector<ByteSwizzle> swizzles_from(std::uint64_t start) {
+  std::vector<ByteSwizzle> swizzles;
+  for (const bool is_skew : {false, true}) {
+    // To add one bit is to flip it.
+    for (int bits = is_skew ? 2 : 1; bits <= lane_number_bits; ++bits) {
+      for (int base = 0; base + bits <= highest_flipped_bit + 1; ++base) {
+        for (int shift = bits; base + shift + bits <= highest_read_bit + 1; ++shift) {
+          ByteSwizzle& swizzle = swizzles.emplace_back(ByteSwizzle{bits, base, shift, is_skew});
+          swizzle.origin = start % swizzle.period();
+        }
+      }
+    }
+  }
+  return swizzles;
+}
+
 }  // namespace
 
 ByteSwizzle ByteSwizzle::of_hardware(std::uint32_t bytes) {
@@ -56,21 +72,30 @@ ByteSwizzle ByteSwizzle::of_hardware(std::uint32_t bytes) {
 }
 
 std::string ByteSwizzle::text() const {
+  if (is_skew) return format("({}-byte chunk + {}-byte row) % {}", 1 << base, 1 << (base + shift), 1 << bits);
   return format("{}-byte chunk ^ ({}-byte row % {})", 1 << base, 1 << (base + shift), 1 << bits);
 }
 
-std::vector<ByteSwizzle> swizzles_behind(std::span<const LaneOffsets> accesses) {
-  std::vector<std::pair<int, ByteSwizzle>> fits;
-  if (strides_of(accesses, {})) fits.emplace_back(-1, ByteSwizzle{});
-  for (int bits = 1; bits <= lane_number_bits; ++bits)
-    for (int base = 0; base + bits <= highest_flipped_bit + 1; ++base)
-      for (int shift = bits; base + shift + bits <= highest_read_bit + 1; ++shift)
-        if (const auto strides = strides_of(accesses, {bits, base, shift}))
-          fits.emplace_back(roughness_of(*strides), ByteSwizzle{bits, base, shift});
-  std::ranges::stable_sort(fits, {}, &std::pair<int, ByteSwizzle>::first);
+bool fits(std::span<const LaneOffsets> accesses, ByteSwizzle swizzle) {
+  return strides_of(accesses, swizzle).has_value();
+}
+
+std::vector<ByteSwizzle> swizzles_behind(std::span<const LaneOffsets> accesses, std::span<const std::uint64_t> starts) {
+  if (fits(accesses, {})) return {ByteSwizzle{}};
+  using Ranked = std::pair<int, ByteSwizzle>;
+  std::vector<Ranked> ranked;
+  std::set<std::uint64_t> origins(starts.begin(), starts.end());
+  origins.insert(0);
+  for (const std::uint64_t start : origins) {
+    for (const ByteSwizzle& swizzle : swizzles_from(start)) {
+      if (std::ranges::count(ranked, swizzle, &Ranked::second) != 0) continue;
+      if (const auto strides = strides_of(accesses, swizzle)) ranked.emplace_back(roughness_of(*strides), swizzle);
+    }
+  }
+  std::ranges::stable_sort(ranked, {}, &Ranked::first);
   std::vector<ByteSwizzle> swizzles;
-  swizzles.reserve(fits.size());
-  for (const auto& [roughness, swizzle] : fits) swizzles.push_back(swizzle);
+  swizzles.reserve(ranked.size());
+  for (const auto& [roughness, swizzle] : ranked) swizzles.push_back(swizzle);
   return swizzles;
 }
 
@@ -87,7 +112,7 @@ std::uint32_t pitch_behind(std::span<const LaneOffsets> accesses, ByteSwizzle sw
 
   // Each access lies within a row, so the rows show only in where the accesses start.
   std::set<std::uint32_t> starts;
-  for (const LaneOffsets& access : accesses) starts.insert(swizzle(access.at[first_lane(access.lanes)]));
+  for (const LaneOffsets& access : accesses) starts.insert(swizzle.undone(access.at[first_lane(access.lanes)]));
   const std::uint32_t row_start = *starts.begin();
   std::uint32_t end = row_start;
   for (const std::uint32_t start : starts) {

@@ -11,6 +11,7 @@
 #include "repair/plan.hpp"
 #include "repair/project.hpp"
 #include "repair/shared_names.hpp"
+#include "report/wording/tiles.hpp"
 #include "report/wording/wording.hpp"
 
 namespace bankshot::repair {
@@ -51,6 +52,7 @@ void Advisor::annotate(Finding& finding, const LaunchRecord& launch) {
   if (code_) name_tile_in(finding, launch, code_);
   auto* conflict = std::any_cast<facts::BankConflict>(&finding.facts);
   if (conflict == nullptr || finding.pictures.empty()) return;
+  if (conflict->array == report::tritons_shared_array) return;  // whose layout is not the user's to change
   const BankPicture worst = finding.pictures.front();
   const LaneMask lanes = std::reduce(worst.phases.begin(), worst.phases.end(), LaneMask{0}, std::bit_or());
   const SourceLocation line{finding.source.file, finding.source.line};

@@ -39,33 +39,55 @@ Subject without_padding(Subject subject, const Layout& layout, Draft& draft) {
   return subject;
 }
 
-// The lines that use an array and made no access in the run.
 void add_unrun_lines(const Subject& subject, std::set<SourceLocation>& lines) {
-  std::set<SourceLocation> ran;
-  for (const AccessPattern& pattern : subject.tile.patterns) {
-    ran.insert(pattern.source);
-    ran.insert(pattern.callers.begin(), pattern.callers.end());
-  }
-  for (const Use& use : subject.uses) {
-    if (use.kind != Use::Kind::access && use.kind != Use::Kind::fragment) continue;
-    const Node& node = *use.anchor.outside_macros().node;
-    // A reference is accessed on another line than the one that binds it.
-    const source::Place access = use.place.outside_macros();
-    const Node& shown = access.frame == use.anchor.outside_macros().frame ? *access.node : node;
-    const Node* statement =
-        shown.enclosing("expression_statement", "declaration", "return_statement", "condition_clause");
-    const auto is_there = [&](const SourceLocation& line) {
-      return spans(statement != nullptr ? *statement : shown, line);
-    };
-    const SourceLocation line{shown.file->path(), shown.line()};
-    if (!ran.contains(line) && std::ranges::none_of(ran, is_there)) lines.insert(line);
-  }
+  for (const Use& use : subject.uses)
+    if (!use.has_run && (use.kind == Use::Kind::access || use.kind == Use::Kind::fragment))
+      lines.insert({place_of(use).file->path(), place_of(use).line()});
+}
+
+// The premises under which its subscripts were seen to stay in their rows.
+source::Premises row_needs_of(const Subject& subject, source::Values& values) {
+  source::Premises needs = 0;
+  for (const Use& use : subject.uses)
+    for (const Index& index : indices_of(use, values))
+      if (index.is_confined) needs |= index.range.bounds_need;
+  return needs;
 }
 
 std::string unused_name(const source::Code& code, const std::string& wanted) {
   std::string name = wanted;
   for (int number = 2; !code.named(name).empty(); ++number) name = format("{}{}", wanted, number);
   return name;
+}
+
+// What the sizes of all the function's static arrays depend on, since they share one limit.
+source::Premises size_needs_of(source::Values& values) {
+  source::Premises needs = 0;
+  if (values.home() == nullptr) return needs;
+  values.home()->any_below([&](const Node& node) {
+    const source::Variable* array = node.is("identifier") ? values.code().resolve({&node}) : nullptr;
+    if (array == nullptr || array->name != &node || !array->is_shared() || array->has_specifier("extern")) return false;
+    for (const Node* dimension : array->dimensions) {
+      const source::Range extent = values.of({dimension->child("size")});
+      needs |= extent.value() ? extent.bounds_need : values.template_premises();
+    }
+    if (!array->dimensions.empty()) needs |= values.size_of({array->type()}).bounds_need;
+    return false;
+  });
+  return needs;
+}
+
+// Whether another build of these sources may name a function template with other arguments.
+bool has_other_builds(const Node& function, const source::Code& code) {
+  source::Values values(code);
+  const auto may_differ = [&](const Node* argument) {
+    const source::Range value = values.of({argument}), bytes = values.size_of({argument});
+    return (value.bounds_need | bytes.bounds_need) != 0;
+  };
+  return std::ranges::any_of(code.named(simple_name(function)), [&](const Node* name) {
+    return !function.contains(*name) &&
+           (is_conditional(*name) || std::ranges::any_of(arguments_of(*name->parent), may_differ));
+  });
 }
 
 // Static and dynamic memory share one limit, and a trial shows only that the size which ran still fits.
@@ -76,6 +98,26 @@ void check_static_memory_may_grow(const Draft& draft) {
     if (!bytes || bytes != draft.values().of(sizes.front()).value())
       refuse(*size.node, "asks for dynamic memory of a size that varies, and might no longer fit");
   }
+}
+
+// Programs cast arrays to vectors without aligning them, and get away with it while the arrays before them are whole
+// vectors long.
+void check_others_stay_aligned(const Subject& subject, const Layout& layout, source::Values& values) {
+  constexpr std::uint32_t widest = 16;
+  if (values.home() == nullptr || layout.bytes_for(subject.tile) % widest == subject.tile.bytes % widest) return;
+  values.home()->any_below([&](const Node& node) {
+    const source::Variable* other = node.is("identifier") ? values.code().resolve({&node}) : nullptr;
+    if (other == nullptr || other->name != &node || !other->is_shared() || other->has_specifier("extern") ||
+        other == subject.flow->roots.front() || other->dimensions.empty() ||
+        other->declaration->text().find("align") != std::string_view::npos)
+      return false;
+    const source::Flow flow = flow_of({.variable = other}, values);
+    for (const Use& use : flow.uses)
+      if (use.kind == Use::Kind::fragment || (use.is_reinterpreted && use.bytes.low > flow.element_bytes.low))
+        refuse(*use.anchor.node,
+               format("needs `{}` to be aligned, which is not declared, and which that would undo", node.text()));
+    return false;
+  });
 }
 
 }  // namespace
@@ -110,6 +152,7 @@ Draft Planner::draft_of(const Subject& subject, const Layout& layout, Way way, V
     attempt.arrays.emplace(one.array().name, one.part ? one.name : "");
     add_unrun_lines(one, attempt.unrun_lines);
     if (own.pads() && !own.shrinks() && !one.tile.array.dynamic) check_static_memory_may_grow(draft);
+    if (own.pads() && !one.tile.array.dynamic) check_others_stay_aligned(one, own, view.values);
     if (own.kind == Kind::swap) return swap_dimensions(one, draft);
     if (own.kind == Kind::element_padding) return pad_elements(one, own, draft);
     if (own.pads()) return pad_rows(one, own, draft);
@@ -142,10 +185,10 @@ Draft Planner::draft_of(const Subject& subject, const Layout& layout, Way way, V
 }
 
 // A corrected swizzle costs no more arithmetic than the present one, and is what its author meant.
-void Planner::add_corrections(Plan& plan, Subject subject, View& view) {
+bool Planner::add_correction(Plan& plan, Subject subject, View& view) {
   const auto own = OwnSwizzle::of(subject, view.values);
   const auto all_calls = own ? code_.calls_of(own->function()) : std::nullopt;
-  if (!all_calls || own->function().file->is_header()) return;
+  if (!all_calls || own->function().file->is_header()) return false;
   std::vector<std::pair<const Subject*, OwnSwizzle>> users;
   std::size_t calls = 0;
   for (const Subject& neighbour : neighbours_in(view)) {
@@ -154,7 +197,7 @@ void Planner::add_corrections(Plan& plan, Subject subject, View& view) {
     calls += theirs->calls().size();
     users.emplace_back(&neighbour, std::move(*theirs));
   }
-  if (calls != all_calls->size()) return;
+  if (calls != all_calls->size()) return false;
 
   subject.tile.swizzle = own->present();
   const layout::Search found = search_for(subject, false);
@@ -163,17 +206,20 @@ void Planner::add_corrections(Plan& plan, Subject subject, View& view) {
       Attempt attempt{subject.tile, found.present, proposal};
       Draft draft(view.values, view.launches, "");
       for (const auto& [user, swizzle] : users) {
+        draft.add_subject(*user);
         attempt.instruction = swizzle.correct(*user, proposal.layout, draft);
         attempt.arrays.emplace(user->array().name, user->part ? user->name : "");
         add_unrun_lines(*user, attempt.unrun_lines);
       }
-      if (draft.needs() != 0) return;
+      if (draft.needs() != 0) return false;
       attempt.patch = std::move(draft).finish(subject, 0);
       attempt.cycles = proposal.traffic.wavefronts - found.present.traffic.wavefronts - 1;
-      return plan.attempts.push_back(std::move(attempt));
+      plan.attempts.push_back(std::move(attempt));
+      return true;
     } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the other layouts remain
     }
   }
+  return false;
 }
 
 std::vector<Attempt> Planner::attempts_at(const Subject& subject, const Layout& layout, Way way, View& view) {
@@ -197,9 +243,18 @@ std::vector<Attempt> Planner::attempts_at(const Subject& subject, const Layout& 
   };
 
   // Even an edit that is right for all could give another instantiation a conflict, or more memory than it may have.
-  const bool has_unseen =
-      subject.array().name->file->is_header() || !unrun_instances(subject.tile, declarations_, ran_).empty();
-  const source::Premises shape = has_unseen && layout.pads() ? subject.shape_needs() & templates : 0;
+  const Node* home = view.values.home();
+  const bool has_unseen = subject.array().name->file->is_header() ||
+                          !unrun_instances(subject.tile, declarations_, ran_).empty() ||
+                          (templates != 0 && has_other_builds(*home, code_));
+  source::Premises shape = 0;
+  if (std::ranges::count(subject.uses, Use::Kind::tensor, &Use::kind) != 0) {
+    shape = has_unseen ? templates : 0;
+  } else if (layout.pads() && home != nullptr) {
+    const source::Premises sizes = size_needs_of(view.values);
+    shape = sizes & ~templates;
+    if (has_unseen) shape |= (sizes | subject.shape_needs() | row_needs_of(subject, view.values)) & templates;
+  }
   if ((needs & ~plain.tested) != 0 || shape != 0)
     add_guarded(needs | shape);
   else

@@ -4,6 +4,7 @@
 
 #include "layout/tile.hpp"
 #include "model/facts/races.hpp"
+#include "source/patch.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -36,7 +37,9 @@ void Evidence::add(LaunchRecord launch) {
              .flow = launch.data_flow,
              .completed = launch.completed});
   std::uint64_t digest = 0;
-  for (const SharedUse& use : launch.shared_uses) {
+  for (SharedUse& use : launch.shared_uses) {
+    if (use.array.name.ends_with(source::Patch::renaming))
+      use.array.name.resize(use.array.name.size() - source::Patch::renaming.size());
     digest += layout::digest_of(use);
     brief.conflicts[use.array.name] += layout::conflicts_of(use.patterns);
   }

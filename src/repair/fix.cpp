@@ -27,6 +27,7 @@ std::string list_of(const std::vector<std::string>& items) {
 
 std::string change_in_instructions(std::uint64_t before, std::uint64_t after) {
   if (before == after) return "as many instructions as before";
+  if (before == 0) return format("{} instructions", with_commas(after));  // it stopped at a bug before
   return format("{} {} instructions ({:+.1f}%)", with_commas(std::max(before, after) - std::min(before, after)),
                 after > before ? "more" : "fewer",
                 100 * (static_cast<double>(after) / static_cast<double>(before) - 1));
@@ -116,8 +117,7 @@ class Account {
     const Evidence::Launch before = original_.total(), after = result.evidence.total();
     const std::string layouts =
         " Each new layout is applied at every use of its array, run or not. In the blocks that were traced, each "
-        "thread "
-        "reads what the same threads and lines wrote as without it, and the output is the same.";
+        "load reads what the same store of the same thread wrote as without it, and the output is the same.";
     say(format(
         "{} to {} wavefronts, {} to {} conflicts, {}{}. The patch was built and run{}, and there is no new bug.{}{} {}",
         with_commas(before.shared.wavefronts), with_commas(after.shared.wavefronts),

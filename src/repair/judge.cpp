@@ -24,11 +24,6 @@ std::optional<std::string> Baseline::change_in(const Evidence& patched, std::siz
   const DataFlow &was = original.launches[launch].flow, &is = patched.launches[launch].flow;
   const DataFlow again = launch < repeated.launches.size() ? repeated.launches[launch].flow : DataFlow{};
   if (!patched.launches[launch].completed) return "the launch does not run to its end";
-  if (is.origins != was.origins) {
-    return again.origins == was.origins ? "a load then reads what another store wrote"
-                                        : "it cannot be checked, since two runs of the unchanged program use shared "
-                                          "memory differently; give the program fixed inputs, such as a constant seed";
-  }
   if (is.values != was.values && again.values == was.values) return "the kernel then computes other values";
   return std::nullopt;
 }
@@ -62,7 +57,14 @@ bool Baseline::repeats() const {
 // and little of what it saves. The counts speak for the full grid.
 bool is_predicted_slower(const Evidence::Launch& before, const Evidence::Launch& after) {
   constexpr double rounding = 0.001;
-  const double margin = before.is_small ? facts::least_share_to_matter : rounding;
+  constexpr double margin_per_saving = 0.04;
+  const auto saved = [](std::uint64_t was, std::uint64_t is) {
+    return is < was ? 1 - static_cast<double>(is) / static_cast<double>(was) : 0;
+  };
+  const double saving =
+      std::max(saved(before.shared.wavefronts, after.shared.wavefronts), saved(before.sectors, after.sectors));
+  const double margin =
+      std::clamp(before.is_small ? margin_per_saving * saving : 0, rounding, facts::least_share_to_matter);
   return before.microseconds > 0 && after.microseconds > before.microseconds * (1 + margin);
 }
 

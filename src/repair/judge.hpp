@@ -14,7 +14,7 @@ struct Baseline {
   const Evidence& original;
   const Evidence& repeated;
 
-  // Why that launch computed something else, or cannot be shown not to.
+  // Why that launch computed something else. Where its loads read from is for a LoadCheck to compare.
   std::optional<std::string> change_in(const Evidence& patched, std::size_t launch) const;
   // Why the program as a whole did: its launches, its exit status, what it printed and wrote.
   std::optional<std::string> change_in(const Evidence& patched) const;

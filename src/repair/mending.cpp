@@ -101,7 +101,13 @@ bool Mender::mend(const Evidence::BugKey& key, const Evidence::Bug& bug) {
 
 // One race can hide another. So a remedy that shows new races is kept for now, and taken back if they cannot be mended.
 void Mender::mend_bugs() {
-  const std::map<Evidence::BugKey, Evidence::Bug> known = state_.evidence.distinct_bugs;
+  // A barrier for the block may serve a warp too.
+  std::vector<std::pair<Evidence::BugKey, Evidence::Bug>> known(state_.evidence.distinct_bugs.begin(),
+                                                                state_.evidence.distinct_bugs.end());
+  std::ranges::stable_partition(known, [](const std::pair<Evidence::BugKey, Evidence::Bug>& any) {
+    const Race* race = any.second.finding.facts_as<Race>();
+    return race == nullptr || race->reach != Race::Reach::warp;
+  });
   for (const auto& [key, bug] : known) {
     if (!state_.evidence.distinct_bugs.contains(key)) continue;
     State before = state_;
@@ -128,13 +134,9 @@ void Mender::mend_bugs() {
 std::optional<std::string> Mender::objection_to(Evidence patched, std::size_t launch, FindingKind kind) {
   const Evidence& before = state_.evidence;
   if (patched.launches.size() != before.launches.size()) return "the program then makes another number of launches";
-  const std::string family = plain_function_name(before.record_of(launch).symbol);
   for (std::size_t i = 0; i < before.launches.size(); ++i) {
     if (is_predicted_slower(before.launches[i], patched.launches[i])) return format("launch {} is predicted slower", i);
-    // Threads that were renamed have other origins, and other rounding gives other values.
-    if (kind == FindingKind::uncoalesced && plain_function_name(before.record_of(i).symbol) == family)
-      patched.launches[i].flow.origins = before.launches[i].flow.origins;
-    if (kind == FindingKind::fp64) patched.launches[i].flow = before.launches[i].flow;
+    if (kind == FindingKind::fp64) patched.launches[i].flow = before.launches[i].flow;  // which the rounding changes
   }
   if (kind == FindingKind::fp64) patched.outputs = before.outputs;
 

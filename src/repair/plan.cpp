@@ -78,6 +78,9 @@ Planner::View& Planner::view_from(const source::Wanted& wanted, const Tile& tile
   View& view = views_.emplace(std::pair(home, knows_block), View{source::Values(code_, home, instance)}).first->second;
   view.launches = home == kernel_ ? launches_of(view.values) : source::Launches{"it is not declared in a kernel"};
   if (knows_block && view.launches.block) view.values.limit_block(*view.launches.block);
+  using source::Range;
+  view.values.expect_block(view.launches.block.value_or(
+      std::array{Range::exactly(launch_.block.x), Range::exactly(launch_.block.y), Range::exactly(launch_.block.z)}));
   return view;
 }
 
@@ -167,17 +170,18 @@ Plan Planner::plan_for(const Tile& tile, const SharedUse& use, std::size_t most_
   // A part of a carved array may get a layout of its own, or one with all the other parts.
   const Tile whole = tile.carved ? layout::tiles_of(use, launch_, declarations_, layout::Carving::whole).front() : tile;
   Plan parts, plan;
+  bool is_corrected = false;
   for (const bool knows_block : {false, true}) {
     View& view = view_from(*wanted, tile, knows_block);
-    if (knows_block && (!view.launches.block || (plan.obstacle.empty() && !tile.carved))) break;
+    if (knows_block && !view.launches.block) break;
     const source::Flow& flow = flow_in(view, *wanted, tile);
     if (!flow.leak.empty())
       return {.obstacle = format("not every use of {} can be followed, since {}", tile.title(), flow.leak)};
     if (const auto part = tile.carved ? part_around(tile, whole, flow, view.values) : std::nullopt)
       add_attempts(parts, *part, view, most_attempts);
     const Subject subject = whole_subject(whole, flow, view.values);
-    if (!knows_block) add_corrections(plan, subject, view);
-    add_attempts(plan, subject, view, most_attempts);
+    is_corrected = is_corrected || add_correction(plan, subject, view);
+    if (!knows_block || !plan.obstacle.empty() || tile.carved) add_attempts(plan, subject, view, most_attempts);
   }
   std::ranges::stable_sort(plan.attempts, {}, &Attempt::cycles);
   // A layout for each part is the better patch, though one for all saves more than that of any single part.

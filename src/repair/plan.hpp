@@ -68,7 +68,7 @@ class Planner {
   layout::Search search_for(const Subject& subject, bool may_shrink) const;
 
   void add_attempts(Plan& plan, const Subject& subject, View& view, std::size_t most_attempts);
-  void add_corrections(Plan& plan, Subject subject, View& view);
+  bool add_correction(Plan& plan, Subject subject, View& view);
   std::vector<Attempt> attempts_at(const Subject& subject, const layout::Layout& layout, Way way, View& view);
   Draft draft_of(const Subject& subject, const layout::Layout& layout, Way way, View& view, std::string guard,
                  Attempt& attempt);

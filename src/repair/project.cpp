@@ -1,6 +1,7 @@
 #include "repair/project.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "model/library_paths.hpp"
 #include "model/names.hpp"
@@ -25,7 +26,7 @@ std::string definitions_in(const toolchain::NvccFlags& flags) {
 }  // namespace
 
 binary::Declarations declarations_of(runner::Program& program) {
-  const auto& flags = program.options().nvcc_flags;
+  const auto& flags = program.flags().others;
   const bool all_are_cuda = std::ranges::any_of(flags, [](const std::string& flag) { return flag.starts_with("-x"); });
   binary::Declarations declarations;
   for (const fs::path& source : program.sources()) {
@@ -38,17 +39,28 @@ binary::Declarations declarations_of(runner::Program& program) {
   return declarations;
 }
 
-std::unique_ptr<source::Code> code_of(const runner::Program& program) {
-  const auto flags = toolchain::NvccFlags::parse(program.options().nvcc_flags);
+std::unique_ptr<source::Code> code_of(runner::Program& program) {
+  const toolchain::NvccFlags& flags = program.flags();
   auto code = std::make_unique<source::Code>();
   code->add("", definitions_in(flags));
   std::vector<fs::path> files = program.sources();
   const std::size_t sources = files.size();
+  if (!program.is_prebuilt()) program.executable();
+  const std::vector<std::string> libraries = program.library_roots();
+  const auto add_header = [&](const fs::path& path) {
+    const fs::path header = toolchain::full_path(path);
+    if (!is_library(header, libraries) && std::ranges::count(files, header) == 0) files.push_back(header);
+  };
+  // The compiler knows the headers that come by a macro's name or a flag; the text has those of other builds too.
+  for (const fs::path& path : program.is_prebuilt() ? std::set<fs::path>() : program.compiler().files_read()) {
+    const auto is_in = [&](const char* place) { return path.string().find(place) != std::string::npos; };
+    if (std::ranges::none_of(std::array{"/lib/gcc/", "/lib/clang/", "/usr/local/include/"}, is_in)) add_header(path);
+  }
 
   for (std::size_t next = 0; next < files.size(); ++next) {
     if (next == most_files)
       throw Error(format("the program has more than {} files, the most that are parsed", with_commas(most_files)));
-    const fs::path path = files[next];
+    const fs::path& path = files[next];  // until a header is added
     const source::SourceFile& file = code->add(path, toolchain::read_file(path).value_or(""), next >= sources);
     std::vector<fs::path> folders{path.parent_path()};
     folders.insert(folders.end(), flags.include_folders.begin(), flags.include_folders.end());
@@ -58,10 +70,7 @@ std::unique_ptr<source::Code> code_of(const runner::Program& program) {
       std::error_code unreadable;
       const auto folder = std::ranges::find_if(
           folders, [&](const fs::path& any) { return fs::is_regular_file(any / name, unreadable); });
-      if (folder == folders.end()) continue;
-      const fs::path header = toolchain::full_path(*folder / name);
-      if (!is_library(header, program.options().run.library_roots) && std::ranges::count(files, header) == 0)
-        files.push_back(header);
+      if (folder != folders.end()) add_header(*folder / name);
     }
   }
   return code;

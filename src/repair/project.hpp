@@ -14,7 +14,7 @@ namespace bankshot::repair {
 binary::Declarations declarations_of(runner::Program& program);
 
 // Its sources, and the headers of the user's that they include.
-std::unique_ptr<source::Code> code_of(const runner::Program& program);
+std::unique_ptr<source::Code> code_of(runner::Program& program);
 
 // Of a launch's kernel. Null if it is not in those files, or cannot be told from its namesakes.
 const source::Node* definition_of(const LaunchRecord& launch, const source::Code& code);

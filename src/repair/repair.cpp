@@ -113,7 +113,11 @@ Result repair(Workspace& workspace, const source::Code& code, const source::Patc
     }
     outcome.instruction = kept == job.kept ? kept->instruction : format("by the patch of {}", kept->tile.title());
     if (kept != job.kept) outcome.remark.clear();
+    // Code that serves several arrays may have run for another.
     outcome.unrun_lines = kept->unrun_lines;
+    for (const SharedUse& use : original.record_of(job.launch).shared_uses)
+      for (const AccessPattern& pattern : use.patterns)
+        outcome.unrun_lines.erase({pattern.source.file, pattern.source.line});
     if (!kept->is_confined) outcome.unrun_instances = unrun_instances(job.tile, declarations, ran);
   }
   return result;

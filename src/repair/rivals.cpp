@@ -73,8 +73,10 @@ void Trials::race_rivals() {
          loses_large_blocks(original_.record_of(launch), patched.record_of(launch), code_)))
       harmed.insert(family_of(launch));
   }
-  const std::size_t losers =
+  std::size_t losers =
       std::erase_if(rivals, [&](const auto& any) { return gains[any.first] <= 0 || harmed.contains(any.first); });
+  add_misreads(*texts, patched, objections, [&](const std::string& family) { return rivals.contains(family); });
+  losers += std::erase_if(rivals, [&](const auto& any) { return objections.contains(any.first); });
   const std::optional<Patch> better = rivals.empty() ? std::nullopt : patch_with(rivals);
   if (!better) return;
   kept_ = *better;

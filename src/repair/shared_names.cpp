@@ -11,10 +11,13 @@
 #include "model/facts/tiles.hpp"
 #include "model/facts/values.hpp"
 #include "model/inquiry.hpp"
+#include "model/names.hpp"
 #include "model/text.hpp"
 #include "repair/project.hpp"
+#include "report/wording/tiles.hpp"
 #include "report/wording/wording.hpp"
 #include "source/carving.hpp"
+#include "source/slices.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -57,6 +60,40 @@ Elements elements_of(std::string_view type, std::int64_t bytes) {
   return {word, static_cast<int>(std::max<std::int64_t>(bytes / bytes_of(word), 1))};
 }
 
+// Some of each line's, from the start of the tile.
+auto accesses_to(const ArrayView& view, const LaunchRecord& launch) {
+  std::map<std::pair<SourceLocation, AccessForm>, std::vector<LaneOffsets>> lines;
+  for (const SharedUse& use : launch.shared_uses) {
+    for (const AccessPattern& pattern : use.patterns) {
+      const auto [low, high] = std::ranges::minmax(pattern.offsets);
+      for (const std::uint32_t base : pattern.bases) {
+        if (!view.holds(base + low) || !view.holds(base + high)) continue;
+        std::vector<LaneOffsets>& accesses = lines[{pattern.source, pattern.form}];
+        if (accesses.size() == most_accesses) break;
+        LaneOffsets& access = accesses.emplace_back(LaneOffsets{pattern.lanes, pattern.form.width});
+        for (int lane = 0; lane < warp_size; ++lane) access.at[lane] = base + pattern.offsets[lane] - view.begin;
+      }
+    }
+  }
+  return lines;
+}
+
+// That of a line's lanes; or, if the line has none, those of TMA and wgmma.
+std::vector<ByteSwizzle> swizzles_of(const SourceLocation& line, const ArrayView& view, const LaunchRecord& launch) {
+  for (const auto& [place, accesses] : accesses_to(view, launch)) {
+    if (place.first.line != line.line || place.first.file != line.file) continue;
+    std::vector<ByteSwizzle> swizzles = swizzles_behind(accesses);
+    swizzles.resize(std::min<std::size_t>(swizzles.size(), 1));
+    return swizzles;
+  }
+  std::vector<ByteSwizzle> swizzles;
+  for (const std::uint32_t bytes : {128, 64, 32}) {
+    ByteSwizzle& swizzle = swizzles.emplace_back(ByteSwizzle::of_hardware(bytes));
+    swizzle.origin = -view.begin % swizzle.period();
+  }
+  return swizzles;
+}
+
 // The buffer of a finding and the offset in it, if it has them.
 std::pair<facts::Buffer*, std::int64_t> place_in(Finding& finding) {
   const auto of_access = [](facts::FaultyAccess& access) {
@@ -90,7 +127,11 @@ SharedNames::SharedNames(const LaunchRecord& launch, std::span<const SharedArray
     if (array.dynamic && !add_carved(array, code)) {
       source::Code own;
       own.add(launch.source.file, code_around(launch.source));
-      add_carved(array, own);
+      if (!add_carved(array, own) && launch.source.file.ends_with(".py")) {
+        source::Code slices;
+        slices.add(launch.source.file, source::slices_as_pointers(launch.source, plain_function_name(launch.symbol)));
+        add_carved(array, slices);
+      }
     }
     if (const auto declaration = layout::declaration_of(array, declarations); declaration && !array.dynamic)
       add_declared(array.name, *declaration, array.address);
@@ -109,7 +150,8 @@ void SharedNames::add(Entry entry, Subscripts rows, int vector_size) {
   const Subscripts inner(rows.begin() + 1, rows.end() - (vector_size > 1 ? 1 : 0));
   for (std::int64_t stage = 0; stage < view.extents.front(); ++stage)
     add({{format("{}[{}]", view.name, stage), view.begin + stage * stage_bytes, stage_bytes, view.type},
-         entry.variable},
+         entry.variable,
+         entry.only_if_named},
         inner, vector_size);
 }
 
@@ -144,11 +186,12 @@ bool SharedNames::add_carved(const SharedArray& array, const source::Code& code)
     if (const auto parameter = source::variable_in(*parameters[index]); parameter && parameter->pointers == 0)
       values.bind(*parameter, Range::exactly(arguments[index]));
 
-  for (const source::Carving& carving : source::carvings_of(values, array.bytes)) {
+  for (const source::Carving& carving : source::carvings_of(values, array.address, array.bytes)) {
     const Elements elements = elements_of(carving.type, carving.element_bytes);
     const std::uint64_t bytes = std::clamp<std::int64_t>(array.bytes - carving.offset, 0, carving.bytes);
     add({{carving.name, array.address + static_cast<std::uint64_t>(carving.offset), bytes, elements.type},
-         carving.variable},
+         carving.variable,
+         carving.only_if_named},
         carving.rows, elements.count);
     if (entries_.back().view.extents.empty()) guess_rows(entries_.back().view, carving.index_factor);
   }
@@ -157,23 +200,9 @@ bool SharedNames::add_carved(const SharedArray& array, const source::Code& code)
 
 // From what the source multiplies an index by, and from how far apart the lanes of each line were.
 void SharedNames::guess_rows(ArrayView& view, std::int64_t index_factor) const {
-  std::map<std::pair<SourceLocation, AccessForm>, std::vector<LaneOffsets>> lines;
-  for (const SharedUse& use : launch_.shared_uses) {
-    for (const AccessPattern& pattern : use.patterns) {
-      for (const std::uint32_t base : pattern.bases) {
-        const auto [low, high] = std::ranges::minmax(pattern.offsets);
-        std::vector<LaneOffsets>& accesses = lines[{pattern.source, pattern.form}];
-        if (!view.holds(base + low) || !view.holds(base + high) || accesses.size() == most_accesses) continue;
-        LaneOffsets& access = accesses.emplace_back(LaneOffsets{pattern.lanes, pattern.form.width});
-        for (int lane = 0; lane < warp_size; ++lane) access.at[lane] = base + pattern.offsets[lane] - view.begin;
-      }
-    }
-  }
   std::uint64_t pitch = 0;
-  for (const auto& [line, accesses] : lines)
-    if (const std::vector<ByteSwizzle> swizzles =
-            accesses.empty() ? std::vector<ByteSwizzle>() : swizzles_behind(accesses);
-        !swizzles.empty())
+  for (const auto& [line, accesses] : accesses_to(view, launch_))
+    if (const std::vector<ByteSwizzle> swizzles = swizzles_behind(accesses); !swizzles.empty())
       pitch = std::gcd<std::uint64_t>(pitch, pitch_behind(accesses, swizzles.front()));
   // Lanes may skip rows, and a small factor may only step along one.
   if (const std::uint64_t factor = index_factor * view.element_bytes();
@@ -200,7 +229,7 @@ bool SharedNames::declare(const ArrayView& declared) {
       rows.assign(declared.extents.begin() + 1, declared.extents.end());
     else if (!view.extents.empty())
       rows = {static_cast<std::int64_t>(view.strides.front() * view.element_bytes()) / bytes_of(type)};
-    add({{view.name, view.begin, view.bytes, type}, entry.variable}, rows, 1);
+    add({{view.name, view.begin, view.bytes, type}, entry.variable, entry.only_if_named}, rows, 1);
   }
   return is_known;
 }
@@ -212,7 +241,7 @@ const ArrayView* SharedNames::at(std::uint64_t address, std::span<const SourceLo
     if (std::ranges::any_of(
             lines, [&](const auto& line) { return has_word(sources_.line(line.file, line.line), entry.variable); }))
       return &entry.view;
-    if (likeliest == nullptr) likeliest = &entry;
+    if (likeliest == nullptr && !entry.only_if_named) likeliest = &entry;
   }
   return likeliest == nullptr ? nullptr : &likeliest->view;
 }
@@ -227,16 +256,47 @@ std::vector<ArrayView> SharedNames::within(std::span<const Region> ranges,
       const ArrayView* view = at(next, lines);
       if (view == nullptr) break;
       views.push_back(*view);
+      if (view->name != report::tritons_shared_array) continue;
+      const std::string_view block =
+          lines.empty() ? "" : report::block_loaded_by(sources_.line(lines.front().file, lines.front().line));
+      if (!block.empty()) views.back().name = block;
     }
   }
   return views;
 }
 
+// As they lie in memory, unless a swizzle has scattered what is one column or one block to the line.
+std::string SharedNames::elements_in(const ArrayView& view, std::span<const Region> ranges,
+                                     std::span<const SourceLocation> lines, bool& is_unswizzled) const {
+  std::string as_they_lie = view.set_of(ranges);
+  const auto is_one_box = [&](const std::string& text) {
+    return text.find(", " + view.name) == std::string::npos && !text.ends_with(" more runs]");
+  };
+  if (is_one_box(as_they_lie) || lines.empty()) return as_they_lie;
+  for (const ByteSwizzle& swizzle : swizzles_of(lines.front(), view, launch_)) {
+    ByteSet plain;
+    for (const auto [begin, bytes] : ranges)
+      for (std::uint64_t at = begin; at < begin + bytes; ++at)
+        if (view.holds(at)) plain.add({view.begin + swizzle.undone(at - view.begin), 1});
+    std::string text = view.set_of(plain.ranges());
+    if (!is_one_box(text)) continue;
+    is_unswizzled = true;
+    return text;
+  }
+  return as_they_lie;
+}
+
 std::string SharedNames::describe(std::span<const Region> ranges, std::span<const SourceLocation> lines) const {
+  const std::vector<ArrayView> views = within(ranges, lines);
+  // Where Triton puts a block is its own affair.
+  if (!views.empty() && at(views.front().begin, lines)->name == report::tritons_shared_array)
+    return views.front().name == report::tritons_shared_array ? "shared memory"
+                                                              : format("the tile of {}", views.front().name);
+  bool is_unswizzled = false;
   // The stages of one tile often have the same elements.
   std::vector<std::tuple<std::string, Subscripts, std::string>> parts;
-  for (const ArrayView& view : within(ranges, lines)) {
-    std::string text = view.set_of(ranges);
+  for (const ArrayView& view : views) {
+    std::string text = elements_in(view, ranges, lines, is_unswizzled);
     if (view.type == ElementType::unknown) text = format("bytes {} of {}", text.substr(view.name.size()), view.name);
     const std::size_t open = view.name.find('['), close = view.name.find(']');
     if (open == std::string::npos || text.find(view.name, 1) != std::string::npos) {
@@ -253,14 +313,14 @@ std::string SharedNames::describe(std::span<const Region> ranges, std::span<cons
   for (const auto& [head, stages, tail] : parts)
     text += format("{}{}{}{}", text.empty() ? "" : ", ", head, stages.empty() ? "" : format("[{}]", index_list(stages)),
                    tail);
-  return text;
+  return is_unswizzled ? text + " (before its swizzle)" : text;
 }
 
 std::string SharedNames::list() const {
   std::vector<std::string> names;
   std::string text;
   for (const Entry& entry : entries_)
-    if (std::ranges::count(names, entry.variable) == 0)
+    if (!entry.only_if_named && std::ranges::count(names, entry.variable) == 0)
       text += (text.empty() ? "" : ", ") + names.emplace_back(entry.variable);
   return text;
 }
@@ -279,6 +339,17 @@ void name(layout::Tile& tile, const SharedNames& names) {
   lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
   tile.carvings = names.within(touched.ranges(), lines);
   std::erase_if(tile.carvings, [&](const ArrayView& view) { return view.name == tile.array.name; });
+  if (tile.array.name == report::tritons_shared_array) tile.carvings.clear();
+
+  // The memory that a launch has to spare is not the last tile's.
+  if (tile.carvings.size() != 1) return;
+  ArrayView& last = tile.carvings.front();
+  if (last.extents.empty() || last.begin + last.bytes != tile.array.address + tile.array.bytes) return;
+  std::uint64_t highest = last.begin;
+  for (const AccessPattern& pattern : tile.patterns)
+    highest = std::max<std::uint64_t>(highest, pattern.bases.back() + std::ranges::max(pattern.offsets));
+  last.extents.front() = std::clamp<std::int64_t>(
+      last.subscripts_of(highest).front() + 1, std::min<std::int64_t>(last.extents.front(), 2), last.extents.front());
 }
 
 }  // namespace
@@ -297,8 +368,9 @@ void name_tile_in(Finding& finding, const LaunchRecord& launch, const std::funct
   if (buffer == nullptr || !buffer->dynamic || launch.answer.empty() || offset < 0) return;
   const std::vector<SharedArray> arrays = inquiry::answer_in(launch.answer).shared_arrays;
   if (arrays.empty() || !arrays.back().dynamic || arrays.back().bytes == 0) return;
-  const SharedArray whole{.name = buffer->name, .bytes = arrays.back().bytes, .dynamic = true};
-  // Without the addresses of the launch, since this array starts at 0.
+  const SharedArray whole{
+      .name = buffer->name, .address = arrays.back().address, .bytes = arrays.back().bytes, .dynamic = true};
+  // Without the accesses of the launch, which only one with conflicts has.
   const LaunchRecord bare{.kernel = launch.kernel,
                           .symbol = launch.symbol,
                           .source = launch.source,
@@ -306,14 +378,15 @@ void name_tile_in(Finding& finding, const LaunchRecord& launch, const std::funct
                           .answer = launch.answer};
   const SharedNames names(bare, {&whole, 1}, {}, code());
   // What is past the end belongs to the last tile.
-  const ArrayView* view = names.at(std::min<std::uint64_t>(offset, whole.bytes - 1), user_lines(finding.stack));
+  const ArrayView* view =
+      names.at(whole.address + std::min<std::uint64_t>(offset, whole.bytes - 1), user_lines(finding.stack));
   if (view == nullptr || view->name == whole.name) return;
   buffer->name = view->name;
   buffer->bytes = view->bytes;
-  move_origin(finding, view->begin);
+  move_origin(finding, view->begin - whole.address);
   report::put_in_words(finding);
   if (finding.facts_as<facts::MixedMappings>() == nullptr)
-    finding.cause += format(". The element is {}", view->element(offset));
+    finding.cause += format(". The element is {}", view->element(whole.address + offset));
 }
 
 }  // namespace bankshot::repair

@@ -25,7 +25,7 @@ class SharedNames {
   bool declare(const ArrayView& declared);
   // Where several tiles have the same bytes, the one that `lines` mention. Null if there is none.
   const ArrayView* at(std::uint64_t address, std::span<const SourceLocation> lines) const;
-  // Those that hold some of the bytes.
+  // Those that hold some of the bytes. Triton's one array goes by the block that `lines` load, if they load one.
   std::vector<ArrayView> within(std::span<const Region> ranges, std::span<const SourceLocation> lines) const;
   // "tile[3][0..31]"
   std::string describe(std::span<const Region> ranges, std::span<const SourceLocation> lines) const;
@@ -36,12 +36,15 @@ class SharedNames {
   struct Entry {
     ArrayView view;
     std::string variable;  // the word that code uses for it
+    bool only_if_named = false;
   };
 
   void add(Entry entry, Subscripts rows, int vector_size);
   void add_declared(const std::string& name, const binary::Declaration& declaration, std::uint64_t address);
   bool add_carved(const SharedArray& array, const source::Code& code);
   void guess_rows(ArrayView& view, std::int64_t index_factor) const;
+  std::string elements_in(const ArrayView& view, std::span<const Region> ranges, std::span<const SourceLocation> lines,
+                          bool& is_unswizzled) const;
 
   const LaunchRecord& launch_;
   std::vector<Entry> entries_;  // the likeliest first

@@ -61,6 +61,43 @@ void forget_compilers_vectors(Subject& subject, const source::Code& code) {
       pattern.vector_bytes = std::min(pattern.vector_bytes, widest);
 }
 
+// The compiler may merge the accesses of neighbouring statements into one of either's.
+std::vector<const Node*> statements_that_run_with(const Node& statement, const Node& access) {
+  constexpr std::size_t most_merged = 8;
+  std::vector<const Node*> statements{&statement};
+  const Node* branch = access.enclosing("conditional_expression");
+  if (!statement.parent->is("compound_statement") || (branch != nullptr && statement.contains(*branch)))
+    return statements;
+  const std::vector<const Node*>& all = statement.parent->children;
+  const auto is_plain = [&](std::size_t at) {
+    return at < all.size() && all[at]->is("expression_statement", "declaration");
+  };
+  const std::size_t own = statement.position();
+  for (const std::size_t step : {std::size_t{1}, ~std::size_t{0}})
+    for (std::size_t count = 1; count < most_merged && is_plain(own + step * count); ++count)
+      statements.push_back(all[own + step * count]);
+  return statements;
+}
+
+void note_which_ran(Subject& subject) {
+  std::set<SourceLocation> ran;
+  for (const AccessPattern& pattern : subject.tile.patterns) {
+    ran.insert(pattern.source);
+    ran.insert(pattern.callers.begin(), pattern.callers.end());
+  }
+  for (Use& use : subject.uses) {
+    const Node& shown = place_of(use);
+    const Node* statement =
+        shown.enclosing("expression_statement", "declaration", "return_statement", "condition_clause");
+    const auto has_run = [&](const Node* code) {
+      return std::ranges::any_of(ran, [&](const SourceLocation& line) { return spans(*code, line); });
+    };
+    use.has_run =
+        ran.contains({shown.file->path(), shown.line()}) ||
+        std::ranges::any_of(statements_that_run_with(statement != nullptr ? *statement : shown, shown), has_run);
+  }
+}
+
 std::int64_t usual_stride(const Subject& subject) {
   std::map<std::int64_t, int> votes;
   for (const Use& use : subject.uses)
@@ -90,8 +127,6 @@ Reach reach_of(const Use& use, source::Values& values) {
     if (use.steps[i].is_stored) reach = {i + 1, sum.low, Range::exactly(0, sum.bounds_need), &use.steps[i]};
   }
   for (std::size_t i = reach.steps; i < indices.size(); ++i) reach.bytes = reach.bytes + indices[i].bytes();
-  // Like a subscript, an index that subtracts nothing does not lead back into the part before.
-  if (!reach.bytes.subtracts) reach.bytes.low = std::max<std::int64_t>(reach.bytes.low, 0);
   Range last_byte = use.bytes + Range::exactly(-1);
   if (use.kind == Use::Kind::fragment) {
     const Range side = fragment_side(use, values), leading = values.of(leading_dimension(use));
@@ -116,6 +151,12 @@ std::string name_after(const Step& step) {
 }
 
 }  // namespace
+
+// A reference is accessed on another line than the one that binds it.
+const Node& place_of(const Use& use) {
+  const source::Place anchor = use.anchor.outside_macros(), access = use.place.outside_macros();
+  return access.frame == anchor.frame ? *access.node : *anchor.node;
+}
 
 source::Premises Subject::shape_needs() const {
   source::Premises needs = flow->element_bytes.bounds_need;
@@ -161,6 +202,7 @@ Subject whole_subject(layout::Tile tile, const source::Flow& flow, source::Value
   }
   subject.element_bytes = usual_stride(subject);
   forget_compilers_vectors(subject, values.code());
+  note_which_ran(subject);
   return subject;
 }
 
@@ -184,8 +226,9 @@ std::optional<Subject> part_subject(layout::Tile tile, const source::Flow& flow,
     const auto& [steps, origin, bytes, last] = reaches[i];
     const bool is_ours = origin >= part.start && origin < end;
     const bool stays_before = bytes.high < (is_ours ? end : part.start) - origin || (is_ours && !part.bytes);
-    const bool stays_after = bytes.low >= (is_ours ? part.start : end) - origin;
-    if (is_ours ? !stays_before || !stays_after : !stays_before && !stays_after) return std::nullopt;
+    const bool stays_after = bytes.low >= end - origin;
+    // Whether one of its own may lead back into the part before is for each edit to deal with.
+    if (!stays_before && (is_ours || !stays_after)) return std::nullopt;
     part.needs |= bytes.bounds_need;
     if (!is_ours) continue;
     part.origins = std::gcd(part.origins, origin - part.start);
@@ -194,6 +237,7 @@ std::optional<Subject> part_subject(layout::Tile tile, const source::Flow& flow,
     use.steps.erase(use.steps.begin(), use.steps.begin() + static_cast<std::ptrdiff_t>(steps));
   }
   subject.part = part;
+  note_which_ran(subject);
   subject.element_bytes = usual_stride(subject);
   return subject;
 }

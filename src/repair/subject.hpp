@@ -37,6 +37,9 @@ struct Subject {
   std::uint32_t widest_access() const;
 };
 
+// Where a user would look for it.
+const source::Node& place_of(const source::Use& use);
+
 // The declaration of a tile, if it is in the user's files. `kernel` may be null.
 std::optional<source::Wanted> find_declaration(const layout::Tile& tile, const source::Code& code,
                                                const source::Node* kernel);

@@ -12,6 +12,7 @@ namespace {
 
 using source::Patch;
 
+constexpr double minor_share = 0.1;   // of the conflicts of another array
 constexpr double much_faster = 0.67;  // of the time, at which a little occupancy is worth no further search
 
 bool overlap(const ArrayKey& one, const ArrayKey& other) {
@@ -31,6 +32,7 @@ Trials::Trials(Workspace& workspace, const source::Code& code, const Patch& base
       code_(code),
       base_(base),
       original_(original),
+      load_check_(workspace, base.apply(code, Patch::Purpose::trial).value()),
       jobs_(jobs),
       kept_(base),
       standing_(original.launches),
@@ -74,6 +76,13 @@ std::vector<Job*> Trials::next_batch(Patch& patch) {
   std::set<std::string> busy;
   for (Job& job : jobs_) {
     if (batch.size() == largest_batch_ || job.attempt() == nullptr || busy.contains(family_of(job.launch))) continue;
+    // Beside a large gain, nobody would see that a small one costs more arithmetic than it is worth.
+    const auto dwarfs_it = [&](const Job* other) {
+      return other->launch == job.launch && job.conflicts < minor_share * other->conflicts;
+    };
+    if (job.attempt()->proposal.layout.kind != layout::Layout::Kind::dimension && !job.tile.carved &&
+        std::ranges::any_of(batch, dwarfs_it))
+      continue;
     for (Patch kept = kept_; job.attempt() != nullptr && !fits(*job.attempt(), owners_, kept); ++job.next)
       if (job.remark.empty())
         job.remark = "the array already has another patch, for another of its instantiations or parts";
@@ -88,7 +97,10 @@ std::vector<Job*> Trials::next_batch(Patch& patch) {
 void Trials::reject(Job& job, const std::string& reason) {
   if (!std::exchange(job.was_tried, true))
     job.remark = format("a patch was tried ({}), but {}", job.attempt()->instruction, reason);
-  ++job.next;
+  // CuTe takes long to compile, and one swizzle of a tensor fares much like another.
+  constexpr std::size_t most_for_cute = 3;
+  const bool has_had_enough = job.tile.cute && job.next + 1 >= most_for_cute && !job.is_last_resort();
+  job.next = has_had_enough ? job.plan.attempts.size() : job.next + 1;
 }
 
 void Trials::blame(const std::vector<Job*>& batch, const std::string& reason) {
@@ -122,6 +134,19 @@ void Trials::add_costs(const Evidence& patched, Objections& objections) const {
   }
 }
 
+void Trials::add_misreads(const source::Texts& texts, const Evidence& patched, Objections& objections,
+                          const std::function<bool(const std::string&)>& matters) {
+  std::set<std::size_t> doubtful;
+  for (std::size_t launch = 0; launch < std::min(standing_.size(), patched.launches.size()); ++launch) {
+    const std::uint64_t origins = patched.launches[launch].flow.origins;
+    if (origins != original_.launches[launch].flow.origins && origins != standing_[launch].flow.origins &&
+        matters(family_of(launch)))
+      doubtful.insert(launch);
+  }
+  for (auto& [launch, reason] : load_check_.changes_in(texts, original_, doubtful))
+    objections[family_of(launch)] = {Cost::Kind::too_high, std::move(reason)};
+}
+
 bool Trials::saves_conflicts(const Job& job, const Evidence& patched) const {
   Evidence::Launch before, after;
   for (std::size_t launch = 0; launch < standing_.size(); ++launch) {
@@ -139,14 +164,19 @@ void Trials::try_batch(const std::vector<Job*>& batch, const Patch& patch) {
   Evidence patched;
   try {
     patched = workspace_.run(*texts);
-  } catch (const toolchain::CompileError&) {
-    return blame(batch, "it does not compile");
+  } catch (const toolchain::CompileError& error) {
+    const auto is_missed = [&](const Job* job) {
+      return error.diagnostics().find(format("identifier \"{}\" is undefined", job->tile.array.name)) !=
+             std::string::npos;
+    };
+    return blame(batch, std::ranges::any_of(batch, is_missed)
+                            ? "the compiler finds a use of the array that `fix` cannot see"
+                            : "it does not compile");
   }
   Objections objections;
   if (const auto change = changes_in(patched, objections)) return blame(batch, *change);
   // Blocks on several threads make their atomics in any order.
-  if (!objections.empty() && !Baseline{original_, *repeated_}.repeats() && !std::exchange(is_on_one_thread_, true)) {
-    workspace_.use_one_thread();
+  if (!objections.empty() && !Baseline{original_, *repeated_}.repeats() && workspace_.use_one_thread()) {
     if (Evidence again = run_base(); again.launches.size() == original_.launches.size()) original_ = std::move(again);
     repeated_ = run_base();
     return;
@@ -155,15 +185,21 @@ void Trials::try_batch(const std::vector<Job*>& batch, const Patch& patch) {
 
   std::map<std::string, std::vector<Job*>> families;
   for (Job* job : batch) families[family_of(job->launch)].push_back(job);
+  for (const auto& [family, jobs] : families)
+    if (!objections.contains(family) &&
+        !std::ranges::all_of(jobs, [&](const Job* job) { return saves_conflicts(*job, patched); }))
+      objections[family] = {Cost::Kind::too_high, "it saves no wavefronts once compiled"};
+  const auto may_be_kept = [&](const std::string& family) {
+    return !objections.contains(family) || objections.at(family).kind != Cost::Kind::too_high;
+  };
+  if (std::ranges::any_of(families, [&](const auto& any) { return may_be_kept(any.first); }))
+    add_misreads(*texts, patched, objections, may_be_kept);
   for (const auto& [family, cost] : objections)
     if (!families.contains(family) && !cost.reason.empty()) return blame(batch, cost.reason);
 
   std::size_t kept = 0;
   for (const auto& [family, jobs] : families) {
-    Cost cost = objections[family];
-    if (cost.kind == Cost::Kind::none &&
-        !std::ranges::all_of(jobs, [&](const Job* job) { return saves_conflicts(*job, patched); }))
-      cost = {Cost::Kind::too_high, "it saves no wavefronts once compiled"};
+    const Cost cost = objections[family];
     const Job& first = *jobs.front();
     const bool gains_much =
         patched.launches.size() == standing_.size() &&
@@ -199,8 +235,10 @@ void Trials::confirm() {
   std::optional<std::string> change = "it does not compile";
   Objections objections;
   try {
-    evidence_ = workspace_.run(kept_.apply(code_, Patch::Purpose::trial).value());
+    const source::Texts texts = kept_.apply(code_, Patch::Purpose::trial).value();
+    evidence_ = workspace_.run(texts);
     change = changes_in(evidence_, objections);
+    if (!change && objections.empty()) add_misreads(texts, evidence_, objections, [](const auto&) { return true; });
   } catch (const toolchain::CompileError&) {  // NOLINT(bugprone-empty-catch): `change` says so
   }
   for (const auto& [family, cost] : objections)

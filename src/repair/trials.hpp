@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "repair/judge.hpp"
+#include "repair/load_check.hpp"
 #include "repair/plan.hpp"
 #include "repair/workspace.hpp"
 
@@ -58,6 +60,9 @@ class Trials {
   void try_batch(const std::vector<Job*>& batch, const source::Patch& patch);
   std::optional<std::string> changes_in(const Evidence& patched, Objections& objections);
   void add_costs(const Evidence& patched, Objections& objections) const;
+  // Only for the kernels that `matters` picks, since it may take further builds.
+  void add_misreads(const source::Texts& texts, const Evidence& patched, Objections& objections,
+                    const std::function<bool(const std::string&)>& matters);
   bool saves_conflicts(const Job& job, const Evidence& patched) const;
   void blame(const std::vector<Job*>& batch, const std::string& reason);
   static void reject(Job& job, const std::string& reason);
@@ -73,6 +78,7 @@ class Trials {
   source::Patch base_;
   Evidence original_;
   std::optional<Evidence> repeated_;
+  LoadCheck load_check_;
   std::vector<Job>& jobs_;
   std::vector<std::string> families_;  // of each kernel: its name without template arguments
 
@@ -83,7 +89,6 @@ class Trials {
   bool is_confirmed_ = true;  // `evidence_` is of `kept_`
   std::set<std::string> one_by_one_;
   std::size_t largest_batch_ = SIZE_MAX;
-  bool is_on_one_thread_ = false;
 };
 
 }  // namespace bankshot::repair

@@ -52,17 +52,30 @@ class Shelter {
 
 }  // namespace
 
-Workspace::Workspace(runner::ProgramOptions options)
-    : options_(std::move(options)), flags_(toolchain::NvccFlags::parse(options_.nvcc_flags)) {
+Workspace::Workspace(runner::ProgramOptions options) : options_(std::move(options)) {
   options_.run.all_patterns = options_.run.digest_results = true;
   original_ = std::make_unique<runner::Program>(options_);
   if (original_->is_prebuilt())
     throw Error(format("{} is already built: `bankshot fix` needs its source files", options_.inputs.front()));
 }
 
-Evidence Workspace::run(const source::Texts& texts) {
-  lay_out(texts);
-  runner::Program program(texts.empty() ? options_ : mirrored_options());
+Evidence Workspace::run(const source::Texts& texts) { return run_with(options_for(texts)); }
+
+Evidence Workspace::run_unoptimised(const source::Texts& texts, Extent extent) {
+  constexpr double slowdown = 30;
+  runner::ProgramOptions options = options_for(texts);
+  options.nvcc_flags.emplace_back("-Xcicc=-O0");
+  options.checks.clear();
+  options.run.checks.emplace();
+  options.run.all_patterns = false;
+  options.run.stop_after = extent.launches;
+  options.run.timeout_seconds *= slowdown;
+  if (extent.blocks != 0) options.run.sample_blocks = extent.blocks;
+  return run_with(std::move(options));
+}
+
+Evidence Workspace::run_with(runner::ProgramOptions options) {
+  runner::Program program(std::move(options));
   program.executable();
 
   const fs::path shelter_folder = mirror_.parent_path() / "shelter", output = shelter_folder / "output",
@@ -124,15 +137,17 @@ void Workspace::lay_out(const source::Texts& texts) {
   laid_out_ = texts;
 }
 
-runner::ProgramOptions Workspace::mirrored_options() {
+runner::ProgramOptions Workspace::options_for(const source::Texts& texts) {
+  lay_out(texts);
   runner::ProgramOptions options = options_;
+  if (texts.empty()) return options;
   for (std::string& input : options.inputs) {
     if (!toolchain::is_source(input)) continue;
     open_folder(toolchain::full_path(input).parent_path());
     input = mirrored(toolchain::full_path(input));
   }
   std::vector<std::string> first;
-  for (const fs::path& folder : flags_.include_folders) {
+  for (const fs::path& folder : original_->flags().include_folders) {
     open_folder(folder);
     first.push_back("-I" + mirrored(folder).string());
   }

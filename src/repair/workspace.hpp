@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "repair/evidence.hpp"
 #include "repair/input_replay.hpp"
@@ -15,22 +16,30 @@ namespace bankshot::repair {
 // shelter, and is gone before the next.
 class Workspace {
  public:
+  // How much of a program to run.
+  struct Extent {
+    std::size_t launches = 0;
+    std::uint64_t blocks = 0;  // of each; 0 for as many as the user asked for
+  };
+
   explicit Workspace(runner::ProgramOptions options);
 
   runner::Program& original() { return *original_; }
   // With some files changed. Throws CompileError if it does not build.
   Evidence run(const source::Texts& texts);
-  // For programs whose results depend on the order of their blocks.
-  void use_one_thread() { options_.run.threads = 1; }
+  // For the data flow alone.
+  Evidence run_unoptimised(const source::Texts& texts, Extent extent);
+  // For programs whose results depend on the order of their blocks. False if it already does.
+  bool use_one_thread() { return std::exchange(options_.run.threads, 1) != 1; }
 
  private:
   fs::path mirrored(const fs::path& path) const { return mirror_ / path.relative_path(); }
   void open_folder(const fs::path& folder);
   void lay_out(const source::Texts& texts);
-  runner::ProgramOptions mirrored_options();
+  runner::ProgramOptions options_for(const source::Texts& texts);
+  Evidence run_with(runner::ProgramOptions options);
 
   runner::ProgramOptions options_;
-  toolchain::NvccFlags flags_;
   std::unique_ptr<runner::Program> original_;
   InputReplay input_;
   toolchain::TemporaryFolder folder_;

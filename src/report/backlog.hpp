@@ -6,4 +6,7 @@ namespace bankshot::report {
 // the report says that they were not checked.
 void declare_backlog(bool has_one);
 
+// From now on, tells the journal if this process crashes: its parent may never say so.
+void declare_crashes();
+
 }  // namespace bankshot::report

@@ -1,5 +1,7 @@
 #include "report/callers.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <string_view>
 
@@ -21,7 +23,9 @@ void charge_to_caller(LaunchRecord& launch, std::span<const std::string> library
   std::map<std::string, bool> verdicts;
   const auto is_foreign = [&](const std::string& file) {
     const auto [verdict, is_new] = verdicts.try_emplace(file);
-    if (is_new) verdict->second = is_library(file, library_roots);
+    // Nobody can add line information to what a kernel language of Python's compiles.
+    if (is_new)
+      verdict->second = file.empty() ? callers.front().file.ends_with(".py") : is_library(file, library_roots);
     return verdict->second;
   };
   if (!is_foreign(launch.source.file)) return;
@@ -48,7 +52,11 @@ void charge_to_caller(LaunchRecord& launch, std::span<const std::string> library
 
 bool is_frameworks_own(const std::string& kernel) {
   constexpr std::size_t inductors_prefix = std::string_view("triton_poi").size();  // or triton_red, and so on
-  return kernel.starts_with("cupy_") || kernel.starts_with("cupyx_") ||
+  // CuPy's, and then Taichi's.
+  constexpr std::array prefixes{
+      "cupy_",         "cupyx_",        "runtime_initialize", "runtime_get_memory_requirements",
+      "snode_reader_", "snode_writer_", "tensor_to_ext_arr_", "ext_arr_to_tensor_"};
+  return std::ranges::any_of(prefixes, [&](const char* prefix) { return kernel.starts_with(prefix); }) ||
          (kernel.starts_with("triton_") && kernel.find("_fused") == inductors_prefix);
 }
 

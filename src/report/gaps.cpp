@@ -38,7 +38,8 @@ std::string clause_for(const GapGroup& group) {
     case GapKind::checks_off: return format("--checks left out {}", subject);
     case GapKind::program_failed: return format("the program exited with status {}", amount);
     case GapKind::program_killed:
-      return format("the program was ended by signal {} ({})", amount, strsignal(static_cast<int>(amount)));
+      return format("{} was ended by signal {} ({})", subject.empty() ? "the program" : subject, amount,
+                    strsignal(static_cast<int>(amount)));
   }
   return subject;
 }

@@ -5,12 +5,15 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <optional>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -19,7 +22,7 @@
 #include "report/backlog.hpp"
 #include "report/callers.hpp"
 #include "report/packing.hpp"
-#include "report/wording/numba.hpp"
+#include "report/wording/python.hpp"
 #include "report/wording/tiles.hpp"
 #include "report/wording/wording.hpp"
 
@@ -37,12 +40,15 @@ struct Entry {
   std::string bytes{};
 };
 
-// One write to a file in append mode: entries from several threads or processes never interleave.
-void append(const std::string& path, const Entry& entry, int flags = 0) {
+std::string frame_of(const Entry& entry) {
   const auto length = static_cast<std::uint32_t>(entry.bytes.size());
   std::string frame(1, static_cast<char>(entry.tag));
-  frame.append(reinterpret_cast<const char*>(&length), sizeof length).append(entry.bytes);
+  return frame.append(reinterpret_cast<const char*>(&length), sizeof length).append(entry.bytes);
+}
 
+// One write to a file in append mode: entries from several threads or processes never interleave.
+void append(const std::string& path, const Entry& entry, int flags = 0) {
+  const std::string frame = frame_of(entry);
   const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0600);
   const ssize_t written = file < 0 ? -1 : write(file, frame.data(), frame.size());
   const int error = written < 0 ? errno : ENOSPC;
@@ -86,6 +92,7 @@ class Reader {
     auto finding = unpack<Finding>(bytes, &host_);
     charge_to_caller(finding);
     put_in_words(finding);
+    word_for_python(finding);
     for (const Annotator& annotate : annotators_) annotate(finding, nullptr);
     return finding;
   }
@@ -94,12 +101,14 @@ class Reader {
   static constexpr std::size_t most_recent_bytes = 8 << 20;
 
   LaunchRecord finished(LaunchRecord launch) const {
+    const bool is_in_numba = launch.source.file.find("/numba/cuda/") != std::string::npos;
     charge_to_caller(launch, host_.library_roots);
-    if (is_frameworks_own(launch.kernel))
+    if (is_in_numba || is_frameworks_own(launch.kernel))
       std::erase_if(launch.findings, [](const Finding& finding) { return is_performance(finding.kind); });
     for (Finding& finding : launch.findings) {
       charge_to_caller(finding);
       put_in_words(finding);
+      word_for_python(finding);
       if (tile_kernels.contains(launch.symbol)) word_for_tiles(finding);
       if (is_numbas(launch.symbol)) word_for_numba(finding);
     }
@@ -184,6 +193,26 @@ void declare_backlog(bool has_one) {
   if (has_one ? debtor == getpid() : debtor == 0 || debtor != getpid()) return;
   debtor = has_one ? getpid() : 0;
   if (const char* path = std::getenv(journal_variable)) append_or_end(path, {Tag::backlog, std::to_string(getpid())});
+}
+
+// The heap may be broken by then, so the entries are made beforehand. A program's own handlers are left alone.
+void declare_crashes() {
+  static const char* const path =
+      std::getenv(journal_variable) != nullptr ? strdup(std::getenv(journal_variable)) : nullptr;
+  static auto& frames = *new std::map<int, std::string>;
+  const auto on_signal = [](int number) {
+    if (const int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC); file >= 0)
+      std::ignore = write(file, frames[number].data(), frames[number].size());
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  };
+  for (const int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV}) {
+    struct sigaction current{};
+    if (path == nullptr || sigaction(number, nullptr, &current) != 0 || current.sa_handler != SIG_DFL) continue;
+    frames[number] =
+        frame_of({Tag::gap, pack(Gap{GapKind::program_killed, "a child process", static_cast<std::uint64_t>(number)})});
+    std::signal(number, on_signal);
+  }
 }
 
 void start_journal(const std::string& path, const RunOptions& options) {

@@ -197,10 +197,15 @@ Summary summarise(const Report& report) {
     refused |= weight_of(finding) == Weight::refusal;
     builder.add_finding(finding);
   };
+  // A process that crashes does not know whether it is the program itself.
+  const auto on_gap = [&](const Gap& gap) {
+    if (gap.kind != GapKind::program_killed || std::cmp_not_equal(gap.amount, report.ending.signal))
+      builder.add_gap(gap);
+  };
   report.read({.on_launch = [&](const LaunchRecord& launch) { builder.add_launch(launch); },
                .on_finding = on_finding,
                .on_note = [&](const std::string& note) { builder.add_note(note); },
-               .on_gap = [&](const Gap& gap) { builder.add_gap(gap); }});
+               .on_gap = on_gap});
 
   Origin origin{BANKSHOT_VERSION, report.device};
   std::string unsought;

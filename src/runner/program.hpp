@@ -35,6 +35,8 @@ class Program {
 
   // With the device filled in.
   const ProgramOptions& options() const { return options_; }
+  // With those of NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS.
+  const toolchain::NvccFlags& flags() const { return flags_; }
   bool is_prebuilt() const { return prebuilt_.has_value(); }
   // Those of the inputs that are compiled.
   std::vector<fs::path> sources() const;
@@ -43,6 +45,8 @@ class Program {
   const fs::path& executable();
   // What nvcc printed while it built the executable.
   const std::string& warnings() const { return warnings_; }
+  // The folders whose headers are not the user's own, once it is built.
+  std::vector<std::string> library_roots() const;
   // Linked with NVIDIA's own runtime, to run on a GPU.
   fs::path native_executable();
 
@@ -54,7 +58,6 @@ class Program {
   std::vector<fs::path> objects();
   const Preloads& preloads();
   void start_journal(const std::string& journal) const;
-  std::vector<std::string> library_roots() const;
 
   ProgramOptions options_;
   toolchain::NvccFlags flags_;

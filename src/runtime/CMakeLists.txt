@@ -5,7 +5,7 @@ bankshot_layer(runtime USES model toolchain binary machine engine report driver 
 target_include_directories(bankshot_runtime SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(bankshot_runtime PRIVATE Eigen3::Eigen)
 
-# The stand-in itself. It exports the C ABI and `free`, so it shares no C++ symbol with the program.
+# The stand-in itself. It exports the C ABI, `free` and a few system calls, so it shares no C++ symbol with the program.
 set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/exports/versions.map)
 set(alias_script ${CMAKE_CURRENT_BINARY_DIR}/aliases.ld)
 add_library(bankshot_cudart SHARED $<TARGET_OBJECTS:bankshot_runtime> ${CMAKE_CURRENT_BINARY_DIR}/generated.cpp

@@ -1,5 +1,6 @@
 // What the start-up hook of Python calls. python/startup/_bankshot/stand_in.py is the other side.
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include "model/inquiry.hpp"
 #include "report/excerpt.hpp"
 #include "runtime/abi.hpp"
+#include "runtime/python_hook.hpp"
 #include "toolchain/cache.hpp"
 
 namespace bankshot::runtime {
@@ -18,6 +20,7 @@ namespace bankshot::runtime {
 struct ForeignOperand {
   Strided bytes;
   std::uint64_t written;
+  std::uint64_t computed_with;
 };
 
 BANKSHOT_EXPORT const char* bankshot_cache_folder() {
@@ -30,6 +33,8 @@ BANKSHOT_EXPORT void bankshot_keep_ptx(const void* cubin, const char* ptx) {
   const std::scoped_lock lock(Context::mutex());
   keep_ptx(cubin, ptx);
 }
+
+BANKSHOT_EXPORT void bankshot_count_compilers(int change) { linked_compilers_at_work += change; }
 
 BANKSHOT_EXPORT void bankshot_note(const char* text) { report::JournalWriter::from_environment().add_note(text); }
 
@@ -66,9 +71,11 @@ BANKSHOT_EXPORT CUresult bankshot_add_operator(CUstream stream, const char* name
                                                void (*compute)()) {
   return attempt_unless_faulted([&](Context& context) {
     const auto run = [=, all = std::vector(operands, operands + count)](Operands& memory) {
-      for (const auto& [bytes, written] : all)
+      for (const auto& [bytes, written, computed_with] : all)
         if (written != 0)
           memory.write("its result", bytes);
+        else if (computed_with != 0)
+          memory.compute_with("its input", bytes);
         else
           memory.read("its input", bytes);
       memory.add_arithmetic(flops, on_tensor_cores);
@@ -76,6 +83,17 @@ BANKSHOT_EXPORT CUresult bankshot_add_operator(CUstream stream, const char* name
     };
     context.submit(stream, HostOperator{name, run, HostStack::here()});
   });
+}
+
+BANKSHOT_EXPORT CUresult bankshot_get_memory_use(std::uint64_t* now, std::uint64_t* peak) {
+  return attempt([&](Context& context) {
+    *now = context.device.memory().used();
+    *peak = std::max(*now, peak_memory);
+  });
+}
+
+BANKSHOT_EXPORT CUresult bankshot_forget_peak_memory() {
+  return attempt([](Context& context) { peak_memory = context.device.memory().used(); });
 }
 
 // Writes the JSON report of what the journal has gained since it had `start` bytes.

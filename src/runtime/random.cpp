@@ -75,6 +75,11 @@ BANKSHOT_EXPORT int curandDestroyGenerator(Handle handle) {
   return random_call([&](Context&) { generators().remove(handle); });
 }
 
+BANKSHOT_EXPORT int curandGetVersion(int* version) {
+  constexpr int of_cuda_13 = 10400;
+  return random_call([&](Context&) { pointee(version) = of_cuda_13; });
+}
+
 BANKSHOT_EXPORT int curandSetStream(Handle handle, cudaStream_t stream) {
   return random_call([&](Context&) { generators()[handle].stream = stream; });
 }

@@ -15,6 +15,8 @@
 #include "driver/call.hpp"
 #include "model/text.hpp"
 #include "runtime/abi.hpp"
+#include "runtime/foreign_handles.hpp"
+#include "runtime/python_hook.hpp"
 
 namespace bankshot::runtime {
 namespace {
@@ -63,18 +65,19 @@ std::string refusal_of(std::string_view name) {
   return format("`{}` is not supported", name);
 }
 
-// A handle of a library that Bankshot cannot run. Many programs make one and never use it; the library's first look
-// at it ends the run.
 int create_foreign_handle(void** handle) {
-  constexpr std::size_t bytes = 1 << 20;
-  static void* const pages = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return attempt([&](Context& context) {
-    context.checks.add_trap({address_of(pages), bytes}, [] { refuse(refusal_of("a call with this handle")); });
-    pointee(handle) = pages;
-  });
+  return attempt([&](Context& context) { pointee(handle) = make_foreign_handle(context); });
 }
 
 }  // namespace
+
+void* make_foreign_handle(Context& context) {
+  constexpr std::size_t bytes = 1 << 24, spacing = 16;
+  static auto* const pages = static_cast<char*>(mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  static std::size_t made = 0;
+  context.checks.add_trap({address_of(pages), bytes}, [] { refuse(refusal_of("a call with this handle")); });
+  return pages + made++ * spacing % (bytes / 2);
+}
 
 #define FOREIGN_HANDLE(library)                                                                \
   BANKSHOT_EXPORT int library##Create(void** handle) { return create_foreign_handle(handle); } \
@@ -87,7 +90,6 @@ FOREIGN_HANDLE(cusolverDn)
 FOREIGN_HANDLE(cusolverMg)
 FOREIGN_HANDLE(cusolverRf)
 FOREIGN_HANDLE(cusolverSp)
-FOREIGN_HANDLE(cusparse)
 FOREIGN_HANDLE(cutensor)
 
 // cuFFT's handle is a number, so each call that would make a plan of it has to refuse.
@@ -116,6 +118,6 @@ BANKSHOT_EXPORT __attribute__((noreturn)) void bankshot_refuse_call(const char* 
 // The driver's private interface, which Bankshot does not have.
 CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
   using namespace bankshot::runtime;
-  if (call_into(compiler_libraries)) return CUDA_ERROR_NOT_SUPPORTED;
+  if (linked_compilers_at_work > 0 || call_into(compiler_libraries)) return CUDA_ERROR_NOT_SUPPORTED;
   bankshot_refuse_call(__func__);
 }

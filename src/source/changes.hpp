@@ -10,4 +10,8 @@ namespace bankshot::source {
 // itself, whatever gets hold of it by its address or a reference.
 std::vector<Place> changes_of(const Code& code, const Variable& variable);
 
+// `list` holds the arguments of a constructor, or an initialiser in braces. Any type but a built-in one may keep a
+// reference.
+bool may_keep_reference(const Node& list);
+
 }  // namespace bankshot::source

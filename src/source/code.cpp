@@ -27,6 +27,16 @@ bool takes(const Node& callee, std::size_t arguments) {
   return arguments <= parameters.size();  // the default arguments may be in another declaration
 }
 
+// In a header, `Policy::place` or `policy.place` may be that of a type which only some includer has.
+bool is_includers_choice(const Code& code, Place function) {
+  const Node* owner = function.node->child(function.node->is("field_expression") ? "argument" : "scope");
+  const Variable* named =
+      owner != nullptr && function.node->file->is_header() ? code.resolve(function.at(*owner)) : nullptr;
+  if (named != nullptr && function.node->is("field_expression"))
+    named = named->type() != nullptr ? code.resolve({named->type()}) : nullptr;
+  return named != nullptr && named->is_template_parameter();
+}
+
 }  // namespace
 
 const SourceFile& Code::add(std::string path, std::string text, bool is_header) {
@@ -87,7 +97,43 @@ const Variable* Code::resolve_at(std::string_view name, const Node& place) const
   return best;
 }
 
+// A macro may declare that name, in its text or through a parameter, for the code that follows its use.
+bool Code::may_be_hidden_by_macro(const Variable& variable) const {
+  const auto [entry, is_new] = hidden_.try_emplace(variable.name);
+  if (!is_new) return entry->second;
+  const auto outlives_macro = [](const Variable& any) {
+    const Node* scope = any.scope();
+    const Node* macro = enclosing_macro(*any.name);
+    return macro != nullptr && scope != nullptr && !any.is_parameter() && !any.is_macro() &&
+           (scope->parent->is("preproc_arg") ||
+            (scope->is("for_statement") && scope->end == macro->child("value")->end && !scope->text().ends_with('}')));
+  };
+  const auto is_in_scope = [&](const Node* use) {
+    return !use->parent->kind.starts_with("preproc_") &&
+           (variable.scope() == nullptr || enclosing_macro(*use) != nullptr || variable.scope()->contains(*use));
+  };
+  const auto is_declared_in_text = [&](const Variable& other) {
+    return other.name != variable.name && outlives_macro(other) &&
+           !enclosing_macro(*other.name)->contains(*variable.name) &&
+           std::ranges::any_of(named(simple_name(*enclosing_macro(*other.name))), is_in_scope);
+  };
+  const auto is_declared_as_argument = [&](const Node* mention) {
+    if (!mention->parent->is("argument_list") || !is_in_scope(mention)) return false;
+    return std::ranges::any_of(definitions_of(simple_name(*mention->parent->parent)), [&](const Node* macro) {
+      const std::vector<const Node*> parameters = parameters_of(*macro);
+      return macro->is("preproc_function_def") && mention->position() < parameters.size() &&
+             std::ranges::any_of(
+                 variables(parameters[mention->position()]->text()),
+                 [&](const Variable& any) { return macro->contains(*any.name) && outlives_macro(any); });
+    });
+  };
+  const std::string_view name = variable.name->text();
+  return entry->second = std::ranges::any_of(variables(name), is_declared_in_text) ||
+                         std::ranges::any_of(named(name), is_declared_as_argument);
+}
+
 bool Code::has_rival(const Variable& variable) const {
+  if (!variable.is_macro() && variable.type() != nullptr && may_be_hidden_by_macro(variable)) return true;
   const auto is_far = [](const Variable& any) { return any.scope() == nullptr || is_member(any); };
   const bool may_be_absent = !is_far(variable) && is_conditional(*variable.name, variable.scope());
   return std::ranges::any_of(variables(variable.name->text()), [&](const Variable& other) {
@@ -171,6 +217,7 @@ std::vector<const Node*> Code::callees_of(Place call) const {
     const bool is_lambda = variable->value != nullptr && variable->value->is("lambda_expression");
     return is_lambda ? std::vector{variable->value} : std::vector<const Node*>();
   }
+  if (is_includers_choice(*this, call.at(function))) return {};
   std::vector<const Node*> callees = definitions_of(simple_name(*call.node));
   std::erase_if(callees, [&](const Node* callee) { return !takes(*callee, arguments_of(*call.node).size()); });
   const Node* qualifier = function.child("scope");

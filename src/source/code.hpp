@@ -93,12 +93,14 @@ class Code {
   const Frame* frame(Place call, const Node& callee) const;
 
  private:
+  bool may_be_hidden_by_macro(const Variable& variable) const;
   std::vector<const Frame*> expansions_of(const Node& macro, int depth) const;
 
   std::deque<SourceFile> files_;
   std::map<std::string_view, std::vector<const Node*>> identifiers_;
   std::map<std::string_view, std::vector<Variable>> variables_;
   mutable std::set<Frame> frames_;
+  mutable std::map<const Node*, bool> hidden_;
   mutable std::map<const Node*, std::vector<Place>> mentions_;
 };
 
@@ -113,6 +115,8 @@ std::vector<const Node*> template_arguments_of(const Node& call);
 std::optional<Variable> variable_in(const Node& declaration);
 // The expression that a macro is, or that a function consists of returning. Null if there is none.
 const Node* result_of(const Node& callee);
+// Whether the function or lambda around a `return` gives a reference.
+bool returns_reference(const Node& statement);
 // The call that `name` is the name of, or null.
 const Node* call_named_by(const Node& name);
 // The type that a cast converts to, and its operand. Null if it is no cast.

@@ -4,6 +4,7 @@
 
 #include "model/lanes.hpp"
 #include "source/changes.hpp"
+#include "source/types.hpp"
 
 namespace bankshot::source {
 namespace {
@@ -84,7 +85,13 @@ bool waits_at_named_barrier(const Node& node) {
          name.find("try_wait") != std::string_view::npos;
 }
 
-// Whether threads may leave by a way that the function's syntax tree does not show.
+bool may_follow_a_macro(const Node& statement) {
+  const std::size_t position = statement.position();
+  return position != 0 && may_head_a_statement(*statement.parent->children[position - 1]);
+}
+
+}  // namespace
+
 bool has_hidden_jumps(const Node& function, const Code& code) {
   const auto is_unclear = [](const Node& node) {
     return node.is("ERROR", "goto_statement", "preproc_include") ||
@@ -98,21 +105,14 @@ bool has_hidden_jumps(const Node& function, const Code& code) {
          });
 }
 
-bool may_follow_a_macro(const Node& statement) {
-  const std::size_t position = statement.position();
-  return position != 0 && may_head_a_statement(*statement.parent->children[position - 1]);
+bool may_head_a_statement(const Node& statement) {
+  return statement.is("expression_statement", "declaration") && statement.field.empty() &&
+         !statement.text().ends_with(';');
 }
 
 const Node* condition_of(const Node& branch) {
   const Node* condition = branch.child("condition");
   return condition != nullptr && condition->is("condition_clause") ? condition->child("value") : condition;
-}
-
-}  // namespace
-
-bool may_head_a_statement(const Node& statement) {
-  return statement.is("expression_statement", "declaration") && statement.field.empty() &&
-         !statement.text().ends_with(';');
 }
 
 bool is_loop(const Node& node) { return node.is("for_statement", "while_statement", "do_statement", "for_range_loop"); }
@@ -253,7 +253,10 @@ bool Convergence::starts_uniform(const Variable& variable) {
   if (!variable.is_parameter()) {
     const bool starts_unset = variable.declaration->is("declaration") && variable.value == nullptr &&
                               values_.size_of({variable.type()}).value();
-    return starts_unset || is_uniform({variable.value});
+    // A constructor may read the thread's index.
+    const bool is_plain = variable.type() == nullptr || variable.type()->text() == "auto" || variable.pointers != 0 ||
+                          code_.resolve({variable.type()}) != nullptr || size_of_type(variable.type()->text());
+    return starts_unset || (is_plain && is_uniform({variable.value}));
   }
   const Node& function = *variable.scope();
   if (!function.is("function_definition")) return false;

@@ -39,8 +39,12 @@ class Convergence {
   int steps_left_ = 2000;          // which also bounds the recursion
 };
 
+// Whether threads may leave by a way that the function's syntax tree does not show.
+bool has_hidden_jumps(const Node& function, const Code& code);
 // `EACH(i, n) { ... }` is parsed as a statement without its semicolon, and then a block.
 bool may_head_a_statement(const Node& statement);
+// Of a loop, an `if` or a `?:`. Null if it has none.
+const Node* condition_of(const Node& branch);
 bool is_loop(const Node& node);
 // The loop or `switch` that a `break` or a `continue` leaves; null for any other node.
 const Node* target_of(const Node& jump);

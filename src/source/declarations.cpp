@@ -136,6 +136,18 @@ const Node* result_of(const Node& callee) {
   return is_sole && last.children.size() == 1 ? last.children.front() : nullptr;
 }
 
+bool returns_reference(const Node& statement) {
+  const Node* callee =
+      statement.enclosing("function_definition", "lambda_expression", "preproc_def", "preproc_function_def");
+  const Node* body = callee != nullptr ? callee->child("body") : nullptr;
+  if (body == nullptr) return false;
+  const std::string_view head = callee->text().substr(0, body->begin - callee->begin);
+  const Node* declarator = callee->child("declarator");
+  return (declarator != nullptr && declarator->is("reference_declarator")) ||
+         head.find("decltype") != std::string_view::npos ||
+         (head.find("->") != std::string_view::npos && head.find('&', head.find("->")) != std::string_view::npos);
+}
+
 const Node* call_named_by(const Node& name) {
   const Node* node = &name;
   while (node->field == "name" || node->field == "field" || node->parent->is("dependent_name")) node = node->parent;

@@ -62,6 +62,11 @@ Flow Tracer::trace() && {
     return std::move(flow_);
   }
   flow_.element_bytes = element_bytes_of(*flow_.array, true);
+  if (wanted_.element_bytes != 0 &&
+      flow_.element_bytes.value().value_or(wanted_.element_bytes) != wanted_.element_bytes)
+    leak(*flow_.array->name, "declares it with a type whose size is not what it seems");
+  if (const Node* stray = straying_implicit_code(code_, flow_.array->type()))
+    leak(*stray, "may be given an element without being named, and takes its address");
   for (const Variable* root : flow_.roots) add_root(*root);
   return std::move(flow_);
 }
@@ -114,6 +119,7 @@ void Tracer::add_root(const Variable& root) {
                                                                            : *root.declaration))
     return leak(*maker, "brings in code or names that cannot be seen");
 
+  flow_.holders.insert(&root);
   const Variable& array = &root == wanted_.variable ? *flow_.array : root;
   Address start{
       .element = element_bytes_of(array, &root == wanted_.variable), .decayed = 1, .members = wanted_.members};

@@ -49,6 +49,7 @@ struct Use {
     tensor,      // `place` is a call of CuTe's make_tensor
     advance,     // the steps move a pointer variable, any number of times
     comparison,  // with another address
+    overlay,     // a structure is laid over it, so the steps of its uses lack the offsets of members
   };
   enum class Form : std::uint8_t { element, pointer, integer };
 
@@ -57,11 +58,14 @@ struct Use {
   std::vector<Step> steps{};
   Range bytes{};  // of an access; of a fragment, those of an element
   bool is_reinterpreted = false;
+  std::int64_t widest_bytes = 0;  // of the accesses through a tensor that bypass its layout
 
   // The earliest expression that has the final address.
   Place anchor{};
   Form form = Form::element;
   Route route{};  // to the anchor
+
+  bool has_run = false;  // which only a run can tell
 };
 
 // The dimensions in a parameter, a pointer or a cast such as `(*)[32]`.
@@ -79,7 +83,8 @@ struct Flow {
   Range element_bytes{};
   std::vector<RowType> row_types{};
   std::vector<Use> uses{};
-  std::string leak{};  // why the uses may not be all; empty if they are
+  std::set<const Variable*> holders{};  // the roots, and the variables that the address goes into
+  std::string leak{};                   // why the uses may not be all; empty if they are
 };
 
 // A shared variable, or a member of one, as the compiler describes it.

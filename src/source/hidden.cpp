@@ -45,6 +45,48 @@ bool hides_reference_below(const Code& code, Place type, int depth) {
   });
 }
 
+const Node* first_node(const Code& code, const std::function<bool(const Node&)>& test) {
+  for (const SourceFile& file : code.files())
+    if (const auto found = std::ranges::find_if(file.nodes(), test); found != file.nodes().end()) return &*found;
+  return nullptr;
+}
+
+bool reaches_beyond(const Code& code, const Variable& reference, int depth) {
+  if (!reference.is_reference && !reference.declaration->parent->is("preproc_params")) return false;
+  return depth == deepest_alias || std::ranges::any_of(code.mentions_of(reference), [&](const Place& mention) {
+           const Node* node = &mention.node->wrapped();
+           while (node->parent->is("field_expression") && node->parent->op == ".") node = &node->parent->wrapped();
+           const Node& outer = *node->parent;
+           const Node& user = outer.is("argument_list") ? *outer.parent : outer;
+           if (const Node* type = cast_type(user)) return has(*type, "&") || hides_reference(code, mention.at(*type));
+           if (outer.is("argument_list") && user.is("call_expression")) {
+             const std::vector<const Node*> callees = code.callees_of(mention.at(user));
+             return callees.empty() ? !is_plain_function(simple_name(user))
+                                    : std::ranges::any_of(callees, [&](const Node* callee) {
+                                        const std::vector<const Node*> parameters = parameters_of(*callee);
+                                        const auto next = node->position() < parameters.size()
+                                                              ? variable_in(*parameters[node->position()])
+                                                              : std::nullopt;
+                                        return !next || reaches_beyond(code, *next, depth + 1);
+                                      });
+           }
+           const auto bound = outer.is("init_declarator") ? variable_in(outer) : std::nullopt;
+           return (bound && bound->is_reference) || (outer.is("pointer_expression") && outer.op == "&") ||
+                  (user.is("field_initializer") && has_reference_member(code));
+         });
+}
+
+// Of those that could be bound to an element of `type`, or of any type if that is null.
+bool any_parameter_reaches_beyond(const Code& code, const Node& function, const Node* type) {
+  return std::ranges::any_of(parameters_of(function), [&](const Node* parameter) {
+    const auto variable = variable_in(*parameter);
+    if (!variable || variable->type() == nullptr) return false;
+    const bool may_bind = type == nullptr || variable->type()->text() == type->text() ||
+                          variable->type()->text() == "auto" || code.resolve({variable->type()}) != nullptr;
+    return may_bind && reaches_beyond(code, *variable, 0);
+  });
+}
+
 bool names_real(std::string_view name) {
   return !name.ends_with("int") && name.find("2int") == std::string_view::npos &&
          name.find("2uint") == std::string_view::npos &&
@@ -112,30 +154,66 @@ bool hides_reference(const Code& code, Place type) {
   return type.node != nullptr && hides_reference_below(code, type, 0);
 }
 
-bool may_reach_beyond(const Code& code, const Variable& reference) {
-  return reference.is_reference && std::ranges::any_of(code.mentions_of(reference), [&](const Place& mention) {
-           const Node& outer = *mention.node->wrapped().parent;
-           const Node& user = outer.is("argument_list") ? *outer.parent : outer;
-           if (const Node* type = cast_type(user)) return has(*type, "&") || hides_reference(code, mention.at(*type));
-           if (user.is("call_expression")) return !is_plain_function(simple_name(user));
-           const auto bound = outer.is("init_declarator") ? variable_in(outer) : std::nullopt;
-           return (bound && bound->is_reference) || (outer.is("pointer_expression") && outer.op == "&");
-         });
-}
+bool may_reach_beyond(const Code& code, const Variable& reference) { return reaches_beyond(code, reference, 0); }
 
 bool has_far_reaching_functor(const Code& code) {
-  const auto reaches_beyond = [&](const Node* parameter) {
-    const auto variable = variable_in(*parameter);
-    return variable && may_reach_beyond(code, *variable);
-  };
-  return std::ranges::any_of(code.files(), [&](const SourceFile& file) {
-    return std::ranges::any_of(file.nodes(), [&](const Node& node) {
-      const Node* name = node.is("parameter_list") ? node.parent->child("declarator") : nullptr;
-      const bool is_functor = (name != nullptr && name->text().ends_with("()")) ||
-                              (node.is("parameter_list") && node.parent->parent->is("lambda_expression"));
-      return is_functor && std::ranges::any_of(node.children, reaches_beyond);
+  return first_node(code, [&](const Node& node) {
+           if (!node.is("function_definition", "lambda_expression") ||
+               !any_parameter_reaches_beyond(code, node, nullptr))
+             return false;
+           return node.is("lambda_expression") || simple_name(node).empty() || !code.calls_of(node);
+         }) != nullptr;
+}
+
+bool may_bind_far(const Code& code, Place call) {
+  const Node& function = *call.node->child("function");
+  const Variable* variable = function.is("identifier") ? code.resolve(call.at(function)) : nullptr;
+  if (simple_name(function) == "addressof" || simple_name(function) == "ref") return true;
+  if (variable == nullptr && !function.is("identifier", "qualified_identifier", "template_function"))
+    return has_far_reaching_functor(code);
+  // A function of the user's whose definition is in another file may do anything with a reference.
+  if (variable == nullptr) {
+    return std::ranges::any_of(code.named(simple_name(function)), [](const Node* name) {
+      return name->parent->is("function_declarator") && name->parent->text().find('&') != std::string_view::npos;
     });
+  }
+  if (variable->is_macro())
+    return code.reachable_from(*variable->declaration).size() > 1 ||
+           variable->declaration->text().find('&') != std::string_view::npos;
+  return variable->name->is("type_identifier") ? hides_reference(code, call.at(function))
+                                               : has_far_reaching_functor(code);
+}
+
+bool may_stray(const Node& method) {
+  const Node* declarator = method.child("declarator");
+  return (declarator != nullptr && declarator->is("pointer_declarator")) || method.any_below([](const Node& node) {
+    const Node* type = cast_type(node);
+    return (node.is("pointer_expression") && node.op == "&") ||
+           (type != nullptr && type->text().find_first_of("*&") != std::string_view::npos) ||
+           (node.is("this") && !node.parent->is("field_expression", "pointer_expression"));
   });
+}
+
+const Node* straying_implicit_code(const Code& code, const Node* type) {
+  if (type == nullptr) return nullptr;
+  const bool is_generic = code.resolve({type}) != nullptr;  // an alias or a template's parameter
+  return first_node(code, [&](const Node& node) {
+    if (!node.is("function_definition") || node.child("declarator") == nullptr || !has(node, "__device__"))
+      return false;
+    const bool is_operator = simple_name(node).empty() && !has(*node.child("declarator"), "()(");
+    if (!is_operator && node.child("type") != nullptr) return false;  // a constructor has no type
+    const Node* owner = node.enclosing("struct_specifier", "class_specifier");
+    const bool is_the_elements = owner != nullptr && simple_name(*owner) == simple_name(*type);
+    return (is_the_elements && may_stray(node)) ||
+           any_parameter_reaches_beyond(code, node, is_generic ? nullptr : type);
+  });
+}
+
+bool has_reference_member(const Code& code) {
+  return first_node(code, [](const Node& node) {
+           const auto member = node.is("field_identifier") ? Variable::declared_by(node) : std::nullopt;
+           return member && member->is_reference;
+         }) != nullptr;
 }
 
 bool may_be_real(const Code& code, Place place) { return is_real_below(code, place, 0); }

@@ -13,6 +13,19 @@ namespace {
 
 using Extents = std::array<Range, 3>;
 
+constexpr int deepest_holder = 3;
+
+// By the registers %dynamic_smem_size and %total_smem_size, or by the functions that are named for them.
+bool asks_for_shared_size(const Code& code) {
+  const auto asks = [](const Node& node) {
+    return node.is("gnu_asm_expression")
+               ? node.text().find("_smem_size") != std::string_view::npos
+               : node.is("identifier") && node.text().starts_with("get_sreg_") && node.text().ends_with("_smem_size");
+  };
+  return std::ranges::any_of(code.files(),
+                             [&](const SourceFile& file) { return std::ranges::any_of(file.nodes(), asks); });
+}
+
 class Finder {
  public:
   explicit Finder(Values& values) : values_(values), code_(values.code()), kernel_(*values.home()) {}
@@ -31,10 +44,14 @@ class Finder {
       while (instance->is("qualified_identifier")) instance = instance->child("name");
       is_ours_ = may_be_ours(arguments_of(*instance));
       if (is_ours_) found_.template_arguments.push_back(instance->child("arguments"));
-      add_mention(*node, 0);
+      add_mention({node}, 0);
     }
     if (!found_.obstacle.empty() || has_unknown_block_) found_.block.reset();
     found_.keeps_warps_in_rows &= found_.obstacle.empty();
+    found_.are_all_known = found_.obstacle.empty();
+    if (found_.are_all_known) found_.obstacle = std::move(sharing_);
+    if (found_.obstacle.empty() && asks_for_shared_size(code_))
+      found_.obstacle = "device code asks how much shared memory it was given";
     return std::move(found_);
   }
 
@@ -66,33 +83,61 @@ class Finder {
     return true;
   }
 
-  void add_mention(const Node& mention, int depth) {
-    const Node& node = mention.wrapped();
+  void add_mention(Place mention, int depth) {
+    const Node& node = mention.node->wrapped();
     const Node& outer = *node.parent;
     const Node& user = outer.is("argument_list") ? *outer.parent : outer;
     const Node* shape = node.field == "function" ? outer.child_of_kind("kernel_call_syntax") : nullptr;
     const std::string_view callee = outer.is("argument_list") ? simple_name(user) : "";
     const std::vector<const Node*> arguments = arguments_of(user);
-    const auto holder = outer.is("init_declarator") ? variable_in(outer) : std::nullopt;
     if (shape != nullptr && shape->children.size() >= 2) {
-      add_launch(*shape->children[1], shape->children.size() > 2 ? shape->children[2] : nullptr);
+      add_launch(mention.at(*shape->children[1]), shape->children.size() > 2 ? shape->children[2] : nullptr);
     } else if (cast_operand(user) == &node || (outer.is("pointer_expression"))) {
-      add_mention(user, depth);
+      add_mention(mention.at(user), depth);
     } else if ((callee == "cudaLaunchKernel" || callee == "cudaLaunchCooperativeKernel") && arguments.size() >= 4) {
-      add_launch(*arguments[2], arguments.size() > 4 ? arguments[4] : nullptr);
+      add_launch(mention.at(*arguments[2]), arguments.size() > 4 ? arguments[4] : nullptr);
     } else if (callee.starts_with("cudaFunc") || callee.starts_with("cudaOccupancy")) {
-      if (arguments.size() == 3 && arguments[1]->text().ends_with("MemorySize")) add_size(arguments[2]);
-    } else if (holder && depth == 0 && holder->scope() != nullptr) {
-      for (const Place& use : code_.mentions_of(*holder)) add_mention(*use.node, 1);
-    } else {
+      if (arguments.size() == 3 && arguments[1]->text().ends_with("MemorySize")) add_size(mention.at(*arguments[2]));
+    } else if (depth > 0 && outer.op == "=" && node.field == "left") {
+      sharing_ = format("{} may launch other kernels in the same place", line_of(node));
+    } else if (depth == deepest_holder || !add_holders(mention.at(node), depth)) {
       found_.obstacle = format("{} takes its address", line_of(node));
     }
   }
 
-  void add_size(const Node* bytes) {
-    if (bytes == nullptr) return;
-    found_.all_shared_bytes.push_back({bytes});
-    if (is_ours_) found_.shared_bytes.push_back({bytes});
+  // The local variable, or the parameters, that the kernel is handed to. False if it goes anywhere else.
+  bool add_holders(Place kernel, int depth) {
+    const Node& outer = *kernel.node->parent;
+    const auto add = [&](const Variable* holder, const Frame* frame) {
+      if (holder == nullptr || holder->scope() == nullptr || holder->declaration->is("field_declaration") ||
+          code_.unparsed_mention(*holder))
+        return false;
+      for (const Place& use : code_.mentions_of(*holder))
+        add_mention(use.frame != nullptr ? use : Place{use.node, frame}, depth + 1);
+      return true;
+    };
+    const auto declared_in = [&](const Node& declaration) {
+      const auto variable = variable_in(declaration);
+      return variable ? code_.resolve({variable->name}) : nullptr;
+    };
+    if (outer.is("init_declarator")) return add(declared_in(outer), kernel.frame);
+    if (outer.op == "=" && outer.child("left")->is("identifier"))
+      return add(code_.resolve(kernel.at(*outer.child("left"))), kernel.frame);
+    if (!outer.is("argument_list") || !outer.parent->is("call_expression")) return false;
+    const Place call = kernel.at(*outer.parent);
+    const std::vector<const Node*> callees = code_.callees_of(call);
+    sharing_ = format("{} hands it to code that may launch other kernels too", line_of(outer));
+    return !callees.empty() && std::ranges::all_of(callees, [&](const Node* callee) {
+      const std::vector<const Node*> parameters = parameters_of(*callee);
+      return kernel.node->position() < parameters.size() &&
+             add(declared_in(*parameters[kernel.node->position()]), code_.frame(call, *callee));
+    });
+  }
+
+  void add_size(Place bytes) {
+    if (bytes.node == nullptr) return;
+    found_.all_shared_bytes.push_back(bytes);
+    if (is_ours_) found_.shared_bytes.push_back(bytes);
   }
 
   bool keeps_warps_in_rows(const Extents& extents, const Node& block) const {
@@ -105,11 +150,11 @@ class Finder {
            (is_number && y.value() == 1 && z.value() == 1 && (y.bounds_need | z.bounds_need) == 0);
   }
 
-  void add_launch(const Node& block, const Node* shared_bytes) {
-    add_size(shared_bytes);
-    found_.all_blocks.push_back(&block);
+  void add_launch(Place block, const Node* shared_bytes) {
+    add_size({shared_bytes, block.frame});
+    found_.all_blocks.push_back(block.node);
     std::optional<Extents> extents = extents_of(block);
-    found_.keeps_warps_in_rows &= extents && keeps_warps_in_rows(*extents, block);
+    found_.keeps_warps_in_rows &= extents && keeps_warps_in_rows(*extents, *block.node);
     if (!is_ours_) return;
     has_unknown_block_ |= !extents;
     for (std::size_t axis = 0; extents && axis < 3; ++axis) {
@@ -123,27 +168,31 @@ class Finder {
     if (extents) found_.block = extents;
   }
 
-  std::optional<Extents> extents_from(const std::vector<const Node*>& arguments) {
-    if (arguments.size() == 1) return extents_of(*arguments.front());
+  std::optional<Extents> extents_from(const std::vector<const Node*>& arguments, const Frame* frame = nullptr) {
+    if (arguments.size() == 1) return extents_of({arguments.front(), frame});
     Extents extents{Range::exactly(1), Range::exactly(1), Range::exactly(1)};
     for (std::size_t axis = 0; axis < std::min(arguments.size(), extents.size()); ++axis)
-      extents[axis] = values_.of({arguments[axis]});
+      extents[axis] = values_.of({arguments[axis], frame});
     return extents;
   }
 
-  std::optional<Extents> extents_of(const Node& expression) {
-    const Node& node = expression.bare();
-    if (node.is("argument_list", "initializer_list")) return extents_from(node.children);
-    if (node.is("call_expression") && simple_name(node) == "dim3") return extents_from(arguments_of(node));
-    if (node.is("compound_literal_expression")) return extents_of(*node.child("value"));
-    const Variable* variable = node.is("identifier") ? code_.resolve({&node}) : nullptr;
+  std::optional<Extents> extents_of(Place expression) {
+    if (expression.node == nullptr) return std::nullopt;
+    const Node& node = expression.node->bare();
+    if (node.is("argument_list", "initializer_list")) return extents_from(node.children, expression.frame);
+    if (node.is("call_expression") && simple_name(node) == "dim3")
+      return extents_from(arguments_of(node), expression.frame);
+    if (node.is("compound_literal_expression")) return extents_of(expression.at(*node.child("value")));
+    const Variable* variable = node.is("identifier") ? code_.resolve(expression.at(node)) : nullptr;
+    if (variable != nullptr && variable->declaration->parent->is("preproc_params"))
+      return extents_of(values_.argument_for(*variable, expression.frame));
     if (variable != nullptr && variable->type() != nullptr && variable->type()->text() == "dim3") {
-      const bool is_fixed = variable->value != nullptr && !variable->is_parameter() && !code_.has_rival(*variable) &&
-                            changes_of(code_, *variable).empty();
-      return is_fixed ? extents_of(*variable->value) : std::nullopt;
+      if (code_.has_rival(*variable) || !changes_of(code_, *variable).empty()) return std::nullopt;
+      return extents_of(variable->is_parameter() ? values_.argument_for(*variable, expression.frame)
+                                                 : Place{variable->value, expression.frame});
     }
     if (variable == nullptr && node.is("identifier")) return extents_of_seeming_function(node);
-    return Extents{values_.of({&node}), Range::exactly(1), Range::exactly(1)};
+    return Extents{values_.of(expression), Range::exactly(1), Range::exactly(1)};
   }
 
   // `dim3 block(N, N);` looks like the declaration of a function.
@@ -165,6 +214,7 @@ class Finder {
   const Code& code_;
   const Node& kernel_;
   Launches found_;
+  std::string sharing_;  // why the launches are known, but cannot be edited
   std::map<const Node*, std::size_t> roles_;
   bool is_ours_ = true;
   bool has_unknown_block_ = false;

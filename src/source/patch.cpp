@@ -74,6 +74,7 @@ bool Patch::merge(const Patch& other) {
   }
   for (auto& [key, helper] : joined) helpers_[key] = std::move(helper);
   edits_.insert(other.edits_.begin(), other.edits_.end());
+  renamed_.insert(other.renamed_.begin(), other.renamed_.end());
   statements_.insert(other.statements_.begin(), other.statements_.end());
   for (const auto& [key, constant] : other.constants_)
     for (const auto& [condition, value] : constant.values)

@@ -79,6 +79,10 @@ class Patch {
   // Adds a statement after another, with braces around both if that is the whole body of a loop.
   void append(const Node& statement, std::string text) { statements_.emplace(&statement, std::move(text)); }
 
+  // In a trial this identifier gets another name, so that a mention which was missed does not compile.
+  void rename(const Node& name) { renamed_.emplace(name.file, name.end); }
+  static constexpr std::string_view renaming = "_in_trial";  // what is added to it
+
   bool empty() const { return edits_.empty() && statements_.empty(); }
   bool has_same_edits(const Patch& other) const;
   // False, with nothing changed, if the two cannot both be applied.
@@ -114,6 +118,7 @@ class Patch {
   std::map<std::string, Helper> helpers_;
   std::map<std::pair<const Node*, std::string>, Constant> constants_;
   std::set<std::pair<const Node*, std::string>> statements_;
+  std::set<std::pair<const SourceFile*, std::uint32_t>> renamed_;  // where the names end
 };
 
 }  // namespace bankshot::source

@@ -133,4 +133,12 @@ Range Range::at_most(std::int64_t bound, Premises needs) const {
   return tidied(narrowed);
 }
 
+Range Range::at_least(std::int64_t bound, Premises needs) const {
+  if (bound <= low || bound > high) return *this;
+  Range narrowed = *this;
+  narrowed.low = bound;
+  narrowed.bounds_need |= needs;
+  return narrowed;
+}
+
 }  // namespace bankshot::source

@@ -35,6 +35,7 @@ struct Range {
   Range apply(std::string_view op, const Range& right) const;
   Range or_else(const Range& other) const;
   Range at_most(std::int64_t bound, Premises needs) const;
+  Range at_least(std::int64_t bound, Premises needs) const;
 
   Range operator+(const Range& right) const { return apply("+", right); }
   Range operator*(std::int64_t scale) const { return apply("*", exactly(scale)); }

@@ -106,6 +106,8 @@ class Renderer {
     std::set<const SourceFile*> edited;
     for (const auto& [span, edit] : patch_.edits_) edited.insert(span.file);
     for (const auto& [after, statement] : patch_.statements_) edited.insert(after->file);
+    for (const auto& [file, end] : patch_.renamed_)
+      if (is_trial_) edited.insert(file);
     Texts texts;
     for (const SourceFile& file : code_.files()) {
       if (!edited.contains(&file)) continue;
@@ -169,11 +171,20 @@ class Renderer {
     }
   }
 
+  std::string on_own_lines(const std::string& statement, const std::string& lead) const {
+    std::string text;
+    for (const auto line : std::views::split(statement, '\n'))
+      text += newline_ + (*line.begin() == '#' ? "" : lead) + std::string(line.begin(), line.end());
+    return text;
+  }
+
   // Each gets a line of its own, if the statement before it ends one.
   void add_statements(const SourceFile& file) {
     const std::string& text = file.text();
-    // Backwards, so that the `asm` of a fence comes before a `__syncthreads()` in the same place.
-    for (const auto& [after, statement] : std::views::reverse(patch_.statements_)) {
+    // A fence comes before a `__syncthreads()` in the same place.
+    std::vector<std::pair<const Node*, std::string>> statements(patch_.statements_.begin(), patch_.statements_.end());
+    std::ranges::stable_partition(statements, [](const auto& any) { return !any.second.starts_with("__sync"); });
+    for (const auto& [after, statement] : statements) {
       if (after->file != &file) continue;
       const bool needs_braces = after->field == "body";
       const std::size_t line_end = std::min(text.find_first_of("\r\n", after->end - 1), text.size());
@@ -181,11 +192,13 @@ class Renderer {
       const auto lead = indentation_at(*after);
       if (needs_braces) insertions_[after->begin] += "{ ";
       if (!needs_braces && lead && (next >= line_end || text.compare(next, 2, "//") == 0)) {
-        insertions_[line_end] += newline_ + *lead + statement;
+        insertions_[line_end] += on_own_lines(statement, *lead);
         if (is_trial_) insertions_[line_end] += format("\n#line {}", file.line_at(line_end) + 1);
         continue;
       }
-      std::string& inserted = insertions_[after->end] += ' ' + statement + (needs_braces ? " }" : "");
+      std::string& inserted = insertions_[after->end];
+      inserted += statement.starts_with('#') ? on_own_lines(statement, lead.value_or("")) + newline_ : ' ' + statement;
+      if (needs_braces) inserted += " }";
       // Findings about the rest of the line keep their columns.
       if (is_trial_)
         inserted += format("\n#line {}\n", file.line_at(after->end)) +
@@ -212,7 +225,6 @@ class Renderer {
 
   // Old text with the edits in it, but for `around` and those that hold it.
   std::string rendered(const Snippet::Piece& quoted, const Span* around) {
-    const std::string& old = quoted.file->text();
     std::string text;
     std::uint32_t done = quoted.begin;
     for (auto next = patch_.edits_.lower_bound({quoted.file, done, -std::int64_t{quoted.end}, {}});
@@ -221,10 +233,21 @@ class Renderer {
       const bool is_open = std::ranges::count(open_, &span) != 0 || (around != nullptr && span.begin == around->begin &&
                                                                      span.end() == around->end() && span < *around);
       if (span.begin < done || span.end() > quoted.end || is_open) continue;
-      text.append(old, done, span.begin - done) += rendered(span, next->second);
+      text += copied(*quoted.file, done, span.begin);
+      text += rendered(span, next->second);
       done = span.end();
     }
-    return text.append(old, done, quoted.end - done);
+    return text + copied(*quoted.file, done, quoted.end);
+  }
+
+  std::string copied(const SourceFile& file, std::uint32_t begin, std::uint32_t end) const {
+    std::string text;
+    for (auto name = patch_.renamed_.upper_bound({&file, begin});
+         is_trial_ && name != patch_.renamed_.end() && name->first == &file && name->second <= end; ++name) {
+      text.append(file.text(), begin, name->second - begin) += Patch::renaming;
+      begin = name->second;
+    }
+    return text.append(file.text(), begin, end - begin);
   }
 
   std::string rendered(const Span& span, const Patch::Edit& edit) {

@@ -63,18 +63,47 @@ void lay_out(Shape& shape, const Node& definition, Values& values, int depth) {
   if (!is_cut_short) shape.element_bytes = rounded_up(end, shape.alignment);
 }
 
+// Gives the parameters of a template the values, or the sizes, that `type` has for them.
+void instantiate(const Node& definition, const Node& type, Values& values) {
+  const Node* last = &type;
+  while (last->is("qualified_identifier")) last = last->child("name");
+  const std::vector<const Node*> parameters = template_parameters_of(definition), arguments = arguments_of(*last);
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    const auto parameter = variable_in(*parameters[index]);
+    if (!parameter) continue;
+    const bool is_type = parameter->name->is("type_identifier");
+    const Node* argument = index < arguments.size()
+                               ? arguments[index]
+                               : parameters[index]->child(is_type ? "default_type" : "default_value");
+    values.bind(*parameter, argument == nullptr ? Range{}
+                            : is_type           ? values.size_of({argument})
+                                                : values.of({argument}));
+  }
+}
+
+bool is_structure(const Node& node) {
+  return node.is("struct_specifier", "class_specifier", "union_specifier") && node.child("body") != nullptr;
+}
+
 Shape element_of(const Node* type, Values& values, int depth) {
+  if (type != nullptr && type->is("type_descriptor"))
+    type = type->child("declarator") == nullptr ? type->child("type") : nullptr;
   if (type == nullptr || depth > deepest_structure) return {};
   Shape shape{.type = std::string(type->text()), .element_bytes = values.size_of({type}).value().value_or(0)};
   shape.alignment = std::max<std::int64_t>(shape.element_bytes & -shape.element_bytes, 1);
   if (shape.element_bytes != 0) return shape;
-  for (const Node* name : values.code().named(simple_name(*type))) {
-    const Node& definition = *name->parent;
-    if (!definition.is("struct_specifier", "class_specifier", "union_specifier") || definition.child("body") == nullptr)
-      continue;
-    lay_out(shape, definition, values, depth);
-    break;
-  }
+  if (const Variable* alias = type->is("type_identifier") ? values.code().resolve({type}) : nullptr;
+      alias != nullptr && alias->declaration->is("alias_declaration", "type_definition") && alias->pointers == 0 &&
+      alias->dimensions.empty() && !values.code().has_rival(*alias) && simple_name(*alias->type()) != type->text())
+    return element_of(alias->type(), values, depth + 1);
+  const std::span<const Node* const> names = values.code().named(simple_name(*type));
+  const auto is_specialised = [](const Node* name) {
+    return name->parent->is("template_type") && is_structure(*name->parent->parent);
+  };
+  const auto name = std::ranges::find_if(names, [](const Node* any) { return is_structure(*any->parent); });
+  if (name == names.end() || std::ranges::any_of(names, is_specialised)) return shape;
+  instantiate(*(*name)->parent, *type, values);
+  lay_out(shape, *(*name)->parent, values, depth);
   return shape;
 }
 

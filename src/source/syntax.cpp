@@ -10,6 +10,7 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "source/types.hpp"
 
 extern "C" const TSLanguage* tree_sitter_cuda();
 
@@ -61,6 +62,31 @@ std::size_t end_of_parentheses(const std::string& text, std::size_t at) {
   return 0;
 }
 
+// The grammar takes `float (*rows)[32] = ...` for a call. Without the parentheses it finds the same name, pointer and
+// dimensions. `type` is a word in the text.
+void unwrap_pointer_to_rows(std::string& text, std::string_view type) {
+  constexpr std::string_view blank = " \t\r\n";
+  constexpr std::size_t longest = 400;
+  const std::size_t open = text.find_first_not_of(blank, type.data() + type.size() - text.data());
+  if (open == std::string::npos || (text.compare(open, 2, "(*") != 0 && text.compare(open, 2, "(&") != 0)) return;
+  std::string_view rest = std::string_view(text).substr(open, longest);
+  rest = rest.substr(0, rest.find_first_of(";{"));
+  const std::size_t close = rest.find(')'), equals = rest.find('=');
+  if (equals == std::string_view::npos || close > equals || close < 3 ||
+      rest.find_first_not_of(blank, close + 1) != rest.find('[') ||
+      rest[rest.find_last_not_of(blank, equals - 1)] != ']' ||
+      !std::ranges::all_of(rest.substr(2, close - 2), [](char c) { return is_word_character(c) || c == ' '; }))
+    return;
+  const auto is_declared_by = [&](std::string_view word) {
+    return std::ranges::any_of(std::string_view(",> "), [&](char next) {
+      return text.find(format("{} {}{}", word, type, next)) != std::string::npos;
+    });
+  };
+  if (size_of_type(type) || rest.find("(*)") != std::string_view::npos || is_declared_by("typename") ||
+      is_declared_by("class"))
+    text[open] = text[open + close] = ' ';
+}
+
 // Every byte stays where it is, so that nodes point into the real text.
 std::string parsable(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) text.replace(0, 3, 3, ' ');
@@ -70,6 +96,7 @@ std::string parsable(std::string text) {
   for (std::size_t at = 0; at < text.size();) {
     std::size_t end = std::find_if_not(text.begin() + at, text.end(), is_word_character) - text.begin();
     const std::string_view word = std::string_view(text).substr(at, end - at);
+    if (!word.empty()) unwrap_pointer_to_rows(text, word);
     std::size_t hidden_end = 0;
     if (std::ranges::find(hidden_words, word) != hidden_words.end()) hidden_end = end;
     if (std::ranges::find(hidden_calls, word) != hidden_calls.end()) hidden_end = end_of_parentheses(text, end);

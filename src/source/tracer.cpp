@@ -6,6 +6,7 @@
 
 #include "model/text.hpp"
 #include "source/assembly.hpp"
+#include "source/changes.hpp"
 #include "source/hidden.hpp"
 #include "source/types.hpp"
 
@@ -42,13 +43,14 @@ void Tracer::leak(const Node& node, std::string_view what) {
 void Tracer::add_use(Use::Kind kind, Place place, const Address& address, const Range& bytes) {
   if (kind == Use::Kind::access && !bytes.value()) return leak(*place.node, "accesses it as a type of unknown size");
   flow_.uses.push_back(
-      {kind, place, address.steps, bytes, address.is_reinterpreted, place, address.form, address.route});
+      {kind, place, address.steps, bytes, address.is_reinterpreted, 0, place, address.form, address.route});
 }
 
 void Tracer::add_step(Address& address, std::vector<const Node*> parts, const Frame* frame, bool is_subscript) {
   Range stride = address.form == Form::integer ? Range::exactly(1) : address.element;
   for (const std::uint32_t extent : address.extents) stride = stride * extent;
-  if (!stride.value() && !parts.empty()) leak(*parts.front(), "moves a pointer to a type of unknown size");
+  if (!stride.value() && !parts.empty() && !address.is_overlaid)
+    leak(*parts.front(), "moves a pointer to a type of unknown size");
   address.steps.push_back({.parts = std::move(parts),
                            .frame = frame,
                            .stride = stride,
@@ -94,6 +96,11 @@ void Tracer::follow(Place place, Address address) {
     if (address.form != Form::element || declared->is_reference)
       return enter(*code_.resolve(place.at(*declared->name)), place.frame, place, std::move(address));
   }
+  if (const auto table = outer.is("initializer_list") && outer.parent->is("init_declarator")
+                             ? variable_in(*outer.parent)
+                             : std::nullopt;
+      table && address.form == Form::pointer && address.members.empty())
+    return enter_table(*code_.resolve(place.at(*table->name)), place, std::move(address));
   if (!address.members.empty()) return follow_structure(place, std::move(address));
   const Node& user = outer.is("argument_list") ? *outer.parent : outer;
   if (cast_operand(user) == &node) return follow_cast(place.at(user), std::move(address));
@@ -114,7 +121,7 @@ void Tracer::follow_structure(Place place, Address address) {
 void Tracer::follow_pointer(Place place, Address address) {
   const Node& node = *place.node;
   const Node& outer = *node.parent;
-  if (is_discarded_or_tested(node)) return;
+  if (is_discarded_or_tested(node) || outer.is("lambda_capture_specifier")) return;
   if (outer.is("binary_expression")) return follow_arithmetic(place, std::move(address));
   if (outer.is("assignment_expression", "update_expression")) return follow_assignment(place, std::move(address));
   if (outer.is("gnu_asm_input_operand")) return follow_assembly(place, address);
@@ -137,6 +144,7 @@ void Tracer::follow_pointer(Place place, Address address) {
     return follow(place.at(outer), std::move(address));
   }
   if (outer.is("field_expression") && address.extents.empty()) {
+    if (follow_overlay(place.at(outer), address)) return;
     add_use(Use::Kind::access, place, address, address.element);
     return follow_member(place.at(outer), address);
   }
@@ -164,6 +172,7 @@ void Tracer::follow_element(Place place, Address address) {
     return follow(place.at(outer), std::move(address));
   }
   if (outer.is("sizeof_expression", "decltype")) return;
+  if (outer.is("field_expression") && follow_overlay(place.at(outer), address)) return;
   // The parser may take the cast in `(Pointer)&tile[i]` for an AND.
   if (const Node* left = outer.op == "&" ? outer.child("left") : nullptr;
       left != nullptr && left->is("parenthesized_expression") && left->bare().is("identifier")) {
@@ -172,46 +181,93 @@ void Tracer::follow_element(Place place, Address address) {
       return leak(outer, "casts it to a type that cannot be followed");
   }
   add_use(Use::Kind::access, place, address, address.element);
-  const bool is_still_the_element = (outer.is("conditional_expression") && place.node->field != "condition") ||
-                                    (outer.is("assignment_expression") && place.node->field == "left");
-  if (outer.is("field_expression") || is_still_the_element) follow_member(place.at(outer), address);
+  follow_member(place, address);
 }
 
-// A pointer to a part of an element could be moved on to other elements.
-void Tracer::follow_member(Place member, const Address& address) {
-  const Node& node = member.node->wrapped();
+// As in `reinterpret_cast<Storage*>(memory)->tile`. False if `member` is not that.
+bool Tracer::follow_overlay(Place member, Address address) {
+  if (!address.is_reinterpreted || address.element.value() || member.node->field == "function") return false;
+  const Variable* found = nullptr;
+  for (const Variable& any : code_.variables(simple_name(*member.node))) {
+    if (!any.declaration->is("field_declaration")) continue;
+    if (found != nullptr || any.pointers != 0 || any.is_reference || any.has_specifier("static")) return false;
+    found = &any;
+  }
+  if (found == nullptr) return false;
+  add_use(Use::Kind::overlay, member, address);
+  address.is_overlaid = address.was_held = true;
+  address.form = found->dimensions.empty() ? Form::element : Form::pointer;
+  address.decayed = found->dimensions.empty() ? 0 : 1;
+  address.is_inner = false;
+  address.element = values_.size_of({found->type()});
+  for (std::size_t inner = 1; inner < found->dimensions.size(); ++inner)
+    address.extents.push_back(values_.of({found->dimensions[inner]->child("size")}).value().value_or(1));
+  follow(member, std::move(address));
+  return true;
+}
+
+// `part` is an element or a part of one, whose access has been noted. A pointer to it could be moved on to other
+// elements, so nothing may be done with it but what is known to read it or write it.
+void Tracer::follow_member(Place part, const Address& address) {
+  const Node& node = part.node->wrapped();
   const Node& outer = *node.parent;
-  if (outer.is("field_expression", "subscript_expression") ||
-      (outer.is("conditional_expression") && node.field != "condition"))
-    return follow_member(member.at(outer), address);
+  const bool is_still_it = outer.is("field_expression", "subscript_expression", "update_expression") ||
+                           (outer.is("conditional_expression") && node.field != "condition") ||
+                           (outer.is("assignment_expression") && node.field == "left") ||
+                           (outer.is("comma_expression") && node.field == "right");
+  if (is_still_it) return follow_member(part.at(outer), address);
+  if (outer.is("return_statement") && part.frame != nullptr && part.frame->is_macro())
+    return follow_member({part.frame->call, part.frame->caller}, address);
+
   const auto is_array = [](const Variable& any) {
     return any.declaration->is("field_declaration") && !any.dimensions.empty();
   };
-  const bool decays =
-      member.node->is("field_expression") && std::ranges::any_of(code_.variables(simple_name(*member.node)), is_array);
-  const bool is_taken = outer.is("pointer_expression") && outer.op == "&";
+  if (part.node->is("field_expression") && std::ranges::any_of(code_.variables(simple_name(*part.node)), is_array))
+    return leak(node, "takes the address of a part of an element");
+  if (outer.is("pointer_expression") && outer.op == "&") {
+    const Node& user = *outer.wrapped().parent;
+    if (!user.is("argument_list") || !simple_name(*user.parent).starts_with("atomic"))
+      leak(node, "takes the address of a part of an element");
+  } else if (!is_only_accessed(part.at(node))) {
+    leak(node, "binds it to a reference that cannot be followed");
+  }
+}
+
+bool Tracer::is_only_accessed(Place part) const {
+  const Node& node = *part.node;
+  const Node& outer = *node.parent;
   const Node& user = outer.is("argument_list") ? *outer.parent : outer;
-  const auto is_macro = [](const Node* callee) {
-    return callee->is("preproc_function_def") && callee->text().find('&') != std::string_view::npos;
-  };
-  const bool is_recast =
-      (cast_type(user) != nullptr && cast_type(user)->text().ends_with('&')) ||
-      (user.is("call_expression") && std::ranges::any_of(code_.callees_of(member.at(user)), is_macro));
-  const Node* call = outer.wrapped().parent->is("argument_list") ? outer.wrapped().parent->parent : nullptr;
-  if (is_taken && call != nullptr && simple_name(*call).starts_with("atomic")) return;
   const auto strays = [&](const Node& declaration) {
     const auto bound = variable_in(declaration);
-    return bound && may_reach_beyond(code_, *bound);
+    return !bound || may_reach_beyond(code_, *bound) || hides_reference(code_, {bound->type()});
   };
-  const auto strays_in = [&](const Node* callee) {
-    const std::vector<const Node*> parameters = parameters_of(*callee);
-    return node.position() < parameters.size() && strays(*parameters[node.position()]);
-  };
-  if ((outer.is("init_declarator") && strays(outer)) ||
-      (outer.is("argument_list") && user.is("call_expression") &&
-       std::ranges::any_of(code_.callees_of(member.at(user)), strays_in)))
-    leak(node, "binds it to a reference that cannot be followed");
-  if (decays || is_taken || is_recast) leak(node, "takes the address of a part of an element");
+  if (const Node* type = cast_type(user))
+    return !type->text().ends_with('&') && !hides_reference(code_, part.at(*type));
+  if (node.field == "function")
+    return std::ranges::none_of(code_.callees_of(part.at(outer)),
+                                [](const Node* method) { return may_stray(*method); });
+  if (user.is("call_expression")) {
+    const std::vector<const Node*> callees = code_.callees_of(part.at(user));
+    if (callees.empty()) return !may_bind_far(code_, part.at(user));
+    return std::ranges::none_of(callees, [&](const Node* callee) {
+      const std::vector<const Node*> parameters = parameters_of(*callee);
+      return node.position() < parameters.size() ? strays(*parameters[node.position()])
+                                                 : callee->text().find('&') != std::string_view::npos;
+    });
+  }
+  if (outer.is("argument_list", "initializer_list")) {
+    const auto declared = outer.parent->is("init_declarator") ? variable_in(*outer.parent) : std::nullopt;
+    return declared && declared->is_reference ? !strays(*outer.parent)
+                                              : !may_keep_reference(outer) || !has_reference_member(code_);
+  }
+  if (outer.is("init_declarator")) return !strays(outer);
+  if (outer.is("return_statement")) return !returns_reference(outer);
+  if (outer.is("lambda_capture_initializer")) return !outer.text().starts_with('&');
+  return outer.kind.ends_with("_statement") ||
+         outer.is("binary_expression", "unary_expression", "assignment_expression", "conditional_expression",
+                  "comma_expression", "pointer_expression", "subscript_argument_list", "condition_clause",
+                  "initializer_pair", "sizeof_expression", "decltype", "gnu_asm_input_operand",
+                  "gnu_asm_output_operand", "fold_expression");
 }
 
 void Tracer::follow_arithmetic(Place pointer, Address address) {

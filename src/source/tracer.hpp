@@ -9,8 +9,8 @@
 
 namespace bankshot::source {
 
-// Makes a Flow. The declarations are in flow.cpp, expressions in tracer.cpp, and variables and calls in
-// tracer_calls.cpp.
+// Makes a Flow. The declarations are in flow.cpp, expressions in tracer.cpp, variables and calls in
+// tracer_calls.cpp, and CuTe's tensors in tracer_tensors.cpp.
 class Tracer {
  public:
   Tracer(const Wanted& wanted, Values& values) : wanted_(wanted), values_(values), code_(values.code()) {}
@@ -26,6 +26,7 @@ class Tracer {
     std::uint32_t decayed = 0;  // the extent of the array that the pointer stands for, if it does
     bool is_inner = false;      // that array is a row of another
     bool is_reinterpreted = false;
+    bool is_overlaid = false;
     bool was_held = false;                   // in a variable, since the last step
     std::span<const std::string> members{};  // still to be taken, to get to the array
     std::vector<Step> steps{};
@@ -45,7 +46,9 @@ class Tracer {
   void follow_structure(Place place, Address address);
   void follow_pointer(Place place, Address address);
   void follow_element(Place place, Address address);
-  void follow_member(Place member, const Address& address);
+  bool follow_overlay(Place member, Address address);
+  void follow_member(Place part, const Address& address);
+  bool is_only_accessed(Place part) const;
   void dereference(Place result, Address address);
   void follow_arithmetic(Place pointer, Address address);
   void follow_cast(Place cast, Address address);
@@ -56,10 +59,16 @@ class Tracer {
   bool follow_library_call(Place argument, Address& address);
   void follow_return(Place result, Address address);
   void enter(const Variable& variable, const Frame* frame, Place source, Address address);
+  void enter_table(const Variable& table, Place item, Address address);
   bool can_hold(const Variable& variable, const Frame* frame, Address& address);
   std::shared_ptr<const Junction> junction_of(const Variable& variable);
   std::shared_ptr<const Junction> junction_of_calls(const Node& callee, std::optional<std::size_t> position);
   std::shared_ptr<const Junction> junction_of_kernel(const Node& function);
+
+  void add_tensor(Place tensor, const Address& address);
+  void follow_tensor(Place place, const Address& element);
+  void follow_tensor_into(const Variable& variable, const Frame* frame, const Address& element);
+  bool follow_tensor_call(Place argument, const Address& element);
 
   const Wanted& wanted_;
   Values& values_;
@@ -67,6 +76,7 @@ class Tracer {
   Flow flow_;
   std::set<const Node*> reachable_;  // from the kernel, for dynamic memory
   std::map<const Node*, std::shared_ptr<const Junction>> junctions_;
+  std::set<std::pair<const Node*, const Frame*>> tensors_;  // the variables that hold one
   std::size_t visits_ = 0;
 };
 

@@ -43,19 +43,6 @@ bool is_deduced_and_used(Values& values, const Variable& parameter, Place name) 
   });
 }
 
-// Whether an element that is passed to something with no known definition may be bound to a reference that strays.
-bool may_bind_far(const Code& code, Place call) {
-  const Node& function = *call.node->child("function");
-  const Variable* variable = function.is("identifier") ? code.resolve(call.at(function)) : nullptr;
-  if (variable == nullptr)
-    return !function.is("identifier", "qualified_identifier", "template_function") && has_far_reaching_functor(code);
-  if (variable->is_macro())
-    return code.reachable_from(*variable->declaration).size() > 1 ||
-           variable->declaration->text().find('&') != std::string_view::npos;
-  return variable->name->is("type_identifier") ? hides_reference(code, call.at(function))
-                                               : has_far_reaching_functor(code);
-}
-
 }  // namespace
 
 void Tracer::follow_call(Place argument, Address address) {
@@ -96,8 +83,9 @@ bool Tracer::follow_library_call(Place argument, Address& address) {
   const std::size_t position = argument.node->position();
   if (address.form == Form::integer) return false;
   if (address.form == Form::element) {
-    if (name == "addressof" || name == "ref" || may_bind_far(code_, call)) return false;
+    if (may_bind_far(code_, call)) return false;
     add_use(Use::Kind::access, argument, address, address.element);
+    follow_member(call, address);  // which may be the element itself, as that of `std::max` is
   } else if (name.starts_with("atomic") && !name.starts_with("atomic_") && position == 0) {
     add_use(Use::Kind::access, argument, address, address.element);
   } else if (name == "__pipeline_memcpy_async" && arguments.size() >= 3) {
@@ -114,7 +102,7 @@ bool Tracer::follow_library_call(Place argument, Address& address) {
              template_arguments_of(*call.node).empty()) {
     const Node& tensor = *call.node->parent->parent;
     if (simple_name(tensor) != "make_tensor" || arguments_of(tensor).size() != 2) return false;
-    add_use(Use::Kind::tensor, call.at(tensor), address, address.element);
+    add_tensor(call.at(tensor), address);
   } else {
     return false;
   }
@@ -126,13 +114,7 @@ void Tracer::follow_return(Place result, Address address) {
       result.node->enclosing("function_definition", "lambda_expression", "preproc_def", "preproc_function_def");
   if (callee == nullptr) return leak(*result.node, "cannot be parsed");
   const bool is_macro = callee->is("preproc_def", "preproc_function_def");
-  const Node* body = callee->child("body");
-  const std::string_view head = callee->text().substr(0, body != nullptr ? body->begin - callee->begin : 0);
-  const Node* declarator = callee->child("declarator");
-  const bool by_reference =
-      (declarator != nullptr && declarator->is("reference_declarator")) ||
-      head.find("decltype") != std::string_view::npos ||
-      (head.find("->") != std::string_view::npos && head.find('&', head.find("->")) != std::string_view::npos);
+  const bool by_reference = returns_reference(*result.node) || hides_reference(code_, {callee->child("type")});
   if (address.form == Form::element && !is_macro && !by_reference)
     return add_use(Use::Kind::access, result, address, address.element);
   if (result_of(*callee) != result.node) return leak(*result.node, "returns its address from one of several places");
@@ -229,6 +211,7 @@ void Tracer::enter(const Variable& variable, const Frame* frame, Place source, A
   if (const auto line = code_.unparsed_mention(variable))
     return leak(*variable.name,
                 format("has a pointer to it, which line {} names in code that cannot be parsed", *line));
+  flow_.holders.insert(&variable);
   address.holders.emplace_back(variable.name, address.steps.size());
   address.was_held = true;
   if (!address.steps.empty() && !variable.is_parameter()) address.steps.back().is_stored = true;
@@ -247,6 +230,31 @@ void Tracer::enter(const Variable& variable, const Frame* frame, Place source, A
       there.route.push_back({expansion->callee, junction_of_calls(*expansion->callee, std::nullopt), expansion->call});
     }
     follow({mention.node, own}, std::move(there));
+  }
+}
+
+// `float* stages[2] = {first, second};`, which must be read one pointer at a time, and never changed.
+void Tracer::enter_table(const Variable& table, Place item, Address address) {
+  const Node& list = *item.node->parent;
+  if (table.pointers != 1 || table.dimensions.size() != 1 || !address.extents.empty() || table.scope() == nullptr ||
+      table.is_shared() || table.has_specifier("static") || table.type()->text() == "void" || code_.has_rival(table) ||
+      code_.unparsed_mention(table) || address.holders.size() == longest_chain)
+    return leak(*item.node, "keeps its address in a way that cannot be followed");
+  const Junction junction{format("`{}`", table.name->text()), {list.children.begin(), list.children.end()}};
+  address.route.push_back({table.name, std::make_shared<Junction>(junction), item.node});
+  address.holders.emplace_back(table.name, address.steps.size());
+  address.was_held = true;
+  address.decayed = 0;
+  address.is_inner = false;
+  if (!address.steps.empty()) address.steps.back().is_stored = true;
+  flow_.holders.insert(&table);
+  for (const Place& mention : code_.mentions_of(table)) {
+    const Node& pointer = *mention.node->wrapped().parent;
+    const Node& user = pointer.wrapped();
+    if (!pointer.is("subscript_expression") || mention.frame != nullptr ||
+        (user.parent->is("assignment_expression") && user.field == "left") || user.parent->is("update_expression"))
+      return leak(pointer, "may change an array of pointers to it");
+    follow({&pointer, item.frame}, address);
   }
 }
 

@@ -1,4 +1,4 @@
-// Expressions, calls and types. Names are in values_names.cpp.
+// Expressions, calls and types. Names are in values_names.cpp, and branches in values_conditions.cpp.
 #include "source/values.hpp"
 
 #include <algorithm>
@@ -133,6 +133,7 @@ Range Values::evaluate_operator(Place expression) {
   const Node& node = *expression.node;
   const auto operand = [&](std::string_view field) { return of({node.child(field), expression.frame}); };
   if (node.is("binary_expression")) {
+    if (const auto rest = node.op == "-" ? remainder_in(expression) : std::nullopt) return *rest;
     const Range result = operand("left").apply(node.op, operand("right"));
     // A fraction times 32 is no multiple of 32.
     const bool may_be_fraction = node.op == "*" && result.factor > 1 && result.high == Range::endless &&
@@ -156,7 +157,13 @@ Range Values::evaluate_call(Place call) {
   const std::string_view name = simple_name(*call.node);
   if (callees.empty() && arguments.size() == 2 && (name == "min" || name == "max")) {
     const Range one = of(call.at(*arguments.front())), other = of(call.at(*arguments.back()));
-    if (one.low < 0 || other.low < 0) return one.or_else(other);
+    // A negative number may be taken for a large one.
+    if (name == "min" && (one.low < 0) != (other.low < 0))
+      return one.or_else(other).at_most((one.low < 0 ? other : one).high, 0);
+    if (one.low < 0 || other.low < 0) {
+      const bool is_raised = name == "max" && is_signed(call);
+      return is_raised ? one.or_else(other).at_least(std::max(one.low, other.low), 0) : one.or_else(other);
+    }
     if (name == "max" && one.value() && other.value())
       return Range::exactly(std::max(one.low, other.low), one.bounds_need | other.bounds_need);
     return name == "min" ? one.or_else(other).at_most(std::min(one.high, other.high), 0) : one.or_else(other);
@@ -184,6 +191,16 @@ Range Values::as_type(const Range& range, Place type) {
   const Node& name = type.node->is("type_descriptor") ? *type.node->child("type") : *type.node;
   const std::string_view text = name.text();
   if (text == "auto") return range;
+  if (const Variable* alias =
+          name.is("type_identifier") && depth_ < deepest_step ? code_.resolve(type.at(name)) : nullptr) {
+    if (!alias->declaration->is("alias_declaration", "type_definition") || alias->type() == nullptr ||
+        is_open(*alias, type))
+      return {};
+    ++depth_;
+    const Range meant = as_type(range, {alias->type()});
+    --depth_;
+    return meant;
+  }
   const auto has = [&](std::string_view word) { return text.find(word) != std::string_view::npos; };
   if (text == "bool") return range.is_within(0, 2) ? range : Range::between(0, 1);
   if (!size_of_type(text) ||
@@ -193,7 +210,7 @@ Range Values::as_type(const Range& range, Place type) {
   const bool is_unsigned = text.starts_with('u') || has("::u") || has("size_t");
   if (bytes >= 4) return range;
   const std::int64_t end = std::int64_t{1} << (8 * bytes - (is_unsigned ? 0 : 1));
-  return range.is_within(0, end) ? range : Range::between(is_unsigned ? 0 : -end, 2 * end - 1);
+  return range.is_within(0, end) ? range : is_unsigned ? Range::between(0, end - 1) : Range::between(-end, 2 * end - 1);
 }
 
 Range Values::size_of(Place type) {

@@ -36,10 +36,16 @@ class Values {
   Range assume(std::string_view expression, std::int64_t value);
   // Without this, a block may have any shape.
   void limit_block(const std::array<Range, 3>& extents);
+  // The shapes that the block is seen to have, in the source or else in the run. No fact rests on them.
+  void expect_block(const std::array<Range, 3>& extents) { expected_block_ = extents; }
   // For the launches in another template, whose parameters are handed on to the kernel.
   void bind(const Variable& parameter, const Range& value);
 
   Range of(Place expression);
+  // In a block of the expected shape, and also by the conditions that test the expression as a whole.
+  Range expected_of(Place expression);
+  // Of a subtraction that leaves the remainder of a division.
+  std::optional<Range> remainder_in(Place difference);
   // The bytes of a type, without its declarators. Without a value if they are unknown.
   Range size_of(Place type);
   // Whether a macro among its operands lacks the parentheses that would make it mean what its syntax tree says.
@@ -62,8 +68,10 @@ class Values {
   Range evaluate_constant(const Variable& constant, Place name);
   Range evaluate_variable(const Variable& variable, Place name);
   Range after_changes(const Variable& variable, const Range& initial, const Frame* frame);
-  Range narrowed(Range range, Place name, const std::vector<Place>& changes);
-  Range narrowed_by(Range range, std::string_view name, Place condition);
+  Range narrowed(Range range, Place subject, const std::vector<Place>& changes);
+  Range narrowed_by(Range range, Place subject, Place condition, bool holds);
+  const std::vector<const Node*>& exits_in(const Node& block);
+  bool is_signed(Place expression, int depth = 0);
   Range as_type(const Range& range, Place type);
   bool is_at_home(Place place) const;
   const std::vector<Place>& changes(const Variable& variable);
@@ -74,8 +82,9 @@ class Values {
   Premises template_premises_ = 0;
   std::map<std::string, Range, std::less<>> assumed_;
   std::map<const Node*, Range> bound_;  // by name: template parameters, and variables whose invariant is being tried
-  std::optional<std::array<Range, 3>> block_;
+  std::optional<std::array<Range, 3>> block_, expected_block_;
   std::map<const Node*, std::vector<Place>> changes_;
+  std::map<const Node*, std::vector<const Node*>> exits_;
   int depth_ = 0;
   int steps_left_ = 0;
 };

@@ -14,16 +14,6 @@ const Frame* frame_of(const Variable& variable, const Frame* frame) {
   return frame;
 }
 
-// What is known to hold while `inner`, a child of `outer`, runs. Null if nothing is.
-const Node* condition_over(const Node& inner) {
-  const Node& outer = *inner.parent;
-  if (outer.is("binary_expression") && outer.op == "&&" && inner.field == "right") return outer.child("left");
-  const bool is_guarded =
-      inner.field == "consequence" || (inner.field == "body" && outer.is("for_statement", "while_statement"));
-  const Node* condition = is_guarded ? outer.child("condition") : nullptr;
-  return condition != nullptr && condition->is("condition_clause") ? condition->child("value") : condition;
-}
-
 }  // namespace
 
 const std::vector<Place>& Values::changes(const Variable& variable) {
@@ -104,9 +94,17 @@ Range Values::evaluate_variable(const Variable& variable, Place name) {
   return narrowed(as_type(range, {variable.type(), frame}), name, later);
 }
 
-// By induction: a flag stays 0 or 1, and a counter stays above 0, if every change keeps it so.
+// By induction: a flag stays 0 or 1, and a counter stays on one side of where it starts, if every change keeps it so.
 Range Values::after_changes(const Variable& variable, const Range& initial, const Frame* frame) {
-  for (const Range& invariant : {Range::between(0, 1), Range::between(0, Range::endless), Range{}}) {
+  constexpr std::int64_t endless = Range::endless;
+  std::vector<std::pair<std::int64_t, std::int64_t>> tried;
+  for (const Range& invariant : {Range::between(0, 1), Range::between(0, std::max<std::int64_t>(initial.high, 1)),
+                                 Range::between(initial.low, endless), Range::between(0, endless),
+                                 Range::between(-endless, initial.high), Range{}}) {
+    const std::pair bounds(invariant.low, invariant.high);
+    if (initial.low < invariant.low || initial.high > invariant.high || std::ranges::count(tried, bounds) != 0)
+      continue;
+    tried.push_back(bounds);
     bound_[variable.name] = invariant;
     Range all = initial;
     for (const Place& change : changes(variable)) {
@@ -125,41 +123,35 @@ Range Values::after_changes(const Variable& variable, const Range& initial, cons
   return {};
 }
 
-// By the conditions of the loops and branches around it, unless it changes after they were tested.
-Range Values::narrowed(Range range, Place name, const std::vector<Place>& changes) {
-  for (Place inner = name; inner.node->parent != nullptr; inner.node = inner.node->parent) {
-    if (inner.frame != nullptr && inner.frame->is_macro() && inner.node->parent == inner.frame->callee) {
-      if (Variable::declared_by(*name.node) || !changes.empty()) break;
-      inner = {inner.frame->call, inner.frame->caller};
+// `i - row * W`, where `row` is `i / W`, is how many people write `i % W`.
+std::optional<Range> Values::remainder_in(Place difference) {
+  const Node& whole = difference.node->child("left")->bare();
+  const std::vector<const Node*> factors = factors_of(*difference.node->child("right"));
+  const Variable* dividend = whole.is("identifier") ? code_.resolve(difference.at(whole)) : nullptr;
+  for (std::size_t i = 0; i < 2 && factors.size() == 2 && dividend != nullptr && dividend->type() != nullptr; ++i) {
+    const Node* quotient = &factors[i]->bare();
+    if (const Variable* row = quotient->is("identifier") ? code_.resolve(difference.at(*quotient)) : nullptr) {
+      const auto intervenes = [&](const Place& change) {
+        return change.node->op.empty() || change.frame != nullptr || row->scope()->contains(*change.node) ||
+               change.node->enclosing("lambda_expression") != nullptr;
+      };
+      if (row->value == nullptr || row->scope() == nullptr || row->is_parameter() || row->is_shared() ||
+          row->has_specifier("static") || code_.has_rival(*row) || !changes(*row).empty() ||
+          std::ranges::any_of(changes(*dividend), intervenes) ||
+          as_type(Range::exactly(1 << 20), {row->type()}).low <= 0)
+        continue;
+      quotient = &row->value->bare();
     }
-    if (inner.node->is("lambda_expression", "function_definition")) break;
-    const Node* condition = condition_over(*inner.node);
-    if (condition == nullptr) continue;
-    const auto intervenes = [&](const Place& change) {
-      return change.node->op.empty() || change.frame != nullptr || inner.node->contains(*change.node) ||
-             condition->contains(*change.node) ||
-             change.node->enclosing("lambda_expression") != name.node->enclosing("lambda_expression");
-    };
-    if (std::ranges::any_of(changes, intervenes)) break;
-    // Further out, the name may be that of another variable.
-    const Variable* variable = name.node->is("identifier") ? code_.resolve(name) : nullptr;
-    if (variable != nullptr && inner.node->contains(*variable->name)) break;
-    range = narrowed_by(range, name.node->text(), inner.at(*condition));
+    if (quotient->op != "/" || is_misread(difference.at(*quotient)) ||
+        quotient->child("left")->bare().text() != whole.text() ||
+        code_.resolve(difference.at(quotient->child("left")->bare())) != dividend)
+      continue;
+    const Range width = of(difference.at(*factors[1 - i])), divisor = of(difference.at(*quotient->child("right")));
+    const Range number = of(difference.at(whole));
+    if (width.value() && divisor.value() == width.value() && number.low >= 0)
+      return number.apply("%", Range::exactly(width.low, width.bounds_need | divisor.bounds_need));
   }
-  return range;
-}
-
-Range Values::narrowed_by(Range range, std::string_view name, Place condition) {
-  const Node& test = condition.node->bare();
-  if (!test.is("binary_expression") || test.children.size() != 2) return range;
-  const Place left = condition.at(*test.children.front()), right = condition.at(*test.children.back());
-  if (test.op == "&&") return narrowed_by(narrowed_by(range, name, left), name, right);
-  if ((test.op != "<" && test.op != "<=") || left.node->bare().text() != name || is_misread(condition.bare()))
-    return range;
-  const Range bound = of(right);
-  if (!bound.is_within(0, Range::endless)) return range;
-  range.per_thread |= bound.per_thread;
-  return range.at_most(bound.high - (test.op == "<" ? 1 : 0), bound.bounds_need);
+  return std::nullopt;
 }
 
 }  // namespace bankshot::source

@@ -8,13 +8,16 @@ namespace bankshot::timing {
 
 using Kind = Action::Kind;
 
+constexpr double most_lines = 1 << 19;  // of a block, however much room it has for instructions
+
 Recorder::Recorder(const lowering::Anchors& anchors, std::size_t sites, int warps, std::uint64_t position,
                    std::size_t room)
     : anchors_(anchors),
       block_{.position = position, .warps = std::vector<WarpTrace>(warps)},
       requests_(sites, block_),
       polls_(warps),
-      rooms_(warps, static_cast<std::int64_t>(room / warps)) {}
+      rooms_(warps, static_cast<std::int64_t>(room / warps)),
+      room_of_a_line_(std::max(0.25, static_cast<double>(room) / most_lines)) {}
 
 void Recorder::use_room(int warp, std::int64_t amount) { cut_short_ |= (rooms_[warp] -= amount) <= 0; }
 
@@ -38,7 +41,7 @@ void Recorder::on_run(int warp, LaneMask lanes, int ptx_line) {
 
 void Recorder::add(int warp, Action action) {
   WarpTrace& trace = block_.warps[warp];
-  use_room(warp, action.lines / 4);
+  use_room(warp, static_cast<std::int64_t>(action.lines * room_of_a_line_));
   action.step = std::max<std::size_t>(trace.path.size(), 1) - 1;
   trace.actions.push_back(action);
 }

@@ -59,6 +59,7 @@ class Recorder {
   std::map<SyncObject, Phases> phases_;
   SyncObject latest_barrier_{};
   std::vector<std::int64_t> rooms_;  // what each warp has left
+  double room_of_a_line_;
   bool cut_short_ = false;
   std::uint64_t statements_kept_ = 0, statements_lost_ = 0;
 };

@@ -69,6 +69,19 @@ bool changed_since(const std::string& path, const timespec& moment) {
   throw CompileError(format("nvcc could not compile {}", name), diagnostics);
 }
 
+// Those of NVIDIA's libraries that do work on the host are linked after all, for the symbols that they have.
+void add_host_libraries(Words& arguments, std::set<std::string>& missing, const fs::path& toolkit, Folders folders) {
+  for (const std::string name : {"cusparse", "nvJitLink", "nvrtc"}) {
+    const auto is_its_own = [&](const std::string& symbol) {
+      return symbol.starts_with(name) && !symbol.starts_with("cusparseLt");
+    };
+    if (!fs::exists(toolkit / "lib64" / format("lib{}.so", name)) || std::erase_if(missing, is_its_own) == 0) continue;
+    arguments.push_back("-l" + name);
+    folders.push_back(toolkit / "lib64");
+    add_search_path(arguments, "-Xlinker=-rpath=", std::exchange(folders, {}));
+  }
+}
+
 bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
   return std::ranges::find(extensions, path.extension().string()) != extensions.end();
 }
@@ -171,7 +184,8 @@ fs::path Compiler::link(const std::vector<fs::path>& objects, const fs::path& st
     if (!is_cuda_12) fs::create_symlink(stand_in, output.parent_path() / "libcudart.so");
     add_search_path(arguments, "-L", {output.parent_path()});
     ToolResult result = run_nvcc(arguments, {"-o", output});
-    if (const auto missing = undefined_cuda_symbols(result.output); !result.succeeded && !missing.empty()) {
+    if (auto missing = undefined_cuda_symbols(result.output); !result.succeeded && !missing.empty()) {
+      add_host_libraries(arguments, missing, nvcc_.toolkit, flags_.library_folders);
       const fs::path stubs = output.parent_path() / "stubs.c";
       write_file(stubs, refusing_stubs(missing));
       result = run_nvcc(arguments, {"-o", output, stubs});
@@ -198,6 +212,13 @@ bool Compiler::has_read(const fs::path& file) const {
     return std::ranges::any_of(entry.second.files_read,
                                [&](const std::string& read) { return is_same_file(read, file); });
   });
+}
+
+std::set<fs::path> Compiler::files_read() const {
+  const std::scoped_lock lock(mutex_);
+  std::set<fs::path> files;
+  for (const auto& [product, made] : made_) files.insert(made.files_read.begin(), made.files_read.end());
+  return files;
 }
 
 // `make` writes the product. In the cache it follows its warnings and the files that were read, each ended by a zero.

@@ -52,6 +52,7 @@ class Compiler {
   std::string warnings_of(const fs::path& product) const;
   // Whether a file was among the sources and headers of anything made so far.
   bool has_read(const fs::path& file) const;
+  std::set<fs::path> files_read() const;
 
  private:
   struct Made {

@@ -1,6 +1,7 @@
 #include "values/array_bounds.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "machine/buffers.hpp"
 #include "machine/fault.hpp"
@@ -13,7 +14,7 @@ using Kind = machine::Provenance::Kind;
 
 Intent intent_of(const machine::Grid& grid, const machine::Provenance& provenance,
                  std::span<const std::byte> parameters) {
-  if (provenance.kind == Kind::unknown) return {};
+  if (provenance.kind == Kind::unknown || provenance.kind == Kind::argument) return {};
   if (provenance.kind == Kind::local) return {Space::local, {provenance.start, provenance.bytes}};
   if (provenance.kind == Kind::shared) {
     const Region array = grid.shared_array_at(provenance.start);
@@ -28,6 +29,22 @@ Intent intent_of(const machine::Grid& grid, const machine::Provenance& provenanc
   return allocation.bytes == 0 ? Intent{} : Intent{Space::global, allocation, pointer != allocation.begin, pointer};
 }
 
+// Follows the pointer of a site back through the calls that passed it, to the frame that made it.
+std::pair<const machine::Provenance*, const machine::Frame*> maker_of(const machine::Warp& warp, const Site& site) {
+  constexpr int most_calls = 16;  // or a deep recursion would take the square of its depth
+  const std::vector<machine::SiteFlow>& sites = warp.grid().program.flows->by_site;
+  const machine::Provenance* provenance = &sites[site.id].provenance;
+  const machine::Frame* frame = &warp.frame();
+  for (int calls = 0; provenance->kind == Kind::argument && calls < most_calls; ++calls) {
+    const auto& arguments = sites[frame->call->site->id].arguments;
+    const auto passed = arguments.find(provenance->start);
+    if (passed == arguments.end()) break;
+    provenance = &passed->second;
+    frame = frame->caller;
+  }
+  return {provenance, frame};
+}
+
 }  // namespace
 
 std::vector<Intent> find_intents(const machine::Grid& grid, std::span<const std::byte> parameters) {
@@ -38,9 +55,17 @@ std::vector<Intent> find_intents(const machine::Grid& grid, std::span<const std:
   return intents;
 }
 
-void ArrayBounds::check_lanes(const machine::Warp& warp, const MemoryAccess& access, std::uint64_t origin) {
+void ArrayBounds::check_passed(const machine::Warp& warp, const MemoryAccess& access) {
+  const auto [provenance, frame] = maker_of(warp, access.site());
+  if (frame == &warp.frame() || provenance->kind != Kind::shared) return;
+  const Intent intent = values::intent_of(warp.grid(), *provenance, {});
+  if (intent.space == Space::shared && !intent.region.holds(access.begin() - warp.shared_origin(), access.pattern.span))
+    check_lanes(warp, access, intent, warp.shared_origin());
+}
+
+void ArrayBounds::check_lanes(const machine::Warp& warp, const MemoryAccess& access, const Intent& intent,
+                              std::uint64_t origin) {
   const Site& site = access.site();
-  const Intent& intent = intents_[site.id];
   for (const int lane : each_lane(access.pattern.lanes)) {
     std::uint64_t address = access.address(lane) - origin;
     if (intent.space == Space::shared) address = access.address(lane) % warp.cluster().shape().block_bytes;
@@ -60,9 +85,9 @@ void ArrayBounds::check_lanes(const machine::Warp& warp, const MemoryAccess& acc
 
 void ArrayBounds::check_local(const machine::Warp& warp, const Site& site, LaneMask lanes,
                               const PerLane<std::uint64_t>& addresses) {
-  const Intent& intent = intents_[site.id];
-  if (intent.space != Space::local) return;
-  const Region array{warp.frame().stack_begin + intent.region.begin, intent.region.bytes};
+  const auto [provenance, frame] = maker_of(warp, site);
+  if (provenance->kind != Kind::local) return;
+  const Region array{frame->stack_begin + provenance->start, provenance->bytes};
   for (const int lane : each_lane(lanes))
     if (const auto address = static_cast<std::uint32_t>(addresses[lane]); !array.holds(address, site.width))
       return sightings_.add(site, FindingKind::out_of_bounds, [&] {

@@ -34,8 +34,10 @@ class ArrayBounds {
     if (intent.region.holds(access.begin() - origin, access.pattern.span))
       stayed_inside_[access.site().id] = 1;
     else
-      check_lanes(warp, access, origin);
+      check_lanes(warp, access, intent, origin);
   }
+  // For shared memory, in a function that is not inlined and was given the pointer.
+  void check_passed(const machine::Warp& warp, const MemoryAccess& access);
   void check_local(const machine::Warp& warp, const Site& site, LaneMask lanes,
                    const PerLane<std::uint64_t>& addresses);
 
@@ -44,7 +46,7 @@ class ArrayBounds {
   bool stayed_inside(std::size_t site) const { return stayed_inside_[site] != 0; }
 
  private:
-  void check_lanes(const machine::Warp& warp, const MemoryAccess& access, std::uint64_t origin);
+  void check_lanes(const machine::Warp& warp, const MemoryAccess& access, const Intent& intent, std::uint64_t origin);
 
   std::span<const Intent> intents_;
   Sightings& sightings_;

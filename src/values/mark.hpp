@@ -12,6 +12,7 @@ enum class Cause : std::uint8_t {
   // The value is undefined.
   unwritten_global,
   unwritten_shared,
+  unset_register,
   unwritten_local,
   exited_lane,
   missing_lane,  // the block has no such thread
@@ -20,7 +21,8 @@ enum class Cause : std::uint8_t {
   not_a_number,
   given_nan,  // an operand was one already
   infinity,
-  overflow,
+  overflow,          // of a sum, or of a narrow type
+  overflow_of_term,  // of a wide product. Its reciprocal is as good as 0, but that of its root is not
   divided_away,
 };
 
@@ -33,6 +35,8 @@ struct Mark {
   std::uint32_t detail = 0;   // the mask of a shuffle; the flow of arithmetic
   std::uint64_t address = 0;  // or the lane that a shuffle read, or how many operands arithmetic had
   std::array<double, 3> operands{};
+  bool made_integer = false;       // it was a NaN when it was converted
+  const Stack* callers = nullptr;  // of arithmetic in a function that is not inlined
 
   bool is_undefined() const { return cause < Cause::not_a_number; }
   int gravity() const { return is_undefined() ? (computed ? 2 : 1) : 0; }

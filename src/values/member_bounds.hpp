@@ -26,13 +26,24 @@ class MemberBounds {
     Visit& visit = visits_[&site];
     for (const int lane : each_lane(lanes)) {
       const std::uint64_t offset = offset_of(lane) % structure.bytes;
-      const bool as_before = visit.first != nullptr && offset - visit.first->offset < visit.first->bytes;
+      const bool as_before =
+          visit.first != nullptr && !visit.off_by_one && offset - visit.first->offset < visit.first->bytes;
       if (!as_before) check_lane(warp, site, space, structure, visit, {lane, offset});
     }
   }
 
+  // Whether some bytes, from the start of the variable, are all in the member that the site was in before.
+  bool is_as_before(const Site& site, const machine::Structure& structure, Region bytes) {
+    const Visit& visit = visits_[&site];
+    const machine::Member* first = visit.first;
+    return first != nullptr && !visit.off_by_one &&
+           Region{first->offset, first->bytes}.holds(bytes.begin % structure.bytes, bytes.bytes);
+  }
+
   // Whether an access of the site was ever in a member that its line names.
   bool met_named(const Site& site) const;
+  // Whether all were by an index, and at the element after such a member's last.
+  bool is_off_by_one(const Site& site) const;
 
  private:
   struct Spot {
@@ -45,6 +56,7 @@ class MemberBounds {
     facts::Thread thread{};
     std::uint64_t offset = 0;
     bool met_named = false;
+    bool off_by_one = false;
   };
 
   void check_lane(const machine::Warp& warp, const Site& site, Space space, const machine::Structure& structure,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "machine/flows.hpp"
@@ -18,6 +19,9 @@ std::string name_of(machine::NumberFormat format);
 // a result replaced an operand, that row was `overwritten`.
 // For a wgmma, `overwritten` points to a span of pointers to the fragments of its factors.
 void mark_non_finite(RegisterMarks& registers, machine::Warp& warp, const machine::Instruction& instruction,
-                     const machine::Flow& flow, LaneMask lanes, const void* overwritten);
+                     const machine::Flow& flow, LaneMask lanes, const void* overwritten, const Stack* callers);
+
+// Of an atomic addition, if it made a NaN or an infinity. It lacks the thread and the instruction.
+std::optional<Mark> mark_of_sum(const machine::Flow& flow, std::uint64_t old, std::uint64_t value);
 
 }  // namespace bankshot::values

@@ -23,6 +23,10 @@ Severity severity_of_read(const Mark& mark, const machine::Warp& warp) {
   return allocation && allocation->kind == MemoryKind::managed ? Severity::warning : Severity::error;
 }
 
+bool has_infinite_operand(const facts::NonFinite& number) {
+  return std::ranges::any_of(number.operands, [](const std::string& operand) { return operand.ends_with("inf"); });
+}
+
 }  // namespace
 
 facts::Thread Sightings::thread_at(std::uint16_t number) const {
@@ -32,7 +36,7 @@ facts::Thread Sightings::thread_at(std::uint16_t number) const {
 
 facts::UnwrittenRead Sightings::describe_read(const Mark& mark, const machine::Warp& warp) const {
   facts::UnwrittenRead read{thread_at(mark.thread), mark.site->kind, {.space = Space::local}};
-  if (mark.cause == Cause::unwritten_local) return read;
+  if (mark.cause == Cause::unwritten_local || mark.cause == Cause::unset_register) return read;
   const bool shared = mark.cause == Cause::unwritten_shared;
   const std::uint64_t address = shared ? mark.address % cluster_.shape().block_bytes : mark.address;
   const auto nearest = machine::nearest_buffer(warp, shared ? Space::shared : Space::global, address);
@@ -43,11 +47,12 @@ facts::UnwrittenRead Sightings::describe_read(const Mark& mark, const machine::W
 
 facts::NonFinite Sightings::describe_number(const Mark& mark) const {
   const machine::Flow& flow = cluster_.grid().program.flows->by_instruction[mark.detail];
-  facts::NonFinite number{.thread = thread_at(mark.thread),
-                          .operation = flow.operation,
-                          .type = name_of(flow.result),
-                          .is_nan = mark.cause == Cause::not_a_number,
-                          .divided_away = mark.cause == Cause::divided_away};
+  facts::NonFinite number{
+      .thread = thread_at(mark.thread),
+      .operation = flow.idiom.operation != facts::Operation::none ? flow.idiom.operation : flow.operation,
+      .type = name_of(flow.result),
+      .is_nan = mark.cause == Cause::not_a_number,
+      .divided_away = mark.cause == Cause::divided_away};
   for (const double operand : std::span(mark.operands).first(mark.address))
     number.operands.push_back(format("{:g}", operand));
   return number;
@@ -63,7 +68,7 @@ void Sightings::add_use(const Mark& mark, facts::Use::Effect effect, const machi
           facts.use = {effect, machine::thread_of(warp, lane), site.stack};
           return facts;
         },
-        severity);
+        severity, mark.callers);
   };
   if (mark.cause == Cause::given_nan)
     return add_with_use(FindingKind::numeric, [&] {
@@ -92,6 +97,19 @@ bool Sightings::is_exhausted(const Site& origin) const {
   return false;
 }
 
+const Stack* Sightings::callers_of(const machine::Warp& warp) {
+  constexpr std::size_t most_calls = 8;
+  std::vector<const Site*> calls;
+  for (const machine::Frame* frame = &warp.frame(); frame->caller != nullptr && calls.size() < most_calls;
+       frame = frame->caller)
+    calls.push_back(frame->call->site);
+  if (calls.empty()) return nullptr;
+  const auto [entry, is_new] = callers_.try_emplace(calls);
+  if (is_new)
+    for (const Site* call : calls) entry->second.insert(entry->second.end(), call->stack.begin(), call->stack.end());
+  return &entry->second;
+}
+
 std::vector<Sightings::Sighting> Sightings::all() const {
   std::vector<Sighting> found;
   found.reserve(sightings_.size());
@@ -103,8 +121,14 @@ std::vector<Finding> earliest_findings(std::vector<Sightings::Sighting> sighting
   std::ranges::sort(sightings, {}, [](const auto& sighting) { return std::pair(sighting.cluster, sighting.order); });
   std::set<std::tuple<std::type_index, std::vector<SourceLocation>, int>> seen;
   std::vector<Finding> findings;
+  bool has_infinity = false;
   for (Sightings::Sighting& sighting : sightings) {
     Finding& finding = sighting.finding;
+    // Infinities that have been reported are no longer followed, so the NaNs that they lead to look new.
+    if (const auto* number = finding.facts_as<facts::NonFinite>()) {
+      if (has_infinity && has_infinite_operand(*number)) continue;
+      has_infinity |= !number->is_nan;
+    }
     if (seen.emplace(finding.facts.type(), user_lines(finding.stack), finding.source.line).second)
       findings.push_back(std::move(finding));
   }

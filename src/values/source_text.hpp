@@ -19,10 +19,21 @@ using Tokens = std::span<const ptx::Token>;
 inline std::string_view text_at(Tokens tokens, std::size_t index) {
   return index < tokens.size() ? tokens[index].text : "";
 }
+inline bool is_word(Tokens tokens, std::size_t index) {
+  return index < tokens.size() && tokens[index].kind == ptx::Token::Kind::word;
+}
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
 // Whether the tokens from `index` on are these.
 bool spells(Tokens tokens, std::size_t index, std::initializer_list<std::string_view> words);
 // The bracket that closes the one at `open`, or the number of tokens.
 std::size_t closer_of(Tokens tokens, std::size_t open);
+// What lies between the two.
+Tokens inside(Tokens tokens, std::size_t open);
+// The tokens of the directive that they start with.
+Tokens directive_at(Tokens tokens);
+
+// Throws Error.
+std::vector<ptx::Token> tokens_of(std::string_view text);
 
 // One file, less the branches of #if that are known not to have been compiled. The lexer of PTX splits C++ well enough,
 // and makes one word of `tile.keys`.
@@ -31,9 +42,14 @@ class SourceText {
   using Macros = std::optional<std::vector<std::string>>;  // RunOptions::macros
 
   struct Function {
+    Tokens head{};        // up to and with its name
     Tokens parameters{};  // without the parentheses
     Tokens whole{};       // from there to the end of the body
+    Tokens body{};        // with the braces
 
+    std::string_view name() const { return text_at(head, head.size() - 1); }
+    // The whole of the statements that have a part on a line.
+    Tokens statements_at(int line) const;
     bool holds(int line) const { return whole.front().line <= line && line <= whole.back().line; }
   };
 
@@ -46,6 +62,9 @@ class SourceText {
   Tokens lines(int first, int last) const;
   // Lambdas count as part of the function around them. Null outside all.
   const Function* function_at(int line) const;
+  bool is_in_function(const ptx::Token& token) const;
+  // The texts that a macro may stand for.
+  std::vector<Tokens> definitions_of(std::string_view name) const;
   // The keyword, or a macro that is sure to stand for it.
   bool means_restrict(std::string_view word) const;
 
@@ -56,9 +75,8 @@ class SourceText {
 
   std::string text_;
   std::vector<ptx::Token> tokens_;
-  // The first word of each definition that may hold; empty if it has none.
-  std::multimap<std::string_view, std::string_view> macros_;
-  std::vector<std::string_view> doubtful_;  // macros that may not be defined at all
+  std::multimap<std::string_view, std::vector<ptx::Token>> macros_;  // each definition that may hold
+  std::vector<std::string_view> doubtful_;                           // macros that may not be defined at all
   std::vector<Function> functions_;
 };
 

@@ -5,6 +5,7 @@
 #include "machine/fault.hpp"
 #include "model/facts/misuse.hpp"
 #include "values/numbers.hpp"
+#include "values/source_hints.hpp"
 
 namespace bankshot::values {
 namespace {
@@ -37,7 +38,11 @@ Tracker::Tracker(machine::Cluster& cluster, WrittenMemory* written, std::span<co
     : cluster_(cluster),
       flows_(*cluster.grid().program.flows),
       written_(written),
-      has_structures_(std::ranges::any_of(flows_.by_site, [](const auto& site) { return site.structure.bytes != 0; })),
+      has_finer_bounds_(std::ranges::any_of(flows_.by_site,
+                                            [](const auto& site) {
+                                              return site.structure.bytes != 0 ||
+                                                     site.provenance.kind == machine::Provenance::Kind::argument;
+                                            })),
       bounds_(intents, sightings_),
       registers_(warps_of(cluster)),
       shared_(cluster.grid(), written != nullptr),
@@ -59,6 +64,14 @@ Events Tracker::on_start(const std::byte* /*shared_memory*/, std::span<const std
   return {Event::shared_access, Event::global_read, Event::global_write, Event::transfer, Event::synchronisation};
 }
 
+// The branches and the table of a function such as `sinf` are not the user's, who may yet drop its result.
+bool Tracker::passes_through(const Site& site) {
+  if (site.space != Space::local && site.opcode != "bra") return false;
+  const auto [entry, is_new] = in_mathematics_.try_emplace(&site);
+  if (is_new) entry->second = is_in_mathematics(site, sources_);
+  return entry->second;
+}
+
 // Once reported, a value counts as defined, so that one slip makes one finding.
 void Tracker::note_steering(Warp& warp, const Instruction& instruction, const Operand& operand, LaneMask lanes,
                             Effect effect) {
@@ -66,6 +79,7 @@ void Tracker::note_steering(Warp& warp, const Instruction& instruction, const Op
   if (marked == nullptr || instruction.site == nullptr) return;
   for (const int lane : each_lane(marked->lanes & lanes))
     if (marked->marks[lane].is_undefined()) {
+      if (passes_through(*instruction.site)) return;
       sightings_.add_use(marked->marks[lane], effect, warp, *instruction.site, lane);
       return registers_.clear(warp, operand, lanes);
     }
@@ -146,11 +160,36 @@ void Tracker::on_absent_sources(Warp& warp, const Instruction& instruction, Lane
   }
 }
 
+// Correct code leaves many registers unset, and the slow path in all its blocks would cost too much.
+void Tracker::on_unset(Warp& warp, const Instruction& instruction, LaneMask lanes, const Site& use) {
+  constexpr std::uint64_t followed = 8;  // clusters at each end of the grid
+  const LaunchConfig& config = cluster_.grid().config;
+  const std::uint64_t position = cluster_.position(), clusters = config.grid.volume() / config.cluster.volume();
+  if (written_ == nullptr || (position >= followed && position + followed < clusters) || sightings_.is_exhausted(use))
+    return;
+  for (const int lane : each_lane(lanes))
+    registers_.add(warp, instruction.operands[0], lane, low_bits(instruction.immediate),
+                   {&use, Cause::unset_register, !use.opcode.empty(), thread_number(warp, lane)});
+}
+
 void Tracker::on_non_finite(Warp& warp, const Instruction& instruction, LaneMask lanes, const void* overwritten) {
   const Flow& flow = flows_.of(instruction);
   const bool is_copy = instruction.site != nullptr && flows_.by_site[instruction.site->id].instruction != &instruction;
   if (!trials_.under_way() && !is_copy && !sightings_.is_exhausted(*flow.place))
-    mark_non_finite(registers_, warp, instruction, flow, lanes, overwritten);
+    mark_non_finite(registers_, warp, instruction, flow, lanes, overwritten, sightings_.callers_of(warp));
+}
+
+void Tracker::on_non_finite_sum(Warp& warp, const Instruction& instruction, const Sum& sum) {
+  const Flow& flow = flows_.of(instruction);
+  std::optional<Mark> mark =
+      sightings_.is_exhausted(*flow.place) ? std::nullopt : mark_of_sum(flow, sum.old, sum.value);
+  if (!mark) return;
+  mark->thread = thread_number(warp, sum.lane);
+  mark->detail = instruction.flow;
+  mark->callers = sightings_.callers_of(warp);
+  if (!sum.is_shared) return sightings_.add_use(*mark, Effect::updated, warp, *instruction.site, sum.lane);
+  const std::uint64_t address = cluster_.shared_offset(sum.place);
+  if (shared_.marked(address, flow.element_bytes) == 0) shared_.store(address, low_bits(flow.element_bytes), *mark);
 }
 
 }  // namespace bankshot::values

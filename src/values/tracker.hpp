@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "machine/follower.hpp"
 #include "values/array_bounds.hpp"
+#include "values/constant_reads.hpp"
 #include "values/dynamic_arrays.hpp"
 #include "values/member_bounds.hpp"
 #include "values/memory_marks.hpp"
@@ -29,6 +31,7 @@ class Tracker final : public machine::Follower {
   const Sightings& sightings() const { return sightings_; }
   const ArrayBounds& bounds() const { return bounds_; }
   const MemberBounds& member_bounds() const { return member_bounds_; }
+  const ConstantReads& constant_reads() const { return constant_reads_; }
 
   Events on_start(const std::byte* shared_memory, std::span<const std::uint64_t> blocks) override;
   void before(machine::Warp& warp, const machine::Instruction& instruction, LaneMask lanes) override;
@@ -37,6 +40,11 @@ class Tracker final : public machine::Follower {
                          const PerLane<int>& sources) override;
   void on_non_finite(machine::Warp& warp, const machine::Instruction& instruction, LaneMask lanes,
                      const void* overwritten) override;
+  void on_non_finite_sum(machine::Warp& warp, const machine::Instruction& instruction, const Sum& sum) override;
+
+  void on_unset(machine::Warp& warp, const machine::Instruction& instruction, LaneMask lanes, const Site& use) override;
+  void on_constant_read(machine::Warp& warp, const Site& site, LaneMask lanes,
+                        const PerLane<std::uint64_t>& addresses) override;
 
   void on_read(const MemoryAccess& access) override;
   void on_writing(const MemoryAccess& access, const std::byte* values) override;
@@ -72,12 +80,13 @@ class Tracker final : public machine::Follower {
     Mark mark;
   };
 
+  bool passes_through(const Site& site);
   void note_steering(machine::Warp& warp, const machine::Instruction& instruction, const machine::Operand& operand,
                      LaneMask lanes, facts::Use::Effect effect);
   void before_shared_product(machine::Warp& warp, const machine::Instruction& instruction, LaneMask lanes);
 
   void check_bounds(const machine::Warp& warp, const MemoryAccess& access);
-  void check_members(const machine::Warp& warp, const MemoryAccess& access);
+  void check_finer_bounds(const machine::Warp& warp, const MemoryAccess& access);
   WrittenBytes* written_at(const Site& site, std::uint64_t address);
   // These add what `lane` finds in some aligned bytes to `bytes_`.
   void read_global(const machine::Warp& warp, const Site& site, int lane, std::uint64_t address, std::uint32_t bytes);
@@ -93,7 +102,7 @@ class Tracker final : public machine::Follower {
   machine::Cluster& cluster_;
   const machine::Flows& flows_;
   WrittenMemory* written_;
-  bool has_structures_;  // at some site
+  bool has_finer_bounds_;  // some site is in a struct, or in an array that a caller passed
   std::vector<machine::Warp*> warps_;
 
   Sightings sightings_{cluster_};
@@ -105,6 +114,11 @@ class Tracker final : public machine::Follower {
   SharedMarks shared_;
   std::vector<LocalMarks> stacks_;       // by warp
   std::vector<Allocation> allocations_;  // by site
+
+  ConstantReads constant_reads_;
+  const SourceText::Macros unknown_macros_;
+  SourceTexts sources_{unknown_macros_};
+  std::map<const Site*, bool> in_mathematics_;
 
   MarkedLanes bytes_;  // of the access under way; cp.async keeps them from its read to its write
   Piece piece_;

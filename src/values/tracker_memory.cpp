@@ -20,11 +20,11 @@ using Role = machine::Flow::Role;
 constexpr uint32_t bulk_granule = 16;
 constexpr uint32_t mbarrier_bytes = 8;
 
-// Whether storing marked bytes in global memory makes them a result. A copy of unwritten global memory does not, and
-// nor does the padding of a struct, which comes in one access with its members.
+// Whether storing marked bytes in global memory makes them a result. A copy of unwritten global memory or of an unset
+// variable does not, and nor does the padding of a struct, which comes in one access with its members.
 bool is_result(const Mark& mark, uint64_t bytes, uint32_t width) {
   if (mark.computed || mark.cause > Cause::unwritten_local) return true;
-  return mark.cause != Cause::unwritten_global && bytes == low_bits(width);
+  return mark.cause != Cause::unwritten_global && mark.cause != Cause::unset_register && bytes == low_bits(width);
 }
 
 }  // namespace
@@ -32,17 +32,29 @@ bool is_result(const Mark& mark, uint64_t bytes, uint32_t width) {
 inline void Tracker::check_bounds(const Warp& warp, const MemoryAccess& access) {
   bounds_.check(warp, access);
   if (dynamic_arrays_.watches() && access.pattern.space == Space::shared) dynamic_arrays_.note(access);
-  if (has_structures_) [[unlikely]]
-    check_members(warp, access);
+  if (has_finer_bounds_) [[unlikely]]
+    check_finer_bounds(warp, access);
 }
 
-void Tracker::check_members(const Warp& warp, const MemoryAccess& access) {
+void Tracker::on_constant_read(Warp& warp, const Site& site, LaneMask lanes, const PerLane<uint64_t>& addresses) {
+  if (site.space == Space::constant) constant_reads_.note(site, lanes, addresses);
+  const machine::Structure& structure = flows_.by_site[site.id].structure;
+  const Intent& intent = bounds_.intent_of(site);
+  if (structure.bytes == 0 || !intent.region.holds(addresses[first_lane(lanes)], 1)) return;
+  for (const int lane : each_lane(lanes)) lanes &= addresses[lane] < intent.start ? ~lane_bit(lane) : all_lanes;
+  member_bounds_.check(warp, site, lanes, Space::constant, structure,
+                       [&](int lane) { return addresses[lane] - intent.start; });
+}
+
+void Tracker::check_finer_bounds(const Warp& warp, const MemoryAccess& access) {
   const Site& site = access.site();
+  if (access.pattern.space == Space::shared) bounds_.check_passed(warp, access);
   const machine::Structure& structure = flows_.by_site[site.id].structure;
   const Intent& intent = bounds_.intent_of(site);
   if (structure.bytes == 0 || intent.space != access.pattern.space) return;
   const uint64_t start = intent.start + (intent.space == Space::shared ? warp.shared_origin() : 0);
   if (access.begin() < start || access.end() > start - intent.start + intent.region.begin + intent.region.bytes) return;
+  if (member_bounds_.is_as_before(site, structure, {access.begin() - start, access.pattern.span})) return;
   member_bounds_.check(warp, site, access.pattern.lanes, intent.space, structure,
                        [&](int lane) { return access.address(lane) - start; });
 }
@@ -112,6 +124,8 @@ void Tracker::read(const Warp& warp, const MemoryAccess& access) {
 void Tracker::on_read(const MemoryAccess& access) {
   Warp& warp = *warps_[access.warp];
   check_bounds(warp, access);
+  if (access.pattern.space == Space::shared && !shared_.any_in(access)) [[likely]]
+    return;
   read(warp, access);
   if (bytes_.lanes == 0 || access.site().kind == AccessKind::async_load) return;
   mark_loaded(registers_, warp, placement_of(access.site()), bytes_);

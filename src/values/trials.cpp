@@ -29,6 +29,11 @@ bool divides(Operation operation) {
          operation == Operation::reciprocal_root;
 }
 
+bool makes_integer_of_nan(const Flow& flow, std::uint64_t operand) {
+  return flow.inputs.elements != 0 && flow.result.elements == 0 && non_finite_bits(flow.inputs, operand) != 0 &&
+         (operand & low_bits(flow.inputs.fraction_bits)) != 0;
+}
+
 // A collective may have to wait for lanes. Then nothing can be tried, and its results lose their marks.
 bool can_run(const RegisterMarks& registers, const Warp& warp, const Instruction& instruction, LaneMask lanes) {
   if (!instruction.ends_run || instruction.site == nullptr) return true;
@@ -53,6 +58,10 @@ void Trials::collect(const Warp& warp, const Instruction& instruction, LaneMask 
   for (const Operand& operand : instruction.all_operands())
     if (operand.written) results_.push_back({&operand, read_row(warp, operand)});
   divisor_ = &instruction.all_operands().back();
+  constexpr int shuffle_operands = 6;
+  const bool shuffles =
+      instruction.ends_run && instruction.site != nullptr && instruction.operand_count == shuffle_operands;
+  chosen_lane_ = shuffles ? &instruction.operands[3] : nullptr;
 }
 
 void Trials::run(Warp& warp, const Instruction& instruction, LaneMask lanes) {
@@ -114,10 +123,12 @@ MarkedLanes Trials::undefined_marks(const Flow& flow, const Register& result, La
     const std::uint64_t bits = is_entangled(flow, lane) ? whole : result.differences[lane];
     if (bits == 0) continue;
     Mark mark = mark_for(lane);
-    mark.computed |= flow.role != Flow::Role::moves || std::ranges::any_of(inputs_, [lane](const Register& input) {
-                       return input.marks->bits_of(lane) != 0 && input.marks->marks[lane].computed;
+    mark.computed |= flow.role != Flow::Role::moves || std::ranges::any_of(inputs_, [&](const Register& input) {
+                       return input.marks->bits_of(lane) != 0 &&
+                              (input.marks->marks[lane].computed || input.operand == chosen_lane_);
                      });
-    marked.add(lane, bits, mark);
+    mark.made_integer |= makes_integer_of_nan(flow, inputs_.front().before[lane]);
+    if (mark.is_undefined() || mark.made_integer || flow.role == Flow::Role::moves) marked.add(lane, bits, mark);
   }
   return marked;
 }
@@ -133,6 +144,8 @@ MarkedLanes Trials::numeric_marks(const Flow& flow, const Register& result, Lane
       const std::uint64_t bits = input.marks->bits_of(lane);
       if (bits == 0 || flow.operation == Operation::matrix_product) continue;
       Mark mark = input.marks->marks[lane];
+      const bool takes_root = flow.operation == Operation::root || flow.operation == Operation::reciprocal_root;
+      if (mark.cause == Cause::overflow_of_term && takes_root) mark.cause = Cause::overflow;
       const bool overflowed_divisor =
           mark.cause == Cause::overflow && divides(flow.operation) && input.operand == divisor_;
       if (overflowed_divisor && non_finite == 0) mark.cause = Cause::divided_away;
@@ -144,10 +157,20 @@ MarkedLanes Trials::numeric_marks(const Flow& flow, const Register& result, Lane
   return marked;
 }
 
+// An integer cannot show that it was a NaN, so from there on trials say what it affects.
+bool Trials::follows_integer(const Flow& flow, LaneMask lanes) const {
+  if (flow.operation != Operation::none) return false;
+  return std::ranges::any_of(inputs_, [&](const Register& input) {
+    for (const int lane : each_lane(input.marks->lanes & lanes))
+      if (input.marks->marks[lane].made_integer || makes_integer_of_nan(flow, input.before[lane])) return true;
+    return false;
+  });
+}
+
 void Trials::pass_marks(Warp& warp, const Instruction& instruction, const Flow& flow, LaneMask lanes) {
   collect(warp, instruction, lanes);
   passed_.clear();
-  const bool by_trial = has_undefined_ || flow.role == Flow::Role::moves;
+  const bool by_trial = has_undefined_ || flow.role == Flow::Role::moves || follows_integer(flow, lanes);
   if (!inputs_.empty() && (by_trial || flow.operation != Operation::none) &&
       can_run(registers_, warp, instruction, lanes)) {
     run(warp, instruction, lanes);

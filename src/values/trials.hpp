@@ -35,6 +35,7 @@ class Trials {
   void restore(const machine::Warp& warp) const;
   void try_other_values(machine::Warp& warp, const machine::Instruction& instruction, LaneMask lanes);
   const Mark& mark_for(int lane) const;
+  bool follows_integer(const machine::Flow& flow, LaneMask lanes) const;
   bool is_entangled(const machine::Flow& flow, int lane) const;
   MarkedLanes undefined_marks(const machine::Flow& flow, const Register& result, LaneMask lanes) const;
   MarkedLanes numeric_marks(const machine::Flow& flow, const Register& result, LaneMask lanes) const;
@@ -44,6 +45,7 @@ class Trials {
   std::vector<Register> results_;
   std::vector<MarkedLanes> passed_;
   const machine::Operand* divisor_ = nullptr;
+  const machine::Operand* chosen_lane_ = nullptr;  // of a shuffle, which chooses its value and is not moved
   bool has_undefined_ = false;
   bool under_way_ = false;
 };

@@ -7,6 +7,7 @@
 #include "analysis/sheet.hpp"
 #include "model/facts/misuse.hpp"
 #include "model/facts/races.hpp"
+#include "values/source_hints.hpp"
 #include "values/tracker.hpp"
 
 namespace bankshot::values {
@@ -30,8 +31,11 @@ bool is_outrun(const Finding& finding, std::span<const Finding> earlier) {
 class ValueChecks final : public analysis::Analysis {
  public:
   ValueChecks(const analysis::Launch& launch, machine::Grid& grid, std::span<const std::byte> parameters,
-              WrittenMemory& written)
-      : sites_(launch.kernel.sites),
+              WrittenMemory& written, Footprint& footprint)
+      : grid_(grid),
+        parameter_bytes_(parameters.size()),
+        footprint_(footprint),
+        sites_(launch.kernel.sites),
         options_(launch.options),
         flows_(*grid.program.flows),
         intents_(find_intents(grid, parameters)) {
@@ -49,10 +53,15 @@ class ValueChecks final : public analysis::Analysis {
   }
 
   void report(analysis::Sheet& sheet) override {
+    if (options_.looks_for(FindingKind::race)) {
+      add_named_constants(footprint_, grid_, parameter_bytes_);
+      for (const auto& tracker : trackers_) tracker->constant_reads().add_to(footprint_, grid_.device.memory);
+    }
     std::vector<Sightings::Sighting> sightings;
     for (const auto& tracker : trackers_)
       for (Sightings::Sighting& sighting : tracker->sightings().all())
-        if (options_.looks_for(sighting.finding.kind) && !is_doubtful(sighting) && !is_misplaced(sighting))
+        if (options_.looks_for(sighting.finding.kind) && !is_doubtful(sighting) && !is_misplaced(sighting) &&
+            !is_meant_nan(sighting))
           sightings.push_back(std::move(sighting));
     for (Finding& finding : earliest_findings(std::move(sightings)))
       if (!is_outrun(finding, sheet.record.findings)) sheet.add(std::move(finding));
@@ -77,13 +86,26 @@ class ValueChecks final : public analysis::Analysis {
     };
     const Site& own = *sighting.site;
     if (sighting.finding.facts_as<facts::MemberOverrun>() == nullptr || met_named(own)) return false;
+    // It is the last turn of an unrolled loop.
+    if (std::ranges::any_of(trackers_, [&](const auto& one) { return one->member_bounds().is_off_by_one(own); }))
+      return false;
     return std::ranges::any_of(sites_, [&](const Site& site) { return site.route == own.route && met_named(site); });
   }
 
+  bool is_meant_nan(const Sightings::Sighting& sighting) {
+    const auto* read = sighting.finding.facts_as<facts::UnwrittenRead>();
+    return read != nullptr && read->kind == AccessKind::none && !sighting.site->opcode.empty() &&
+           !stands_for_unset_variable(grid_.program.info, sighting.site->stack, read->use.stack, sources_);
+  }
+
+  const machine::Grid& grid_;
+  std::size_t parameter_bytes_;
+  Footprint& footprint_;
   const std::deque<Site>& sites_;
   const RunOptions& options_;
   const machine::Flows& flows_;
   const std::vector<Intent> intents_;
+  SourceTexts sources_{options_.macros};
   std::mutex mutex_;
   std::vector<std::unique_ptr<Tracker>> trackers_;
 };
@@ -91,8 +113,9 @@ class ValueChecks final : public analysis::Analysis {
 }  // namespace
 
 std::unique_ptr<analysis::Analysis> check_values(const analysis::Launch& launch, machine::Grid& grid,
-                                                 std::span<const std::byte> parameters, WrittenMemory& written) {
-  return std::make_unique<ValueChecks>(launch, grid, parameters, written);
+                                                 std::span<const std::byte> parameters, WrittenMemory& written,
+                                                 Footprint& footprint) {
+  return std::make_unique<ValueChecks>(launch, grid, parameters, written, footprint);
 }
 
 }  // namespace bankshot::values

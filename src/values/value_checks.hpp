@@ -6,6 +6,7 @@
 
 #include "analysis/analysis.hpp"
 #include "machine/grid.hpp"
+#include "model/footprint.hpp"
 #include "values/written_memory.hpp"
 
 namespace bankshot::values {
@@ -13,6 +14,7 @@ namespace bankshot::values {
 // The checks that follow values: an undefined one or a NaN to where it matters, and a pointer from its array to where
 // it is used. Sets Grid::add_follower.
 std::unique_ptr<analysis::Analysis> check_values(const analysis::Launch& launch, machine::Grid& grid,
-                                                 std::span<const std::byte> parameters, WrittenMemory& written);
+                                                 std::span<const std::byte> parameters, WrittenMemory& written,
+                                                 Footprint& footprint);
 
 }  // namespace bankshot::values

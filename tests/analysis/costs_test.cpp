@@ -58,6 +58,18 @@ TEST(Costs, EachCauseIsNamedAtItsLineAndGoneWithItsCure) {
   }
 }
 
+TEST(Costs, LaunchesOfEqualWorkHaveTheirOwnSavings) {
+  const auto outcome = end_to_end::run({"--kernel", "stride_by_argument", end_to_end::source_path(program)});
+  std::vector<double> shares;
+  for (const LaunchRecord& launch : outcome.launches)
+    for (const Finding& finding : launch.findings)
+      if (finding.kind == FindingKind::bank_conflict)
+        shares.push_back(finding.saves_microseconds.value_or(0) / launch.time.microseconds);
+  ASSERT_EQ(shares.size(), 2);
+  EXPECT_GT(shares[0], 0);
+  EXPECT_GT(shares[1], 2 * shares[0]);
+}
+
 TEST(Costs, ARemainderIsNotTakenForAPower) {
   const auto outcome = end_to_end::run({"--all", "--kernel", "remainders", end_to_end::source_path(program)});
   EXPECT_THAT(outcome.errors, AllOf(HasSubstr("remainders"), Not(HasSubstr("`pow`"))));

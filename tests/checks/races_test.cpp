@@ -76,6 +76,14 @@ const std::vector<Case> between_threads = {
     {{"shuffle_is_no_barrier"}, {"written before shuffle", "read after shuffle"}, "add `__syncwarp()`"},
     {{"sums_of_warps_unordered"}, {"warp's sum written", "other sum read"}, "`sums`"},
     {{"written_then_read_only"}, {"written under the promise", "read-only load"}, "read-only path"},
+    {{"one_barrier_for_pairs"}, {"barrier of a pair"}, "a barrier number of its own"},
+    {{"grid_barrier_left_out"}, {"written in a round", "read in that round"}, "a barrier of the grid"},
+    {{"count_read_early"}, {"slot taken", "count read"}, "only one of them is atomic"},
+    {{"one_lane_acquires"}, {"written for a warp", "read by lanes that did not wait"}, "meet the others"},
+    {{"middle_lanes"}, {"read by many lanes", "written after some"}, "`__syncwarp()`"},
+    {{"third_lane"}, {"read by many lanes", "written after some"}, "`__syncwarp()`"},
+    {{"helpers_called_twice"}, {"put by a helper", "got by a helper"}, "between the call of `"},
+    {{"one_barrier_a_turn"}, {"turn written", "turn read"}, "before the next turn reaches"},
 
     {{"read_only_then_written"}, {"read-only load", "written after the promise"}, "read-only path", warning},
     {{"flag_with_writers_fence"}, {"message written", "message read"}, "the reader has none", warning},
@@ -102,7 +110,11 @@ const std::vector<Case> of_asynchronous_units = {
     {{"reload_factor", "wait"}, {"factor in use", "factor loaded"}, "overwrites a factor"},
     {{"neighbours", "first_sync"}, {"neighbour written"}, "may not have started"},
     {{"neighbours", "last_sync"}, {"neighbour read"}, "may have exited"},
+    {{"remote_arrival", "scope"},
+     {"sent to the neighbour", "narrow arrival", "taken from the neighbour"},
+     "`.release.cluster`"},
 
+    {{"last_store", "wait"}, {"stored at the end"}, "may exit first", warning},
     {{"load", "fence_after_reads"}, {"stage read", "stage loaded"}, "`fence.proxy.async`", warning},
 };
 
@@ -111,11 +123,13 @@ INSTANTIATE_TEST_SUITE_P(Units, Race, testing::ValuesIn(of_asynchronous_units), 
 
 TEST(CorrectKernels, HaveNoRace) {
   std::vector<end_to_end::Words> cases;
-  for (const char* name : {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block",
-                           "shuffle_and_syncwarp", "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding",
-                           "look_back", "grid_barrier", "own_through_restrict", "guarded_update"})
+  for (const char* name :
+       {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block", "shuffle_and_syncwarp",
+        "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding", "look_back", "grid_barrier",
+        "own_through_restrict", "guarded_update", "barriers_of_pairs", "rounds_of_a_counter", "turns_by_a_counter"})
     cases.push_back({name});
-  for (const char* name : {"store", "load", "elected", "multiply", "read_sums", "reload_factor", "neighbours"})
+  for (const char* name : {"store", "load", "elected", "multiply", "read_sums", "reload_factor", "neighbours",
+                           "last_store", "remote_arrival"})
     cases.push_back({name, "none"});
   for (const end_to_end::Words& arguments : cases) {
     const auto outcome = run_case(arguments, {"--threads", "3"});

@@ -9,6 +9,7 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 
 // The words of the findings of one kind. With `fails`, the program exits with 1.
 std::string words_of(FindingKind kind, const std::string& kernel, bool fails = false) {
@@ -24,6 +25,26 @@ TEST(CarvedTiles, HaveTheirPointersNameWithStageRowAndColumn) {
   EXPECT_THAT(words_of(FindingKind::bank_conflict, "carved"),
               AllOf(HasSubstr("32-way reading `values`"), HasSubstr("values[0][0][3], values[0][1][3], ...")));
   EXPECT_THAT(words_of(FindingKind::race, "races"), ContainsRegex("The element is values.[01]..[0-9]+..3."));
+}
+
+TEST(CarvedTiles, AreFollowedThroughRoundingAndTemplatesOrElseLeftUnnamed) {
+  const std::string words = words_of(FindingKind::bank_conflict, "rounded");
+  EXPECT_THAT(words, AllOf(HasSubstr("masked[0][0], masked[1][0]"), HasSubstr("pair.second[0][0], pair.second[1][0]"),
+                           HasSubstr("writing `memory`"), Not(HasSubstr("`table`")), Not(HasSubstr("`last`"))));
+}
+
+TEST(MixedMappings, CountRowsFromTheTilesStartAndIncludeSkews) {
+  EXPECT_THAT(words_of(FindingKind::numeric, "shifted_forgets", true),
+              HasSubstr("`tile` is written through an XOR swizzle and read without it"));
+  EXPECT_THAT(words_of(FindingKind::numeric, "skew_forgets", true),
+              AllOf(HasSubstr("through a skew and read without it"), HasSubstr("(4-byte chunk + 128-byte row) % 32")));
+  for (const std::string kernel : {"shifted", "skew"})
+    EXPECT_THAT(words_of(FindingKind::numeric, kernel, true), IsEmpty()) << kernel;
+}
+
+TEST(MixedMappings, IncludeATileThatIsNotAlignedForTma) {
+  EXPECT_THAT(words_of(FindingKind::numeric, "misaligned", true),
+              HasSubstr("start the tile at a multiple of 1,024 bytes"));
 }
 
 TEST(MixedMappings, AreReportedOnlyIfTheProgramFails) {
@@ -42,7 +63,7 @@ TEST(MixedMappings, IncludeTheModesOfTmaAndWgmma) {
 
 TEST(Nans, OfTheHostAreTracedToTheirArray) {
   EXPECT_THAT(words_of(FindingKind::numeric, "given_nan"),
-              AllOf(HasSubstr("a NaN from the host"), HasSubstr("element 5 is the first NaN")));
+              AllOf(HasSubstr("a NaN from the host"), HasSubstr("[5]`, which no analysed kernel computed")));
 }
 
 TEST(Nans, OfAWgmmaAreReported) {

@@ -35,6 +35,18 @@ TEST(Show, UndoesTheSwizzleThatTheLineUses) {
               AllOf(Not(HasSubstr("undone")), HasSubstr("row 1 is a[1][1, 0, 3, 2")));
 }
 
+TEST(Show, UndoesASkewAndLeavesOutSpareMemory) {
+  EXPECT_THAT(answer({"show", place("shifted")}, "skew"),
+              AllOf(HasSubstr("tile: 32 x 32 float"), HasSubstr("skew undone"), ContainsRegex("\n +1 +32 +33 +34 ")));
+}
+
+TEST(Show, CountsTheTurnsOfAPipelineAsItsLoopDoes) {
+  EXPECT_THAT(answer({"show", place("pipelined"), "--turn", "1", "--as", "a[4096]"}, "wrong_stage"),
+              AllOf(HasSubstr("turn 1 of 0..3"), HasSubstr("holds a[0..63]")));
+  EXPECT_THAT(answer({"show", place("inlined twice"), "--turn", "1"}, "misaligned"),
+              HasSubstr("holds a[32..63][0..63]"));
+}
+
 TEST(Show, PutsATileOfTmaInOrder) {
   EXPECT_THAT(answer({"show", place("TMA"), "--rows", "1"}, "wgmma"),
               AllOf(HasSubstr("tiles.a: 64 x 64 half"), ContainsRegex("\n +1 +3 +4 +5 ")));
@@ -63,6 +75,8 @@ TEST(Show, ListsWhatThereIs) {
   EXPECT_THAT(refusal({"show", line, "--turn", "4"}, "tiled"), HasSubstr("warp 0 has 4 turns"));
   EXPECT_THAT(refusal({"show", line, "--warp", "8"}, "tiled"), HasSubstr("these did: 0..7"));
   EXPECT_THAT(refusal({"show", line, "--block", "4"}, "tiled"), HasSubstr("is 4x4"));
+  EXPECT_THAT(refusal({"show", line, "--block", "1,,"}, "tiled"), HasSubstr("--block takes X, X,Y or X,Y,Z"));
+  EXPECT_THAT(refusal({"show", line, "--block", "1", "--sample", "2"}, "tiled"), HasSubstr("--sample ran only 2"));
   EXPECT_THAT(refusal({"show", line, "--launch", "1"}, "total"), HasSubstr("of launch 1 of `doubled` touched no tile"));
   EXPECT_THAT(refusal({"show", line, "--only", "b_tile"}, "tiled"), HasSubstr("it has a_tile"));
   EXPECT_THAT(refusal({"show", line, "--rows", "16..20"}, "tiled"), HasSubstr("only rows 0..15"));
@@ -90,8 +104,18 @@ TEST(LayoutCommand, KnowsAsynchronousCopiesAndFp8) {
   EXPECT_THAT(layout({"half", "64x32", "tma", "ldmatrix.x4"}), HasSubstr("CU_TENSOR_MAP_SWIZZLE_64B"));
   EXPECT_THAT(layout({"__nv_fp8_e4m3", "128x128", "cp.async", "wgmma"}),
               AllOf(HasSubstr("Swizzle<3,4,3>"), HasSubstr("has 1 in bits 62-63")));
-  EXPECT_THAT(layout({"e5m2", "64x256", "wgmma"}), HasSubstr("panels of 128 columns"));
+  EXPECT_THAT(layout({"e5m2", "64x256", "wgmma"}), HasSubstr("2 panels"));
   EXPECT_THAT(layout({"float", "32x32", "cp.async.cg float [i][lane]"}), HasSubstr("cp.async.cg 16"));
+}
+
+TEST(LayoutCommand, KeepsToWhatWgmmaCanDo) {
+  EXPECT_THAT(layout({"double", "64x16", "wgmma"}), HasSubstr("but not `double`"));
+  EXPECT_THAT(layout({"half", "4x64", "wgmma"}), HasSubstr("reads rows in eights"));
+  for (const std::string reader : {"wgmma", "ldmatrix.x4"})
+    EXPECT_THAT(layout({"half", "64x128", "tma", reader}),
+                AllOf(HasSubstr("i = column / 64 * 4096 + row * 64 + column % 64"), HasSubstr("SWIZZLE_128B")));
+  EXPECT_THAT(layout({"float8_e4m3fn", "128x64", "--column-major", "tma", "wgmma"}),
+              AllOf(HasSubstr(" __nv_fp8_e4m3 tile["), HasSubstr("K must be the contiguous extent")));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ namespace bankshot::inquiries {
 namespace {
 
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -17,6 +18,37 @@ TEST(Trace, FoldsAProductAndGuessesItsShapes) {
                     HasSubstr("by thread (5,3,0) of block (1,1,0)"), HasSubstr("float a[64][64], float b[128][32]")));
   EXPECT_THAT(trace("c[101]", "transposed"),
               HasSubstr("c[3][5] is the sum of 64 products of a[3][0..63] and b[5][0..63]"));
+}
+
+TEST(Trace, WarnsOfAStrideThatDoesNotDivideItsArray) {
+  EXPECT_THAT(trace("c[3][5]", "stride"),
+              HasSubstr("Check the stride of `b`: rows of 48 do not divide its 4,096 elements. "
+                        "Without rows, that is b[5, 53, ..., 3029]."));
+  EXPECT_THAT(trace("c[3][5]", "product"), Not(HasSubstr("Check the stride")));
+}
+
+TEST(Trace, FoldsFactorsThatRepeatOrShareAnArray) {
+  EXPECT_THAT(answer({"trace", "--as", "a[4096]", "--as", "b[4096]", "c[0]"}, "wrong_stage"),
+              HasSubstr("96 products of a[0..31, 64..95, 64..95] and b[0..95]"));
+  EXPECT_THAT(trace("c[3][5]", "square"),
+              HasSubstr("c[3][5] is the sum of 64 products of a[3][0..63] and b[0..63][5]\n"));
+}
+
+// A macro declares this kernel.
+TEST(Trace, SaysWhereOddValuesCameFrom) {
+  EXPECT_THAT(trace("out[0]", "odd"),
+              AllOf(HasSubstr("A branch may have chosen that NaN"), HasSubstr("compared -4 (in[5] + -9) with 0")));
+  EXPECT_THAT(trace("out[1]", "odd"), HasSubstr("The NaN came from the host, as the parameter `scale`."));
+  EXPECT_THAT(trace("out[2]", "odd"), HasSubstr("in[4] * 0"));
+  EXPECT_THAT(trace("out[3]", "odd"),
+              ContainsRegex("An infinity arose on line .*: 5[0-9]+ plus 11000. Then line [0-9]+ divides by it"));
+  EXPECT_THAT(trace("out[4]", "odd"), ContainsRegex("The infinity arose on line .*: 3e.38 plus 1e.38"));
+}
+
+TEST(Trace, SaysWhenBlocksWereLeftOut) {
+  EXPECT_THAT(refusal({"trace", "--sample", "2", "c[19][5]"}, "product"),
+              HasSubstr("--sample ran only 2 of a launch's 6"));
+  EXPECT_THAT(answer({"trace", "--sample", "2", "c[0]"}, "total"), HasSubstr("may be incomplete, since --sample"));
 }
 
 TEST(Trace, GoesThroughTilesAndNamesParameters) {
@@ -103,7 +135,8 @@ TEST(Attention, IsDebuggedFromNanToRight) {
               AllOf(HasSubstr("out[100][5] = NaN"), HasSubstr(": -inf minus -inf."),
                     HasSubstr("`keys` is written through an XOR swizzle and read without it")));
   EXPECT_THAT(end_to_end::invoke({"trace", "out[20][5]", source}).output,
-              HasSubstr("is made from q[20][0..63], k[0..20][0..63] and v[0..63][5]"));
+              AllOf(HasSubstr("is made from q[20][0..63], k[0..20][0..63] and v[0..63][5]"),
+                    HasSubstr("[0..63][5] (before its swizzle)")));
   EXPECT_EQ(end_to_end::run({source}).output, "0 of 8192 results are wrong, and 0 are NaN\n");
 }
 

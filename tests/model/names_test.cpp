@@ -12,6 +12,9 @@ TEST(Names, OfFunctions) {
   EXPECT_EQ(plain_function_name("_Z6matmulILi16ELi0EEvPKfS1_Pfi"), "matmul");
   EXPECT_EQ(parameters_of("_Z5scalePfi"), "(float*, int)");
   EXPECT_EQ(function_name("_ZN8__main__4main12_3clocals_3e7reverseB2v1B4cw51Ei"), "reverse");  // Numba's
+  EXPECT_EQ(function_name("step_1a2b3c4d_cuda_kernel_forward"), "step");                       // Warp's
+  EXPECT_EQ(function_name("step_1a2b3c4d_cuda_kernel_backward"), "step_backward");
+  EXPECT_EQ(function_name("_helion_sums"), "sums");
   EXPECT_EQ(function_name("plain_c"), "plain_c");
   EXPECT_EQ(plain_function_name("_ZN4tile4peekIfEET_PKS1_"), "tile::peek");
   EXPECT_EQ(plain_function_name("_ZNK4TileclEii"), "Tile::operator()");

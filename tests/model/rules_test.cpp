@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <random>
 #include <set>
 
 #include "model/bank_rule.hpp"
@@ -104,6 +105,19 @@ TEST(SectorRule, MatchesEveryRecordedPattern) {
     const truth::Pattern pattern = truth::pattern_of(row.at("offsets"));
     EXPECT_EQ(sectors_of(pattern.lanes, pattern.address), std::stoul(row.at("sectors")))
         << row.at("op") << " " << row.at("offsets");
+  }
+}
+
+TEST(SectorRule, CountsTheDistinctSectorsOfAnyAddresses) {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const LaneMask lanes = trial % 2 == 0 ? all_lanes : random();
+    PerLane<std::uint64_t> pool{}, addresses{};
+    for (std::uint64_t& address : pool) address = random() >> (20 + trial % 36);
+    for (std::uint64_t& address : addresses) address = pool[random() % warp_size];
+    std::set<std::uint64_t> sectors;
+    for (const int lane : each_lane(lanes)) sectors.insert(addresses[lane] / sector_bytes);
+    ASSERT_EQ(sectors_of(lanes, addresses), sectors.size()) << trial;
   }
 }
 

@@ -43,6 +43,23 @@ def test_the_cute_dsl(tmp_path):
     assert_finds_what_it_says(tmp_path, "cute_transpose.py")
 
 
+@needs("warp")
+def test_warp(tmp_path):
+    report = assert_finds_what_it_says(tmp_path, "warp_particles.py")
+    assert {"advance", "energy", "energy_backward"} < {launch.kernel for launch in report.launches}
+
+
+@needs("torch", "tilelang")
+def test_tilelang(tmp_path):
+    assert assert_finds_what_it_says(tmp_path, "tilelang_matmul.py").launches[-1].shared.conflicts == 32 * 31
+
+
+@needs("torch", "helion")
+def test_helion(tmp_path):
+    report = assert_finds_what_it_says(tmp_path, "helion_sums.py")
+    assert [launch.kernel for launch in report.launches] == ["row_sums", "doubled"]
+
+
 @needs("torch", "triton")
 def test_a_comparison_after_a_fault_gives_cudas_error(tmp_path):
     (tmp_path / "overrun.py").write_text("""if True:
@@ -70,6 +87,12 @@ def test_a_numba_author_hears_numbas_names(tmp_path):
     assert "`cuda.syncthreads()`" in race.advice
 
 
+@needs("numba_cuda")
+def test_numba_synchronises_a_grid(tmp_path):
+    report = assert_finds_what_it_says(tmp_path, "numba_grid_sync.py")
+    assert not [finding for finding in report.findings if finding.launch == 0]  # Numba's own, which sets an element
+
+
 @needs("torch")
 def test_analyze_takes_and_returns_tensors():
     script = """if True:
@@ -85,3 +108,4 @@ def test_analyze_takes_and_returns_tensors():
 def test_pytorch(tmp_path):
     report, printed = run_python(tmp_path, "-B", "-m", "pytest", "-p", "no:cacheprovider", SCRIPTS / "torch_cases.py")
     assert report.exit_code == 0 and "passed" in printed
+    assert [finding.kind for finding in report.findings].count("uninitialised") == 1  # the one that a test makes

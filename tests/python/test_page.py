@@ -118,6 +118,19 @@ def test_it_says_why_a_count_is_an_estimate(browser_and_report):
     expect(page.locator(".estimates")).to_contain_text("only some of the blocks ran")
 
 
+def test_the_rows_of_a_staged_tile_have_their_stage(browser_and_report, tmp_path):
+    (tmp_path / "stages.cu").write_text("""
+        __global__ void column() {
+          __shared__ volatile int tile[2][32][32];
+          tile[1][threadIdx.x][0] = 1;
+        }
+        int main() { column<<<1, 32>>>(); }""")
+    subprocess.run([BANKSHOT, "run", "--html", "page.html", "stages.cu"], cwd=tmp_path, check=False)
+    page = browser_and_report[0].new_page(offline=True)
+    page.goto((tmp_path / "page.html").as_uri())
+    expect(page.locator(".tile").first).to_contain_text("[1][31]")
+
+
 def test_a_trace_is_drawn(browser_and_report):
     page = open_page(browser_and_report, "trace.html", "trace", "out[3]", "--launch", "0")
     expect(page.locator("h1")).to_contain_text("out[3] = 3")

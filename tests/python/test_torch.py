@@ -88,6 +88,23 @@ def test_the_operator_keeps_pytorchs_rules(activation, with_bias):
     torch.library.opcheck(torch.ops.bankshot.linear, arguments, test_utils=checks)
 
 
+def test_compiled_code_calls_only_the_kernel():
+    def step(x, weight):
+        return torch.autograd.grad(torch.ops.bankshot.linear(x, weight).sum(), (x, weight))
+
+    graph = make_fx(step, tracing_mode="fake")(normal(5, 16, grad=True), normal(32, 16, grad=True)).graph
+    ours = [str(node.target) for node in graph.nodes if "bankshot" in str(node.target)]
+    assert ours == ["bankshot._linear_kernel.default"] * 3
+
+
+def test_a_result_may_be_changed_in_place():
+    x, weight, bias = normal(2, 5, 16, dtype=torch.float32), normal(8, 16, dtype=torch.float32, grad=True), normal(8)
+    ours = torch.autograd.grad(torch.ops.bankshot.linear(x, weight, bias.float()).relu_().sum(), weight)
+    torch.testing.assert_close(
+        ours, torch.autograd.grad(functional.linear(x, weight, bias.float()).relu().sum(), weight)
+    )
+
+
 def test_the_operator_has_second_derivatives():
     inputs = [normal(*shape, dtype=torch.float64, grad=True) for shape in ((2, 3, 4), (6, 4), (6,))]
     assert torch.autograd.gradgradcheck(torch.ops.bankshot.linear, inputs)

@@ -29,4 +29,27 @@ def test_a_numba_tile():
 
 @needs("torch", "triton")
 def test_triton_tensors_have_their_names_and_strides():
-    assert "128 products of left[70][0..127] and right[0..127][5]" in ask("triton", "trace", "out[70,5]")
+    text = ask("triton", "trace", "out[70,5]")
+    assert "128 products of left[70][0..127] and right[0..127][5]" in text
+    assert "to the tile of a," in text
+    assert "global_smem" not in text
+
+
+@needs("torch", "triton")
+def test_a_conflict_in_triton_is_put_in_its_terms(tmp_path):
+    ask("gather", "run", "--json", tmp_path / "report.json")
+    report = (tmp_path / "report.json").read_text()
+    assert "-way reading shared memory" in report
+    assert "Triton chose this layout" in report
+
+
+@needs("numba_cuda")
+def test_slices_of_dynamic_memory_have_their_names():
+    assert "load square[5][3]" in ask("slices", "trace", "flipped[3,5]")
+
+
+@needs("cupy", "numba_cuda")
+def test_an_elementwise_kernel_has_its_parameters_and_the_line_that_calls_it():
+    text = ask("cupy", "trace", "out[3,5]")
+    assert "out[3][5] is (above[3][5] / below[5]) * scale" in text
+    assert "generated" not in text

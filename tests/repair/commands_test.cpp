@@ -137,6 +137,7 @@ TEST(Fix, PatchesAHeaderAndKeepsEveryOtherByte) {
 
 // It resumes from a checkpoint, keeps a log, and fails if its input is not 7. One branch never runs.
 constexpr std::string_view stepping_program = R"(#include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <string>
 __global__ void step(int* state, bool clears) {
@@ -157,6 +158,7 @@ int main(int, char** argv) {
   cudaDeviceSynchronize();
   std::ofstream(folder + "/next") << state[0];
   rename((folder + "/next").c_str(), (folder + "/state").c_str());
+  std::filesystem::remove_all(folder + "/old");
   fputs("step", fopen((folder + "/log").c_str(), "a"));
   return scanf("%d", &input) != 1 || input != 7;
 })";
@@ -165,6 +167,8 @@ TEST(Fix, ChangesNothingButTheSourceAndOnlyIfItMay) {
   const Scratch scratch;
   const std::string source = scratch.write("k.cu", stepping_program), folder = scratch.path();
   scratch.write("state", "5");
+  fs::create_directories(scratch / "old/older");
+  scratch.write("old/older/state", "4");
   fs::create_hard_link(source, scratch / "link.cu");
   const auto fix = [&](const std::string& feeder) {
     return execute(
@@ -182,9 +186,10 @@ TEST(Fix, ChangesNothingButTheSourceAndOnlyIfItMay) {
   fs::permissions(source, fs::perms::owner_write, fs::perm_options::add);
   const Outcome late = fix("(sleep 1; echo 7)");
   EXPECT_EQ(late.status, 0) << late.errors;
-  EXPECT_THAT(late.errors, ContainsRegex("never ran: [^\n]*k.cu:8"));
+  EXPECT_THAT(late.errors, ContainsRegex("never ran: [^\n]*k.cu:9"));
   EXPECT_THAT(scratch.read("link.cu"), HasSubstr("[32][33]"));
   EXPECT_EQ(scratch.read("state"), "5");
+  EXPECT_EQ(scratch.read("old/older/state"), "4");
   EXPECT_FALSE(fs::exists(scratch / "log"));
 }
 
@@ -252,20 +257,48 @@ TEST(Fix, PrintsNothingWhenNoLayoutHelps) {
 
 // Each of these compiles its program several times.
 
-// The second subscript runs on into the next row, which C++ forbids and only a run shows. The tile holds zeros.
+// The column runs on into the next row, by a number that only a run shows. The tile holds zeros.
 TEST(FixFull, RejectsAPatchThatChangesTheDataFlow) {
   const Scratch scratch;
-  const std::string source = R"(__global__ void k(float* out, int beyond) {
-  __shared__ float tile[33][32];
-  for (int y = 0; y < 33; ++y) tile[y][threadIdx.x] = out[y];
+  const std::string source = R"(#include <cooperative_groups.h>
+__global__ void k(float* out) {
+  __shared__ float tile[34][32];
+  for (int y = 0; y < 34; ++y) tile[y][threadIdx.x] = out[y];
   __syncthreads();
-  out[64 + threadIdx.x] = tile[threadIdx.x][beyond];
+  out[64 + threadIdx.x] = tile[threadIdx.x][cooperative_groups::this_thread_block().size() + 5];
 }
-int main() { float* out; cudaMalloc(&out, 512); cudaMemset(out, 0, 512); k<<<1, 32>>>(out, 37); })";
+int main() { float* out; cudaMalloc(&out, 512); cudaMemset(out, 0, 512); k<<<1, 32>>>(out); })";
   const Outcome outcome = invoke({"fix", "--write", scratch.write("k.cu", source)});
   EXPECT_EQ(outcome.output, "");
   EXPECT_THAT(outcome.errors, ContainsRegex("reads\\s+what\\s+another\\s+store\\s+wrote"));
   EXPECT_EQ(scratch.read("k.cu"), source);
+}
+
+TEST(FixFull, AddsABarrierForAWarp) {
+  const Scratch scratch;
+  const Outcome outcome = invoke({"fix", scratch.write("k.cu", R"(__global__ void k(float* out) {
+  __shared__ float tile[64];
+  tile[threadIdx.x] = threadIdx.x;
+  out[threadIdx.x] = tile[threadIdx.x ^ 1];
+}
+int main() { float* out; cudaMalloc(&out, 256); k<<<1, 64>>>(out); })")});
+  EXPECT_THAT(outcome.output, HasSubstr("+  __syncwarp();\n   out[")) << outcome.errors;
+}
+
+// Only the compiler knows of the header, whose macro takes the tile for flat in a branch that does not run.
+TEST(FixFull, FollowsAHeaderThatTheEnvironmentIncludes) {
+  const Scratch scratch;
+  Setting setting;
+  setting.environment["NVCC_APPEND_FLAGS"] = "-include " + scratch.write("cell.h", "#define FIRST (&tile[0][0])\n");
+  const Outcome outcome = invoke({"fix", scratch.write("k.cu", R"(__global__ void k(float* out, unsigned n) {
+  __shared__ float tile[32][32];
+  tile[threadIdx.x][0] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = n ? FIRST[n] : tile[31 - threadIdx.x][0];
+}
+int main() { float* out; cudaMalloc(&out, 256); k<<<1, 32>>>(out, 0); })")},
+                                 setting);
+  EXPECT_THAT(outcome.output, HasSubstr("FIRST[padded_index<32, 1>(0, n)]")) << outcome.errors;
 }
 
 // The store to `b_tile` takes two lines, and the compiler charges it to the other once it is patched.

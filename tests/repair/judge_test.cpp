@@ -24,9 +24,6 @@ TEST(Baseline, HoldsAgainstAPatchOnlyWhatTheProgramRepeats) {
   const Evidence original = run_with({1, 2}), reseeded = run_with({1, 3});
   EXPECT_THAT((Baseline{original, original}.change_in(run_with({1, 4}), 0)), Optional(HasSubstr("other values")));
   EXPECT_EQ((Baseline{original, reseeded}.change_in(run_with({1, 4}), 0)), std::nullopt);
-  EXPECT_THAT((Baseline{original, reseeded}.change_in(run_with({5, 2}), 0)), Optional(HasSubstr("another store")));
-  EXPECT_THAT((Baseline{original, run_with({6, 2})}.change_in(run_with({5, 2}), 0)),
-              Optional(HasSubstr("cannot be checked")));
   EXPECT_THAT((Baseline{original, original}.change_in(run_with({1, 2}, "", {{FindingKind::race}}), 0)),
               Optional(HasSubstr("new race")));
 }
@@ -60,6 +57,7 @@ TEST(Cost, IsTooHighIfTheLaunchIsPredictedSlower) {
   EXPECT_THAT(cost_of(before, {.shared = {20, 0}, .microseconds = 10.1}).reason, HasSubstr("predicted slower"));
   const Evidence::Launch small{.shared = {100, 80}, .microseconds = 10, .is_small = true};
   EXPECT_EQ(cost_of(small, {.shared = {20, 0}, .microseconds = 10.1}).kind, Cost::Kind::none);
+  EXPECT_EQ(cost_of(small, {.shared = {55, 35}, .microseconds = 10.25}).kind, Cost::Kind::too_high);
   EXPECT_EQ(cost_of(small, {.shared = {20, 0}, .microseconds = 10.5}).kind, Cost::Kind::too_high);
 }
 

@@ -23,6 +23,7 @@ struct Case {
   std::string below{};
   std::string header{};
   std::string instance = "k";
+  source::Patch::Purpose purpose = source::Patch::Purpose::user;
 
   std::string text() const {
     return format("{}__global__ void k(float* g, int x, int y) {{ {} }}\n{}", above, body, below);
@@ -47,7 +48,7 @@ struct Case {
     const Plan plan = Planner(launch, code, declarations, device_named("H100"), ran).plan_for(tile, {}, 20);
     for (const Attempt& attempt : plan.attempts)
       if (std::ranges::count(kinds, attempt.proposal.layout.kind) != 0)
-        return attempt.patch.apply(code, source::Patch::Purpose::user)->at("k.cu");
+        return attempt.patch.apply(code, purpose)->at("k.cu");
     return "none: " + plan.obstacle;
   }
 
@@ -118,6 +119,13 @@ TEST(Padding, GrowsOnlyLaunchesOfAConstantSize) {
               HasSubstr("takes its address"));
 }
 
+TEST(Padding, LeavesTheSizeOfALaunchThatTheKernelAsksFor) {
+  const Case asks{
+      R"(extern __shared__ float tile[]; tile[x * 32] = 0; asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(y));)", "",
+      "void go() { k<<<1, 32, 4096>>>(0, 0, 0); }"};
+  EXPECT_THAT(asks.padded(), HasSubstr("asks how much shared memory"));
+}
+
 TEST(Edits, KeepVectorsWholeEvenWhereTheyNeverRan) {
   const Case vectors{"__shared__ float tile[32][32]; if (x) *(float4*)&tile[y][x * 4] = {};"};
   EXPECT_THAT(vectors.padded(), HasSubstr("tile[32][36]"));
@@ -151,9 +159,10 @@ TEST(Swizzle, FollowsAnAddressThatIsKeptInAnInteger) {
 
 TEST(Edits, LeaveAnArrayWhoseUsesCannotAllBeFollowed) {
   for (const std::string escape :
-       {"view.data = tile;", "float* both[2] = {tile, g};", "memset(g, 0, sizeof(tile));", "unknown(tile);",
-        "JOIN(ti, le)[0] = 0;", "View view(tile);", "((Words)&tile[x])[40] = 0;", "*(Pack*)&tile[x] = {};",
-        "g[0] = &tile[x] - g;", "asm(\"ld.shared.f32 %0, [%1 + 128];\" : \"=f\"(*g) : \"l\"(tile));"}) {
+       {"view.data = tile;", "float* both[2] = {tile, g}; both[y] = g;", "memset(g, 0, sizeof(tile));",
+        "unknown(tile);", "JOIN(ti, le)[0] = 0;", "View view(tile);", "((Words)&tile[x])[40] = 0;",
+        "*(Pack*)&tile[x] = {};", "g[0] = &tile[x] - g;",
+        "asm(\"ld.shared.f32 %0, [%1 + 128];\" : \"=f\"(*g) : \"l\"(tile));"}) {
     const Case leaking{"__shared__ float tile[1024]; tile[x] = 0; " + escape, "#define JOIN(a, b) a##b\n"};
     EXPECT_THAT(leaking.anyhow(), HasSubstr("none: not every use")) << escape;
   }
@@ -259,22 +268,49 @@ TEST(Edits, LeaveAnElementWhoseReferenceCannotBeFollowed) {
   EXPECT_THAT(sum.padded(), HasSubstr("tile[32][33]"));
 }
 
-TEST(Padding, FollowsAColumnThatIsSeenToLeaveItsRow) {
-  const auto padded = [](const std::string& use) {
-    return Case{"__shared__ float tile[32][32]; const int lane = threadIdx.x % 32; " + use}.padded();
-  };
-  EXPECT_THAT(padded("for (int c = lane; c < 64; c += 32) tile[y][c] = 0;"), HasSubstr("padded_index<32, 1>(0, c)"));
-  EXPECT_THAT(padded("tile[y][lane + 16] = 0;"), HasSubstr("padded_index<32, 1>(0, lane + 16)"));
-  EXPECT_THAT(padded("tile[y][-1] = 0;"), testing::StartsWith("none"));
-  EXPECT_THAT(padded("tile[y][threadIdx.x] = 0; if (lane != 31) tile[y][lane + 1] = 0;"),
-              AllOf(HasSubstr("tile[32][33]"), Not(HasSubstr("padded_index"))));
+std::string padded_in_a_block(const std::string& use, const std::string& block = "32") {
+  return Case{"__shared__ float tile[32][32]; const int lane = threadIdx.x % 32, t = threadIdx.x; " + use, "",
+              format("void go() {{ k<<<1, {}>>>(0, 0, 0); }}", block)}
+      .padded();
 }
 
-TEST(Swizzle, IsCorrectedOnlyForColumnsWithinTheRow) {
-  const auto is_recognised = [](const std::string& column) {
+TEST(Padding, FollowsAColumnThatMayLeaveItsRow) {
+  for (const std::string use :
+       {"for (int c = lane; c < 64; c += 32) tile[y][c] = 0;", "tile[y][lane + 16] = 0;",
+        "if (lane < y) tile[y][lane + 16] = 0;", "tile[y][t + 1] = 0;", "for (int c = 0; c < x; ++c) tile[y][c] = 0;"})
+    EXPECT_THAT(padded_in_a_block(use), HasSubstr("tile[y][padded_index<32, 1>(0, ")) << use;
+  EXPECT_THAT(padded_in_a_block("tile[y][t] = 0;", "64"), HasSubstr("tile[y][padded_index<32, 1>(0, t)]"));
+  for (const std::string column : {"-1", "lane - 1", "x", "int(g[t])"})
+    EXPECT_THAT(padded_in_a_block("tile[y][" + column + "] = 0;"), HasSubstr("[padded_offset<32, 1>(0, " + column));
+}
+
+TEST(Padding, LeavesAColumnThatIsSeenToStayInItsRow) {
+  for (const std::string use :
+       {"tile[y][threadIdx.x] = 0;", "if (lane != 31) tile[y][lane + 1] = 0;", "if (t > 0) tile[y][t - 1] = 0;",
+        "if (t + 4 < 32) tile[y][t + 4] = 0;", "if (t >= 16) return; tile[y][t + 16] = 0;",
+        "for (int s = 16; s > 0; s >>= 1) if (t < s) tile[y][t + s] = 0;",
+        "for (int d = -2; d <= 2; ++d) tile[y][t % 28 + 2 + d] = 0;",
+        "const int count = min(32, x - y); for (int c = 0; c < count; ++c) tile[y][c] = 0;",
+        "for (int i = t; i < 1024; i += 32) { int r = i / 32, c = i - r * 32; tile[r][c] = 0; }"})
+    EXPECT_THAT(padded_in_a_block(use), AllOf(HasSubstr("tile[32][33]"), Not(HasSubstr("padded_")))) << use;
+}
+
+TEST(Launches, AreFollowedThroughALambdaButNotEditedThere) {
+  source::Code code;
+  code.add("k.cu",
+           "__global__ void k() {} void go() { auto run = [](auto kernel, dim3 block) { kernel<<<1, block>>>(); };"
+           "run(k, dim3(16, 8)); run(other, 1024); }");
+  source::Values values(code, code.definitions_of("k").at(0));
+  const source::Launches launches = launches_of(values);
+  EXPECT_EQ(launches.block.value()[0].value(), 16);
+  EXPECT_THAT(launches.obstacle, HasSubstr("other kernels"));
+}
+
+TEST(Swizzle, IsCorrectedOnlyIfItsFormulaHoldsForEveryColumn) {
+  const auto is_recognised = [](const std::string& formula, const std::string& column) {
     source::Code code;
-    code.add("k.cu", Case{format("__shared__ float tile[1024]; tile[at(x, y)] = tile[at(y, {})];", column),
-                          "int at(int r, int c) { return r * 32 + (c ^ (r & 7)); }"}
+    code.add("k.cu", Case{format("__shared__ float tile[1024]; tile[at(x, y & 31)] = tile[at(y, {})];", column),
+                          format("int at(int r, int c) {{ return {}; }}", formula)}
                          .text());
     source::Values values(code, code.definitions_of("k").at(0));
     const source::Flow flow = flow_of({.variable = &code.variables("tile").front()}, values);
@@ -282,8 +318,83 @@ TEST(Swizzle, IsCorrectedOnlyForColumnsWithinTheRow) {
     sketch.add_access("lane * 32 + i");
     return OwnSwizzle::of(whole_subject(sketch.tile(), flow, values), values).has_value();
   };
-  EXPECT_TRUE(is_recognised("x"));
-  EXPECT_FALSE(is_recognised("32 + x"));
+  EXPECT_TRUE(is_recognised("r * 32 + (c ^ (r & 7))", "x & 31"));
+  EXPECT_FALSE(is_recognised("r * 32 + (c ^ (r & 7))", "x"));
+  EXPECT_TRUE(is_recognised("(r * 32 + c) ^ ((r * 32 + c) >> 5 & 7)", "x"));
+}
+
+TEST(Edits, LeaveAnElementThatSomethingMayKeepHoldOf) {
+  for (const auto& [above, use] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"struct Ref { float& e; };", "Ref r{tile[x]}; g[0] = (&r.e)[1];"},
+           {"struct At { float* p; __device__ At(float& e) : p(&e) {} };", "At at = tile[x]; g[0] = at.p[1];"},
+           {"__device__ float operator>>(const float& e, By by) { return (&e)[by.n]; }", "g[0] = tile[x] >> by;"},
+           {"__device__ float next(const float& e);", "g[0] = next(tile[x]);"},
+           {"float next(float& e) { return (&e)[1]; }", "auto f = next; g[0] = f(tile[x]);"},
+           {"", "float& e{tile[x]}; g[0] = (&e)[1];"},
+           {"", "auto f = [&e = tile[x]] { return (&e)[1]; };"},
+           {"", "g[0] = (&(y++, tile[x]))[1];"},
+           {"", "g[0] = (&std::max(tile[x], tile[y]))[1];"}})
+    EXPECT_THAT((Case{"__shared__ float tile[1024]; " + use, above}.anyhow()), HasSubstr("none: not every use")) << use;
+}
+
+TEST(Padding, EnclosesAMacroThatLacksParentheses) {
+  EXPECT_THAT((Case{"__shared__ float tile[32][W]; g[W] = 0;", "#define W 1 << 5\n"}.padded()), HasSubstr("[(W) + 1]"));
+}
+
+TEST(Padding, FollowsAViewOfTheArrayAsRows) {
+  const Case view{"__shared__ float tile[1024]; float (*rows)[32] = (float (*)[32])tile; rows[x][y & 31] = 0;"};
+  EXPECT_THAT(view.padded(), HasSubstr("float (*rows)[33] = (float (*)[33])tile; rows[x][y & 31] = 0;"));
+}
+
+TEST(Padding, IsConfinedWhereAnotherBuildMayFillSharedMemory) {
+  const std::string body = "__shared__ float tile[32][32]; __shared__ float rest[N]; tile[x][y & 31] = 0;";
+  EXPECT_THAT((Case{body, "#ifndef N\n#define N 8\n#endif\n"}.padded()), HasSubstr("tile_pad = N == 8 ? 1 : 0;"));
+  const Case generic{body, "template <int N>", "#ifdef BIG\nvoid go() { k<11264><<<1, 32>>>(0, 0, 0); }\n#endif\n", "",
+                     "k<8>"};
+  EXPECT_THAT(generic.padded(), HasSubstr("tile_pad = N == 8 ? 1 : 0;"));
+}
+
+TEST(Swizzle, FollowsAnArrayOfPointers) {
+  const Case stages{"__shared__ float tile[1024]; float* stages[2] = {tile, tile + 512}; stages[y][x] = 0;"};
+  EXPECT_THAT(stages.swizzled(), HasSubstr("tile_element(stages[y][x]) = 0;"));
+  EXPECT_THAT((Case{"__shared__ float tile[1024]; float* both[2] = {tile, g}; both[y][x] = 0;"}.anyhow()),
+              HasSubstr("also gives other memory"));
+}
+
+TEST(Swizzle, TakesTheAddressInAStructureThatIsLaidOverTheMemory) {
+  const Case overlay{"extern __shared__ float tile[]; Storage& s = *reinterpret_cast<Storage*>(tile); s.a[x][y] = s.n;",
+                     "struct Storage { float a[32][31]; int n; };\n", "void go() { k<<<1, 32, 4096>>>(0, 0, 0); }"};
+  EXPECT_THAT(overlay.swizzled(), HasSubstr("tile_element(s.a[x][y]) = tile_element(s.n);"));
+  EXPECT_THAT(overlay.padded(), testing::StartsWith("none"));
+}
+
+TEST(Swizzle, DoesNotRoundUpALaunchThatMayBeAtTheLimit) {
+  const Case full{"extern __shared__ float tile[]; __shared__ int flag; tile[x] = flag;", "",
+                  "void go(int n) { k<<<1, 32, min(n, 48 * 1024 - 4)>>>(0, 0, 0); }"};
+  EXPECT_THAT(full.swizzled(), testing::StartsWith("none"));
+}
+
+TEST(Trials, RenameTheArrayAndItsPointers) {
+  Case pointer{"__shared__ float tile[32][32]; float* row = tile[y]; row[x & 31] = 0; { int tile = 0; g[tile] = 0; }"};
+  pointer.purpose = source::Patch::Purpose::trial;
+  EXPECT_THAT(pointer.padded(), HasSubstr("tile_in_trial[32][33]; float* row_in_trial = tile_in_trial[y]; "
+                                          "row_in_trial[x & 31] = 0; { int tile = 0; g[tile] = 0; }"));
+}
+
+TEST(Tensors, GetASwizzleOnlyIfAllTheirElementsGoThroughTheLayout) {
+  const auto swizzled = [](const std::string& use) {
+    return Case{"__shared__ float tile[1024]; auto t = make_tensor(make_smem_ptr(tile), shape); " + use,
+                "template <class T> float first(T& u) { return u(0); }\n"
+                "template <class T> float* raw(T& u) { return u.data().get(); }\n"}
+        .swizzled();
+  };
+  for (const std::string use : {"t(x, y) = g[0]; auto part = local_partition(t, shape, x); copy(part, other);",
+                                "g[0] = first(t) + fmaxf(t[x], 0); atomicAdd(&t(x), 1); other.data();"})
+    EXPECT_THAT(swizzled(use), HasSubstr("make_smem_ptr(tile), tile_layout(shape))")) << use;
+  for (const std::string use :
+       {"g[0] = (&t[x])[1];", "auto row = t(x, _); g[0] = *row.data();", "g[0] = raw(t)[1];",
+        "auto& e = t(x); g[0] = (&e)[1];", "unknown(t);", "g[0] = stride<0>(t);", "copy(tma.with(bar), from, t);"})
+    EXPECT_THAT(swizzled(use), HasSubstr("none: not every use")) << use;
 }
 
 TEST(Registers, MustStillFitEveryBlockThatMayBeLaunched) {
@@ -298,6 +409,16 @@ TEST(Registers, MustStillFitEveryBlockThatMayBeLaunched) {
   EXPECT_FALSE(loses("__launch_bounds__(256)", "n"));
 }
 
+TEST(Registers, MayGrowInAKernelThatIsWrittenForOneBlock) {
+  const auto loses = [](const std::string& body) {
+    source::Code code;
+    code.add("k.cuh", format("__global__ void k(int* g) {{ {} }}", body), true);
+    return loses_large_blocks({.kernel = "k", .symbol = "k", .occupancy = {94}}, {.occupancy = {128}}, code);
+  };
+  EXPECT_FALSE(loses("g[threadIdx.x] = 0;"));
+  EXPECT_TRUE(loses("g[threadIdx.x] = blockDim.x;"));
+}
+
 TEST(Padding, KeepsTheArgumentOfAMacroWhole) {
   const Case argument{"__shared__ float tile[1024]; CLEAR(tile[x]);", "#define CLEAR(element) (element) = 0\n"};
   EXPECT_THAT(argument.padded(), HasSubstr("CLEAR(tile[(padded_index<32, 1>(0, x))]);"));
@@ -305,8 +426,8 @@ TEST(Padding, KeepsTheArgumentOfAMacroWhole) {
 
 TEST(Edits, SwapDimensions) {
   EXPECT_THAT(
-      (Case{"__shared__ float tile[A][B]; tile[x][y + 1] = 0;", "enum { A = 32, B = 32 };"}.patched({Kind::swap})),
-      HasSubstr("tile[B][A]; tile[y + 1][x] = 0;"));
+      (Case{"__shared__ float tile[A][B]; tile[x][y & 7] = 0;", "enum { A = 32, B = 32 };"}.patched({Kind::swap})),
+      HasSubstr("tile[B][A]; tile[y & 7][x] = 0;"));
 }
 
 TEST(Edits, KeepTheFilesBytesAndManners) {

@@ -136,11 +136,17 @@ TEST(Barriers, AreForAWarpOnlyWhereItsLanesAgree) {
   EXPECT_THAT(Program("if (threadIdx.x < 16) { A(); B(); }", "").with_barrier(Reach::warp), StartsWith("none"));
 }
 
+TEST(Barriers, AreForTheBlockIfItMayHaveAnotherShape) {
+  EXPECT_THAT(Program("A(); B();", "", "64").with_barrier(Reach::warp), HasSubstr("A(); __syncwarp(); B();"));
+  EXPECT_THAT(Program("A(); B();", "", "b").with_barrier(Reach::warp), HasSubstr("A(); __syncthreads(); B();"));
+}
+
 TEST(ProxyFences, GoAfterTheStoresAndBeforeTheBarrier) {
   EXPECT_THAT(
       Program("for (int i = threadIdx.x; i < n; i += 64) A(); more(); __syncthreads(); if (threadIdx.x == 0) B();", "")
           .with_fence(),
-      HasSubstr(R"(more(); asm volatile("fence.proxy.async;" ::: "memory"); __syncthreads();)"));
+      HasSubstr("more();\n#if __CUDA_ARCH__ >= 900\nasm volatile(\"fence.proxy.async;\" ::: \"memory\");\n#endif\n "
+                "__syncthreads();"));
 }
 
 TEST(GridConstants, AreForStructuresThatNothingCanWrite) {
@@ -149,6 +155,8 @@ TEST(GridConstants, AreForStructuresThatNothingCanWrite) {
                   .with_constants(),
               HasSubstr("k(__grid_constant__ const Table a, Table b, int n); __global__ void k(__grid_constant__ const "
                         "Table a, Table b, int n) {"));
+  for (const std::string above : {"void f(const Table* t) { ((Table*)t)->n = 0; }", "struct Table { mutable int n; };"})
+    EXPECT_THAT(Program(above + "__global__ void k(Table a) { f(&a); }").with_constants(), StartsWith("none"));
   EXPECT_THAT(Program("__global__ void k(__grid_constant__ const Table a) {}").with_constants(), StartsWith("none"));
 }
 
@@ -180,10 +188,20 @@ TEST(ThreadAxes, StayWhereCodeThatIsNotNamedReadsThem) {
         << above;
 }
 
-TEST(Literals, BecomeFloatsUnlessADoubleIsMeant) {
-  EXPECT_THAT(Program("A = g[0] * 0.5 + 1e-300 + M_PI + 2.f + 3; g[1] = 0.25;", "").with_floats(),
-              HasSubstr("0.5f + 1e-300 + float(M_PI) + 2.f + 3; g[1] = 0.25;"));
-  EXPECT_THAT(Program("double sum = 0; A = sum * 0.1;", "").with_floats(), StartsWith("none"));
+TEST(Literals, BecomeFloatsInArithmeticOnFloats) {
+  EXPECT_THAT(Program("float A = g[0] * 0.5 + M_PI + 2.f + sqrt(3.0); g[1] = 0.25;", "").with_floats(),
+              HasSubstr("0.5f + float(M_PI) + 2.f + sqrt(3.0f); g[1] = 0.25;"));
+}
+
+TEST(Literals, StayWhereTheirPrecisionMayBeMeant) {
+  for (const std::string statement :
+       {"float A = sum * 0.1;", "float A = p.d * 0.1;", "float A = wide() * 0.1;", "int A = n * 0.1;",
+        "auto A = g[0] * 0.1;", "float A = g[int(n * 0.1)];", "float A = unknown(0.1);", "if (n * 0.1 > A) {}",
+        "float A = exp(2.0 * g[0]) / 3.0;", "float A = 1.0 + 1e-9 - g[0];", "float A = g[0] + 1e16 - 1e16;",
+        "float A = g[0] * 1e-30;"})
+    EXPECT_THAT(Program("double sum = 0; P p; " + statement, "struct P { double d; }; double wide() {}").with_floats(),
+                StartsWith("none"))
+        << statement;
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ TEST(Exports, IncludeEachVersionOfTheDriversFunctions) {
 
 TEST(Exports, AreOnlyTheCAbi) {
   EXPECT_THAT(exports_of(BANKSHOT_STAND_IN),
-              testing::Each(testing::MatchesRegex("_*cu.*|bankshot_[a-z_]+|free|__gmon_start__")));
+              testing::Each(testing::MatchesRegex("_*cu.*|nvrtc.*|bankshot_[a-z_]+|__gmon_start__"
+                                                  "|free|f?(read|write)|p(read|write)(64)?|recv|send")));
 }
 
 TEST(Handles, OfLibrariesThatCannotRunAreMade) {

@@ -56,8 +56,16 @@ TEST_P(MoreBlas, PrintsWhatTheH100Printed) {
   EXPECT_EQ(outcome.output, recording(GetParam())) << outcome.errors;
 }
 
-INSTANTIATE_TEST_SUITE_P(Api, MoreBlas, testing::Values("blas_edges", "blas_levels"),
+INSTANTIATE_TEST_SUITE_P(Api, MoreBlas, testing::Values("blas_edges", "blas_levels", "blas_mixed"),
                          [](const auto& test) { return test.param; });
+
+TEST(Sparse, PrintsWhatTheH100Printed) {
+#if !__has_include(<cusparse.h>)
+  GTEST_SKIP() << "the toolkit has no cuSPARSE";
+#endif
+  const auto outcome = end_to_end::run({source_path("tests/runtime/conformance/blas_sparse.cu")});
+  EXPECT_EQ(outcome.output, recording("blas_sparse")) << outcome.errors;
+}
 
 }  // namespace
 }  // namespace bankshot

@@ -51,12 +51,26 @@ TEST(LoadedCode, ACubinRunsOnlyIfItHoldsItsPtx) {
   EXPECT_EQ(run_case("file", cubin).output, "42\n");
 }
 
+TEST(LoadedCode, ACubinFromNvrtcRunsAndIsChargedToItsLaunch) {
+#if !__has_include(<nvrtc.h>)
+  GTEST_SKIP() << "the toolkit has no NVRTC";
+#endif
+  const std::string program = end_to_end::source_path("tests/runtime/programs/nvrtc_cubin.cu");
+  const auto outcome = end_to_end::run({program, "-lnvrtc", "-lcuda"});
+  ASSERT_EQ(outcome.output, "42\n") << outcome.errors;
+  EXPECT_EQ(outcome.launches.at(0).lines.at(0).file, program);
+}
+
 TEST(RepeatedLaunches, AreSkippedUntilMemoryChanges) {
   const auto outcome = run_case("repeats");
   EXPECT_EQ(outcome.output, "6\n");
   EXPECT_THAT(outcome.errors, HasSubstr("(7 times)"));
   ASSERT_EQ(outcome.launches.size(), 10);
   EXPECT_EQ(outcome.launches[5].warp_instructions, outcome.launches[0].warp_instructions);
+}
+
+TEST(RepeatedLaunches, AreSkippedIfMemoryComesToRestLate) {
+  EXPECT_THAT(run_case("settles").errors, HasSubstr("(3 times)"));
 }
 
 TEST(RepeatedLaunches, AllRunIfEachChangesMemory) {

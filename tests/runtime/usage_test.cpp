@@ -87,6 +87,10 @@ TEST(Streams, CapturesThePerThreadDefaultStream) {
   EXPECT_EQ(outcome.launches.size(), 3);
 }
 
+TEST(Process, AChildThatCrashesUnnoticedMakesTheRunIncomplete) {
+  EXPECT_THAT(use("child_aborts").errors, testing::HasSubstr("incomplete: a child process was ended by signal 6"));
+}
+
 TEST(Process, AForkedChildHasNoDevice) { EXPECT_EQ(use("fork").output, "cudaErrorInitializationError\n1\n"); }
 
 TEST(Process, OutputThatIsNeverWaitedForAppearsAtExit) { EXPECT_EQ(use("no-wait").output, "hello\n"); }

@@ -36,7 +36,7 @@ TEST(Values, FollowLoopsBranchesAndCalls) {
 TEST(Values, ForgetABoundOnceTheVariableMayHaveChanged) {
   EXPECT_EQ(known("", "for (int i = 0; i < 8; ++i) { i += 4; probe(i); }"), "0..");
   EXPECT_EQ(known("void move(int& x) { x = -x; }", "int i = 3; move(i); probe(i);"), "..");
-  EXPECT_EQ(known("#define NEXT i--\n", "int i = 3; NEXT; probe(i);"), "..");
+  EXPECT_EQ(known("#define NEXT i--\n", "int i = 3; NEXT; probe(i);"), "..3");
   EXPECT_EQ(known("", "int i = 3; asm(\"\" : \"+r\"(i)); probe(i);").substr(0, 2), "..");
   EXPECT_EQ(known("", "int i = 0, rest; divmod(i, rest, n); probe(i);"), "..");
   EXPECT_EQ(known("", "int i = 0, j = 0; (n ? i : j) = -n; probe(i);"), "..");
@@ -50,6 +50,33 @@ TEST(Values, SeeReferencesThatInitialisersTake) {
        {"int& m{i};", "int& m(i);", "Cursor cursor(i);", "Cursor cursor(i, 1);", "Cursor cursor{i};"})
     EXPECT_EQ(known("", "int i = 3; " + holder + " probe(i);"), "..") << holder;
   EXPECT_EQ(known("", "int i = 3; int both[2] = {i, i}; dim3 a(i, i), b(i, 1); probe(i);"), "3..3");
+}
+
+TEST(Values, SeeChangesAndDeclarationsThatMacrosHide) {
+  EXPECT_EQ(known("#define AT i\n", "int i = 3; AT = n; probe(i);"), "..");
+  EXPECT_EQ(known("#define SAME(a) (a)\n", "int i = 3; SAME(i) = n; probe(i);"), "..");
+  EXPECT_EQ(known("#define PLACE int i = n;\n", "const int i = 3; { PLACE; probe(i); }"), "..");
+  EXPECT_EQ(known("#define LET(a, b) int a = b;\n", "const int i = 3; { LET(i, n); probe(i); }"), "..");
+  EXPECT_EQ(known("", "int i = 3; auto f = [&m = i] { m = n; }; f(); probe(i);"), "..");
+}
+
+TEST(Values, TakeABoundFromBelowOnlyIfTheComparisonIsSigned) {
+  EXPECT_EQ(known("", "if (n >= 2 && n < 9) probe(n);"), "2..8");
+  EXPECT_EQ(known("", "if (n >= 2u) probe(n);"), "..");
+  EXPECT_EQ(known("", "if (n < 0 || n > 7) return; probe(n);"), "0..7");
+  EXPECT_EQ(known("", "if (n < 0 || n > 7) return; n *= 2; probe(n);"), "..");
+}
+
+TEST(Values, DoNotGuessWhichPolicyTheIncluderOfAHeaderHas) {
+  for (const bool is_header : {false, true}) {
+    Code code;
+    code.add("k.cuh",
+             "struct One { static int at() { return 1; } }; template <class P> void k(P p) { probe(P::at(), p.at()); }",
+             is_header);
+    Values values(code);
+    for (const Node* call : arguments_of(*call_named_by(*code.named("probe").front())))
+      EXPECT_EQ(values.of({call}).value().has_value(), !is_header) << call->text();
+  }
 }
 
 TEST(Values, GiveNoFactorToAFraction) {

@@ -96,6 +96,13 @@ const std::vector<Case> unwritten = {
     {"unwritten", "warpgroup_too_wide", uninitialised, {"`factor`"}},
     {"unwritten", "narrow_block", uninitialised, {"a lane that the block does not have", "whole warps"}},
     {"unwritten", "exited_source", uninitialised, {"has exited", "thread (19,0,0)", "lane 20"}},
+    {"unwritten", "unset_sums", uninitialised, {"a local variable before it is set"}},
+    {"unwritten", "unset_in_tail", uninitialised, {"a local variable"}},
+    {"unwritten", "lane_to_shuffle", uninitialised},
+    {"unwritten", "never_set", uninitialised, {"a local variable before it is set"}},
+    {"unwritten", "sine_stored", uninitialised, {"reaches a store"}},
+    {"unwritten", "sine_dropped"},
+    {"unwritten", "unset_and_unused"},
     {"unwritten", "selected_out"},
     {"unwritten", "padding_copied"},
     {"unwritten", "half_of_pair"},
@@ -117,6 +124,21 @@ const std::vector<Case> numbers = {
     {"numbers", "narrowed", numeric, {"converting 100000"}},
     {"numbers", "through_shared", numeric, {"the square root of -", "fp64"}},
     {"numbers", "tensor_overflow", numeric, {"a product of matrices"}},
+    {"numbers", "negative_logarithm", numeric, {"the logarithm of -9 makes a NaN"}},
+    {"numbers", "certain_loss", numeric, {"the logarithm of 0 makes an infinity"}},
+    {"numbers", "large_exponent", numeric, {"e to the power of 90 "}},
+    {"numbers", "huge_exponent", numeric, {"e to the power of 300 "}},
+    {"numbers", "double_exponent", numeric, {"e to the power of 800 ", "fp64"}},
+    {"numbers", "negative_base", numeric, {"`pow`", "a NaN"}},
+    {"numbers", "large_power", numeric, {"a power that overflows"}},
+    {"numbers", "atomic_sum", numeric, {"adding 1e+38 to 3e+38 atomically makes an infinity"}},
+    {"numbers", "shared_atomic_sum", numeric, {"atomically", "divided by it"}},
+    {"numbers", "wide_norm", numeric, {"3e+20 times 3e+20", "divided by it"}},
+    {"numbers", "quantised", numeric, {"127 divided by 0", "a divisor of 0"}},
+    {"numbers", "in_callee", numeric, {"1 divided by 0"}},
+    {"numbers", "saturated_slope"},
+    {"numbers", "within_domains"},
+    {"numbers", "sentinel"},
     {"numbers", "guarded_softmax"},
     {"numbers", "dropped"},
     {"numbers", "sigmoid"},
@@ -135,14 +157,18 @@ const std::vector<Case> misuse = {
     {"misuse", "overflowed_index", out_of_bounds, {"overflowed 32 bits"}},
     {"misuse", "aliased", out_of_bounds, {"`highs` and `lows` are one array"}, Severity::warning},
     {"misuse", "deep_recursion", out_of_bounds, {"overflows its stack", "cudaLimitStackSize is 1,024"}},
+    {"misuse", "wide_frames", out_of_bounds, {"overflows its stack"}},
     {"misuse", "outside_own_mask", sync_misuse, {"lanes 16-31", "0x0000ffff"}},
     {"misuse", "source_outside_mask", sync_misuse, {"outside its mask", "lane 16"}},
     {"misuse", "split_barrier", sync_misuse, {"different `__syncthreads()`"}},
     {"misuse", "uneven_turns", sync_misuse, {"only 36 of the block's 64 threads", "thread (36,0,0)"}},
     {"misuse", "barrier_in_helper", sync_misuse, {"only 40 of the block's 64 threads"}},
+    {"misuse", "after_block_returns", sync_misuse, {"only 40 of the block's 64 threads"}},
+    {"misuse", "after_threads_return", sync_misuse, {"only 32 of the block's 64 threads", "thread (32,0,0)"}},
+    {"misuse", "unequal_counts", sync_misuse, {"barrier 1 with different counts, 96 and 64"}},
     {"misuse", "unset_mbarrier", sync_misuse, {"has not been initialised"}},
     {"misuse", "extra_arrival", sync_misuse, {"awaits 1 more arrival"}},
-    {"misuse", "arrival_missing", deadlock, {"a phase of an mbarrier"}},
+    {"misuse", "arrival_missing", deadlock, {"a phase of an mbarrier", "which has 1 of 2 arrivals"}},
     {"misuse", "map_on_stack", api_misuse, {"on its stack", "`const __grid_constant__`"}},
     {"misuse", "too_many_registers", deadlock, {"setmaxnreg"}},
     {"misuse", "own_member"},
@@ -155,13 +181,38 @@ const std::vector<Case> misuse = {
     {"misuse", "raised_limit"},
     {"misuse", "tiles"},
     {"misuse", "early_exit"},
+    {"misuse", "late_exits"},
+    {"misuse", "counts_in_turn"},
     {"misuse", "enough_registers"},
+};
+
+const std::vector<Case> members = {
+    {"members", "of_template", out_of_bounds, {"`pipeline.stages.keys`", "lands in `pipeline.stages.values`"}},
+    {"members", "by_reference", out_of_bounds, {"`pair.first` by thread (63,0,0)"}},
+    {"members", "as_argument", out_of_bounds, {"`pair.first` by thread (63,0,0)"}},
+    {"members", "by_alias", out_of_bounds, {"lands in `pair.second`"}},
+    {"members", "by_atomic", out_of_bounds, {"lands in `pair.second`"}},
+    {"members", "by_method", out_of_bounds, {"lands in `stack.size`"}},
+    {"members", "of_cast", out_of_bounds, {"lands in `pairs->second`"}},
+    {"members", "by_value", out_of_bounds, {"lands in `shape.strides`"}},
+    {"members", "grid_constant", out_of_bounds, {"lands in `shape.strides`"}},
+    {"members", "of_constant", out_of_bounds, {"lands in `weights.second`", "constant memory"}},
+    {"members", "local_in_callee", out_of_bounds, {"offset 32 of the array, which has 32 bytes"}},
+    {"members", "shared_in_callee", out_of_bounds, {"lands in shared array `second`"}},
+    {"members", "flattened"},
+    {"members", "either_alias"},
 };
 
 const auto name_of_case = [](const auto& given) { return given.param.name; };
 INSTANTIATE_TEST_SUITE_P(Unwritten, Program, testing::ValuesIn(unwritten), name_of_case);
 INSTANTIATE_TEST_SUITE_P(Numbers, Program, testing::ValuesIn(numbers), name_of_case);
 INSTANTIATE_TEST_SUITE_P(Misuse, Program, testing::ValuesIn(misuse), name_of_case);
+INSTANTIATE_TEST_SUITE_P(Members, Program, testing::ValuesIn(members), name_of_case);
+
+TEST(Members, RaiseNoAlarmAtTheirLastElement) {
+  for (const Case& given : members)
+    EXPECT_THAT(bugs_in(end_to_end::run({given.path(), "--", given.name, "0"})), IsEmpty()) << given.name;
+}
 
 TEST(Checks, CanBeSwitchedOff) {
   EXPECT_THAT(bugs_in(end_to_end::run({"--checks", "race", unwritten[0].path(), "--", "shared_stored"})), IsEmpty());

@@ -17,7 +17,9 @@ ADAPTERS = {
     "triton.knobs": "for_triton.adapt_settings",
     "triton.compiler.compiler": "for_triton.adapt_compiler",
     "triton.runtime.jit": "for_triton.adapt_launches",
+    "triton.profiler": "for_triton.adapt_profiler",
     "triton.testing": "benchmarks.adapt_triton",
+    "helion.runtime.settings": "for_triton.adapt_helion",
     "numba.cuda.dispatcher": "for_numba.adapt_kernels",
     "numba.cuda.cudadrv.driver": "for_numba.adapt_linker",
     "numba.cuda.cudadrv.nvvm": "for_numba.adapt_nvvm",
@@ -31,6 +33,12 @@ ADAPTERS = {
     "cupy.cuda.compiler": "for_nvcc.adapt_cupy",
     "cutlass.base_dsl.jit_executor": "for_cute.adapt_artifacts",
     "cutlass.cutlass_dsl.cutlass_env_manager": "for_cute.adapt_settings",
+    "tilelang.env": "for_tilelang.adapt_settings",
+    "tilelang.contrib.nvcc": "for_tilelang.adapt_nvcc",
+    "tilelang.profiler.bench": "benchmarks.adapt_tilelang",
+    "warp.config": "for_warp.adapt_settings",
+    "warp._src.build": "for_warp.adapt_compiler",
+    "warp._src.context": "for_warp.adapt_library",
     "_pytest.config": "for_pytest.adapt",
 }
 

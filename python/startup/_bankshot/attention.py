@@ -4,8 +4,11 @@ from typing import Any
 
 import torch
 
+from . import stand_in
+
 # Where each of them returns the state of its generator, and its backward pass takes it.
 _SEED_NAMES = ("philox_seed", "rng_state")
+_CAUSAL, _CAUSAL_FROM_LOWER_RIGHT = 1, 2
 
 
 def _for_each_query_head(tensor: torch.Tensor, query: torch.Tensor) -> torch.Tensor:
@@ -75,3 +78,30 @@ def backward(operator: Any, given: dict[str, Any]) -> tuple[Any, ...]:
     if len(operator._schema.returns) == len(gradients):
         return gradients
     return *gradients, score_gradient.to(query.dtype) if given["grad_input_mask"][3] else None
+
+
+def _with_heads_first(operator: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """The operators below `_scaled_dot_product_efficient_attention` take the sequence first, and more kinds of mask."""
+    if any(given.get(name) is not None for name in ("cu_seqlens_q", "seqlen_k", "window_size")):
+        stand_in.refuse(f"`{operator.name()}` is supported only for sequences of one length, with no window")
+    query, key, value = (given[name].transpose(1, 2) for name in ("query", "key", "value"))
+    bias, rows, columns = given["bias"], query.shape[2], key.shape[2]
+    if given["custom_mask_type"] == _CAUSAL_FROM_LOWER_RIGHT:
+        mask = torch.full((rows, columns), -torch.inf).triu(columns - rows + 1).expand(*query.shape[:3], columns)
+        bias = mask if bias is None else bias + mask
+    shared = {name: given[name] for name in ("dropout_p", "scale")}
+    is_causal = given["custom_mask_type"] == _CAUSAL
+    return {"query": query, "key": key, "value": value, "attn_bias": bias, "is_causal": is_causal, **shared}
+
+
+def efficient_forward(operator: Any, given: dict[str, Any]) -> tuple[Any, ...]:
+    arguments = _with_heads_first(operator, given) | {"compute_log_sumexp": given["compute_log_sumexp"]}
+    out, *rest = forward(torch.ops.aten._scaled_dot_product_efficient_attention.default, arguments)
+    return out.transpose(1, 2), *rest, given["query"].shape[1], given["key"].shape[1]
+
+
+def efficient_backward(operator: Any, given: dict[str, Any]) -> tuple[Any, ...]:
+    arguments = {"gradient": given["grad_out_"].transpose(1, 2), **_with_heads_first(operator, given)}
+    arguments |= {"philox_seed": given["philox_seed"], "grad_input_mask": [given["bias_requires_grad"]] * 4}
+    *gradients, of_bias = backward(operator, arguments)
+    return *(gradient.transpose(1, 2) for gradient in gradients), of_bias

@@ -41,3 +41,11 @@ def adapt_triton(testing: Any) -> None:
 
 def adapt_inductor(benchmarking: Any) -> None:
     benchmarking.benchmarker.benchmark_gpu = lambda function, *_, **__: _milliseconds(function)
+
+
+def adapt_tilelang(bench: Any) -> None:
+    def bench_once(function: Callable[[], object], *, quantiles: list[float] | None, **_: Any) -> Any:
+        time = _milliseconds(function)
+        return [time] * len(quantiles) if quantiles and len(quantiles) > 1 else time
+
+    bench._do_bench_impl = functools.wraps(bench._do_bench_impl)(bench_once)

@@ -31,23 +31,34 @@ def _layer_norm_backward(operator: Any, given: dict[str, Any]) -> Any:
 
 
 def _product_in_another_type(operator: Any, given: dict[str, Any]) -> Any:
-    dtype = given.pop("out_dtype")
-    return operator.overloadpacket.default(**{name: _widened(value) for name, value in given.items()}).to(dtype)
+    dtype, out = given.pop("out_dtype"), given.pop("out", None)
+    product = operator.overloadpacket.default(**{name: _widened(value) for name, value in given.items()}).to(dtype)
+    return product if out is None else out.resize_(product.shape).copy_(product)
+
+
+def _histogram(operator: Any, given: dict[str, Any]) -> Any:
+    """CUDA also counts integers."""
+    values = given["self"]
+    return operator(**given | {"self": values if values.is_floating_point() else values.double()}).to(values.dtype)
 
 
 _SUBSTITUTES: dict[str, Substitute] = {
+    "aten::histc": _histogram,
     "aten::_softmax": _softmax,
     "aten::_log_softmax": _softmax,
     "aten::_softmax_backward_data": _softmax_backward,
     "aten::_log_softmax_backward_data": _softmax_backward,
     "aten::native_layer_norm": _layer_norm,
     "aten::native_layer_norm_backward": _layer_norm_backward,
+    "aten::_efficient_attention_forward": attention.efficient_forward,
+    "aten::_efficient_attention_backward": attention.efficient_backward,
     "aten::_thnn_fused_lstm_cell": recurrent.lstm,
     "aten::_thnn_fused_lstm_cell_backward_impl": recurrent.lstm_backward,
     "aten::_thnn_fused_gru_cell": recurrent.gru,
     "aten::_thnn_fused_gru_cell_backward": recurrent.gru_backward,
-    **{f"aten::{name}.dtype": _product_in_another_type for name in ("mm", "bmm", "addmm", "baddbmm")},
 }
+for _name in ("mm", "bmm", "addmm", "baddbmm"):
+    _SUBSTITUTES[f"aten::{_name}.dtype"] = _SUBSTITUTES[f"aten::{_name}.dtype_out"] = _product_in_another_type
 for _kind in ("flash", "efficient", "cudnn"):
     _SUBSTITUTES[f"aten::_scaled_dot_product_{_kind}_attention"] = attention.forward
     _SUBSTITUTES[f"aten::_scaled_dot_product_{_kind}_attention_backward"] = attention.backward
@@ -77,7 +88,21 @@ def _by_name(operator: Any, args: list[Any], kwargs: dict[str, Any]) -> dict[str
     return defaults | dict(zip(defaults, args)) | kwargs
 
 
+def _with_numbers_as_tensors(operator: Any, args: list[Any]) -> list[Any]:
+    """The 5 of `x % 5` is a tensor in C++ and a number here. From Python, only a few operators take it back as one."""
+    if torch._C._should_allow_numbers_as_tensors(operator.overloadpacket.__name__):
+        return args
+    other = next((value for value in args if isinstance(value, torch.Tensor)), 0)
+    return [
+        torch.scalar_tensor(value, dtype=torch.result_type(other, value), device="cpu")
+        if isinstance(value, int | float | complex) and parameter.type == torch.TensorType.get()
+        else value
+        for parameter, value in zip(operator._schema.arguments, args)
+    ]
+
+
 def compute(operator: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    args = _with_numbers_as_tensors(operator, args)
     if substitute := _SUBSTITUTES.get(operator.name()):
         return substitute(operator, _by_name(operator, args, kwargs))
     try:

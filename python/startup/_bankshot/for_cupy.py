@@ -1,5 +1,6 @@
 """CuPy compiles all its kernels with NVRTC, its own among them."""
 
+import contextlib
 import ctypes
 import functools
 import math
@@ -38,6 +39,31 @@ def _sort_on_host(cupy: Any) -> None:
     cupy.cuda.thrust.sort, cupy.cuda.thrust.argsort = sort, argsort
 
 
+def _with_names(kernel_class: Any, cupy: Any) -> Any:
+    """CuPy allocates outputs and merges axes within the call, so the arguments are declared by their positions."""
+
+    def call(kernel: Any, *args: Any, **options: Any) -> Any:
+        shapes = [
+            value.shape
+            for parameter, value in zip(kernel.in_params, args, strict=False)
+            if isinstance(value, cupy.ndarray) and not parameter.raw
+        ]
+        is_elementwise = kernel_class.__name__ == "ElementwiseKernel"
+        for index, parameter in enumerate((*kernel.in_params, *kernel.out_params)):
+            value = args[index] if index < len(args) else None
+            dtype, shape, strides = parameter.dtype and cupy.dtype(parameter.dtype), (), []
+            if isinstance(value, cupy.ndarray):
+                dtype, shape, strides = value.dtype, value.shape, [step // value.itemsize for step in value.strides]
+            elif value is None and is_elementwise:
+                with contextlib.suppress(ValueError):  # CuPy will say so itself
+                    shape = cupy.broadcast_shapes(*shapes)
+                strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+            stand_in.declare_argument(kernel.name, parameter.name, index + 1, dtype, shape, strides)
+        return kernel_class.__call__(kernel, *args, **options)
+
+    return type(kernel_class.__name__, (kernel_class,), {"__call__": call})
+
+
 def adapt(cupy: Any) -> None:
     compiler = cupy.cuda.compiler
     compile_program = compiler._NVRTCProgram.compile
@@ -62,3 +88,6 @@ def adapt(cupy: Any) -> None:
     cupy._core.set_routine_accelerators([])
     cupy._core.set_reduction_accelerators([])
     _sort_on_host(cupy)
+    if stand_in.wants_arguments():
+        cupy.ElementwiseKernel = _with_names(cupy.ElementwiseKernel, cupy)
+        cupy.ReductionKernel = _with_names(cupy.ReductionKernel, cupy)

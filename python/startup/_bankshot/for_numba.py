@@ -5,6 +5,7 @@ import inspect
 import os
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 from . import stand_in
@@ -98,6 +99,8 @@ def adapt_linker(driver: Any) -> None:
             )
             units.insert(0, linker.get_linked_ptx())
             linker._object_codes = whole
+        if any("cudaCGSynchronize" in os.fsdecode(unit) for unit in units):
+            units.append(Path(__file__).with_name("grid_sync.ptx").read_bytes())
         cubin = complete(linker)
         stand_in.keep_ptx(bytes(cubin.code), *map(os.fsdecode, units))
         return cubin

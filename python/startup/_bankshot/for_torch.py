@@ -30,6 +30,26 @@ def _cache_only_while_capturing(torch: Any) -> None:
     enable(False)
 
 
+def _keep_cudnn_off(torch: Any) -> None:
+    """Many scripts turn it on."""
+    torch.backends.cudnn.enabled = False
+    torch._C._set_cudnn_enabled = vars(type(torch.backends.cudnn))["enabled"].setter = lambda _: None
+
+
+def _count_memory(torch: Any) -> None:
+    """Without its cache, the allocator counts nothing."""
+    get_statistics = torch._C._cuda_memoryStats
+
+    def statistics(device: int) -> Any:
+        result = get_statistics(device)
+        for name in ("allocated_bytes", "active_bytes", "requested_bytes", "reserved_bytes"):
+            result[name]["all"]["current"], result[name]["all"]["peak"] = stand_in.memory_in_use()
+        return result
+
+    torch._C._cuda_memoryStats = statistics
+    torch._C._cuda_resetPeakMemoryStats = lambda device: stand_in.forget_peak_memory()
+
+
 def adapt(torch: Any) -> None:
     if not torch.version.cuda:
         return
@@ -37,8 +57,13 @@ def adapt(torch: Any) -> None:
     os.environ["TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER"] = "0"  # it loads a cubin past Triton, so without the PTX
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # each worker would import PyTorch
     os.environ["TORCH_EXTENSIONS_DIR"] = stand_in.cache_folder("torch_extensions")
-    torch.backends.cudnn.enabled = False
+    _keep_cudnn_off(torch)
     torch.autograd.set_multithreading_enabled(False)  # a thread of autograd's own would have no line of the user's
+    torch.backends.mha.set_fastpath_enabled(False)  # it turns padded batches into nested tensors
+    _count_memory(torch)
+    torch._C._cuda_jiterator_compile_and_launch_kernel = lambda *_: stand_in.refuse(
+        "PyTorch's jiterator makes only machine code, which Bankshot cannot run; `torch.cuda._compile_kernel` works"
+    )
     torch.cuda._sleep = lambda cycles: None
 
     def on_first_use() -> None:

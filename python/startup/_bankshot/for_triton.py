@@ -7,6 +7,7 @@ import zlib
 from typing import Any
 
 from . import stand_in
+from .source_lines import with_origins
 
 
 def adapt_settings(knobs: Any) -> None:
@@ -27,13 +28,18 @@ def adapt_compiler(compiler: Any) -> None:
     @functools.wraps(load)
     def load_with_ptx(kernel: Any) -> None:
         if kernel.module is None:
-            stand_in.keep_ptx(kernel.asm["cubin"], kernel.asm["ptx"])
+            stand_in.keep_ptx(kernel.asm["cubin"], with_origins(kernel.asm["ptx"]))
         load(kernel)
 
     compiler.CompiledKernel._init_handles = load_with_ptx
 
 
 def adapt_launches(jit: Any) -> None:
+    # Triton's cache takes a copy of a kernel for the original, whose file its line information would name.
+    key = jit.JITFunction.cache_key.fget
+    jit.JITFunction.cache_key = property(
+        lambda function: f"{key(function)}{zlib.crc32(os.fsencode(function.fn.__code__.co_filename)):08x}"
+    )
     if not stand_in.wants_arguments():
         return
     run = jit.JITFunction.run
@@ -49,3 +55,12 @@ def adapt_launches(jit: Any) -> None:
         return run(function, *args, **kwargs)
 
     jit.JITFunction.run = run_with_names
+
+
+def adapt_helion(_: Any) -> None:
+    os.environ.setdefault("HELION_AUTOTUNE_EFFORT", "none")  # or it compiles and times hundreds of configurations
+    os.environ["HELION_OUTPUT_ORIGIN_LINES"] = "1"
+
+
+def adapt_profiler(_: Any) -> None:
+    os.environ["TRITON_PROTON_DISABLE"] = "1"  # it needs CUPTI

@@ -4,6 +4,8 @@ That is below autograd and autocast, which see CUDA tensors as ever.
 """
 
 import contextlib
+import functools
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,21 +13,25 @@ from typing import Any
 import torch
 
 from . import stand_in
+from .arguments import check_for, computes_with_every_element
 from .cuda_only import compute
 from .roofline import arithmetic_of
-from .tensors import device_like, host_view, operands_of, tensors_in
+from .tensors import device_like, host_view, operands_of, size_of, store, tensors_in
 
 # These have a CUDA kernel that launches nothing. So has every view.
 _BOOKKEEPING = {
     *("empty", "empty_strided", "resize_", "set_", "is_set_to", "record_stream", "is_pinned", "_pin_memory"),
-    *("_local_scalar_dense", "_efficientzerotensor", "_fused_sdp_choice", "_use_cudnn_ctc_loss", "_unsafe_view"),
+    *("_local_scalar_dense", "_efficientzerotensor", "_fused_sdp_choice", "_unsafe_view"),
+    *("_use_cudnn_ctc_loss", "_use_miopen_ctc_loss"),
 }
+# Of sparse tensors, these launch nothing either, or only call the operators of their dense parts.
+_SPARSE_BOOKKEEPING = re.compile(
+    r"empty.*|.*resize.*|.*copy.*|clone|zero_|_nnz|.*_dim|is_coalesced|_coalesced_|_sparse_.*_tensor_.*|.*pin.*"
+)
 # These serve every device, but go to CUDA code past the dispatcher.
 _COMPOSITES = {"copy_", "convolution", "_convolution", "convolution_backward"}
-_PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "convolution"}
 
 _libraries: list[object] = []  # a registration lasts as long as its library
-_captured: list[Any] = []  # and a graph calls these for as long as it lives
 
 
 @contextlib.contextmanager
@@ -46,6 +52,7 @@ class _Call:
     def __init__(self, operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.operator = operator
         self.generator = None
+        self.replaced: list[tuple[torch.Tensor, torch.Tensor]] = []  # sparse tensors, and what they are to become
         self.tensors: dict[int, torch.Tensor] = {}  # by the id of their view
         self.views: dict[int, torch.Tensor] = {}  # by the id of their tensor
         self.args = self._on_host(args)
@@ -71,11 +78,10 @@ class _Call:
 
     def _on_device(self, result: Any, transfers: list[torch.Tensor], reach_host: bool) -> Any:
         if isinstance(result, list | tuple):
-            return type(result)(self._on_device(element, transfers, reach_host) for element in result)
+            elements = [self._on_device(element, transfers, reach_host) for element in result]
+            return elements if isinstance(result, list) else tuple(elements)
         if not isinstance(result, torch.Tensor) or reach_host:
             return result
-        if result.layout != torch.strided:
-            stand_in.refuse(f"`{self.operator}` makes a sparse tensor, which Bankshot does not support")
         if id(self.tensors.get(id(result))) in self.written:
             return self.tensors[id(result)]
         transfers.append(device_like(result))
@@ -87,6 +93,10 @@ class _Call:
     def _follow_resizing(self) -> None:
         for key, tensor in self.written.items():
             view = self.views[key]
+            if view.layout != torch.strided:  # it may have new parts
+                store(changed := device_like(view), view)
+                self.replaced.append((tensor, changed))
+                continue
             if view.shape != tensor.shape:
                 tensor.resize_(view.shape)
             if view.data_ptr() != tensor.data_ptr():
@@ -95,6 +105,10 @@ class _Call:
     def _submit(self, result: Any, made: list[torch.Tensor], computation: Any = None) -> None:
         inputs = [tensor for tensor in self.tensors.values() if id(tensor) not in self.written]
         operands = [piece for tensor in inputs for piece in operands_of(tensor, written=False)]
+        # Pieces that were too many to list take in their gaps.
+        is_exact = sum(piece.bytes * piece.count for piece in operands) <= sum(map(size_of, inputs))
+        for piece in operands if is_exact and computes_with_every_element(self.operator) else ():
+            piece.used = True
         operands += [piece for tensor in [*self.written.values(), *made] for piece in operands_of(tensor, written=True)]
         stream = torch._C._cuda_getCurrentRawStream(0)
         arithmetic = arithmetic_of(self.operator, self.args, result)
@@ -109,8 +123,10 @@ class _Call:
             self._follow_resizing()
             answer = self._on_device(result, made, reach_host=self._writes_to_host())
             for tensor, value in zip(made, self._fresh(result)):
-                host_view(tensor).copy_(value)
-        self._submit(result, made)
+                store(tensor, value)
+        self._submit(result, made + [changed for _, changed in self.replaced])
+        for tensor, changed in self.replaced:
+            (tensor if tensor.is_sparse else tensor.resize_as_sparse_(changed)).copy_(changed)
         if torch.Tag.data_dependent_output in self.operator.tags:  # as on a GPU, which then reports an earlier fault
             torch.cuda.current_stream().synchronize()
         return answer
@@ -121,6 +137,8 @@ class _Call:
         with stand_in.open_memory():
             before = {key: self.views[key].clone() for key in self.written}
             result = compute(self.operator, self.args, self.kwargs)
+            if any(tensor.layout != torch.strided for tensor in tensors_in([result, *self.views.values()])):
+                stand_in.refuse(f"`{self.operator}` of a sparse tensor is not supported in a CUDA graph")
             self._follow_resizing()
             for key, old in before.items():
                 if old.shape == self.views[key].shape:
@@ -142,28 +160,18 @@ class _Call:
             except Exception as error:
                 stand_in.refuse(f"`{operator}` failed in a replay of a CUDA graph: {error}")
 
-        _captured.append(stand_in.Computation(replay))
-        self._submit(result, made, _captured[-1])
+        self._submit(result, made, replay)
         return answer
 
     def _writes_to_host(self) -> bool:
         return self.operator is torch.ops.aten.copy_.default and not self.written
 
 
-def _check_devices(args: tuple[Any, ...]) -> None:
-    if any(tensor.is_cpu and tensor.dim() > 0 for tensor in tensors_in(args)):
-        raise RuntimeError(
-            "Expected all tensors to be on the same device, but found at least two devices, cuda:0 and cpu!"
-        )
-
-
 def _kernel_for(operator: Any) -> Callable[..., Any]:
-    name = operator.overloadpacket.__name__
-    needs_one_device = torch.Tag.pointwise in operator.tags or name in _PRODUCTS
+    check = functools.cache(lambda: check_for(operator))  # most are never called
 
     def kernel(*args: Any, **kwargs: Any) -> Any:
-        if needs_one_device:
-            _check_devices(args)
+        check()(args, kwargs)
         # Modes and compilers have seen the operator already, and must not see how it is done.
         with torch._C.DisableTorchFunction(), torch._C._AutoDispatchBelowADInplaceOrView(), torch._C._DisableAutocast():
             call = _Call(operator, args, kwargs)
@@ -188,17 +196,23 @@ def _copy_kernel() -> Callable[..., Any]:
     return copy
 
 
+def _operators_of(key: str) -> Iterator[tuple[str, Any]]:
+    """Those that would launch a kernel, with their full names."""
+    own = set(torch._C._dispatch_get_registrations_for_dispatch_key(key))
+    for full_name in sorted(own | {f"aten::{name}" for name in _COMPOSITES if key == "CUDA"}):
+        namespace, _, rest = full_name.partition("::")
+        name, _, overload = rest.partition(".")
+        if namespace != "aten" or name in _BOOKKEEPING or (key != "CUDA" and _SPARSE_BOOKKEEPING.fullmatch(name)):
+            continue
+        if not (operator := getattr(getattr(torch.ops.aten, name), overload or "default")).is_view:
+            yield full_name, operator
+
+
 def register() -> None:
     library = torch.library.Library("aten", "IMPL")
     _libraries.append(library)
-    own = set(torch._C._dispatch_get_registrations_for_dispatch_key("CUDA"))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that kernels are overridden
-        for full_name in sorted(own | {f"aten::{name}" for name in _COMPOSITES}):
-            namespace, _, rest = full_name.partition("::")
-            name, _, overload = rest.partition(".")
-            if namespace != "aten" or name in _BOOKKEEPING:
-                continue
-            operator = getattr(getattr(torch.ops.aten, name), overload or "default")
-            if not operator.is_view:
-                library.m.impl(full_name, "CUDA", _copy_kernel() if name == "copy_" else _kernel_for(operator), False)
+        for key in ("CUDA", "SparseCUDA", "SparseCsrCUDA"):
+            for name, operator in _operators_of(key):
+                library.m.impl(name, key, _copy_kernel() if name == "aten::copy_" else _kernel_for(operator), False)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # The report takes this for a library's file, and so shows the Python line that launched the kernel.
-GENERATED = str(Path(__file__).with_name("generated"))
+GENERATED = "<generated>"
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), os.path.dirname(__file__), "<frozen ")
 _CUDA_SUFFIXES = (".cu", ".cuh")
@@ -67,14 +67,39 @@ def _holds(path: str, source: str) -> bool:
 
 def relocated(ptx: str, source: str, name: str, is_users: bool = True) -> str:
     """`ptx` was compiled from `source`, which the compiler knew as `name`."""
-    files = {int(index): path for index, path in re.findall(r'^\s*\.file\s+(\d+)\s+"(.*)"', ptx, re.MULTILINE)}
+    files = _files_of(ptx)
     named = [index for index, path in files.items() if Path(path).name == Path(name).name]
     saved = [index for index, path in files.items() if _holds(path, source)]  # perhaps to a temporary file
     if named == saved:
         return ptx
-    own = (named or saved)[0]
-    file, numbers = _locate(source) if is_users else (GENERATED, {})
-    elsewhere = max(files) + 1
+    return _moved(ptx, (named or saved)[0], *(_locate(source) if is_users else (GENERATED, {})))
+
+
+def with_origins(ptx: str) -> str:
+    """Helion writes a Triton kernel to a file, with `# src[name.py:12]` above what it has made of each line."""
+    for index, path in _files_of(ptx).items():
+        name, numbers, origin, is_in_comment = "", {}, 0, False
+        for number, line in enumerate(linecache.getlines(path), 1):
+            comment = re.match(r"\s*# src\[(.+?):(\d+)", line)
+            if comment and not is_in_comment:
+                name = name or comment[1]
+                origin = int(comment[2]) if comment[1] == name else 0
+            is_in_comment = bool(comment)
+            if origin:
+                numbers[number] = origin
+        if name and (file := next((file for file in _users_files() if Path(file).name == name), None)):
+            first = min(numbers)  # the kernel's own `def` comes before any comment
+            return _moved(ptx, index, file, dict.fromkeys(range(first), numbers[first]) | numbers)
+    return ptx
+
+
+def _files_of(ptx: str) -> dict[int, str]:
+    return {int(index): path for index, path in re.findall(r'^\s*\.file\s+(\d+)\s+"(.*)"', ptx, re.MULTILINE)}
+
+
+def _moved(ptx: str, own: int, file: str, numbers: dict[int, int]) -> str:
+    """The lines of the file with the index `own` become those `numbers` of `file`."""
+    elsewhere = max(_files_of(ptx)) + 1
 
     def move(place: re.Match[str]) -> str:
         line = int(place[2])
@@ -83,6 +108,13 @@ def relocated(ptx: str, source: str, name: str, is_users: bool = True) -> str:
     ptx = re.sub(rf"(\.loc|inlined_at)\s+{own}\s+(\d+)", move, ptx)
     declarations = f'.file {own} "{file}"\n.file {elsewhere} "{GENERATED}"'
     return re.sub(rf'\.file\s+{own}\s+".*', lambda _: declarations, ptx, count=1)
+
+
+def as_generated(ptx: str, name: str) -> str:
+    """`ptx` was compiled from C++ that a compiler wrote to `name`, with line directives for what is the user's."""
+    return re.sub(
+        rf'(\.file\s+\d+\s+)"(.*/)?{re.escape(Path(name).name)}"', lambda file: f'{file[1]}"{GENERATED}"', ptx
+    )
 
 
 def with_line_directives(source: str) -> str:

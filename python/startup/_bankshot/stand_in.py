@@ -4,11 +4,13 @@ import atexit
 import contextlib
 import ctypes
 import functools
+import itertools
+import math
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,13 +19,37 @@ _library.bankshot_cache_folder.restype = ctypes.c_char_p
 _library.bankshot_wants_arguments.restype = ctypes.c_bool
 _library.cudaGetErrorString.restype = ctypes.c_char_p
 
-Computation = ctypes.CFUNCTYPE(None)
+_Computation = ctypes.CFUNCTYPE(None)
+_computations: list[Any] = []  # a graph calls these for as long as it lives
+_MOST_PIECES = 4096
 
 
 class Operand(ctypes.Structure):
-    """`count` runs of `bytes` bytes, `step` apart."""
+    """`count` runs of `bytes` bytes, `step` apart. If they are `used`, each must have been written before."""
 
-    _fields_ = [(name, ctypes.c_uint64) for name in ("address", "bytes", "count", "step", "written")]
+    _fields_ = [(name, ctypes.c_uint64) for name in ("address", "bytes", "count", "step", "written", "used")]
+
+
+def strided_operands(
+    address: int, size: int, shape: Sequence[int], strides: Sequence[int], written: bool
+) -> list[Operand]:
+    """The bytes of an array's elements, without those in between. `size` and the strides are in bytes."""
+    if 0 in shape:
+        return []
+    address += sum(stride * (extent - 1) for stride, extent in zip(strides, shape) if stride < 0)
+    axes = sorted((abs(stride), extent) for stride, extent in zip(strides, shape) if stride and extent > 1)
+    # Axes that continue the run join it. Past a limit, gaps are taken in as well.
+    while axes and (axes[0][0] <= size or math.prod(extent for _, extent in axes[1:]) > _MOST_PIECES):
+        step, extent = axes.pop(0)
+        size += step * (extent - 1)
+    (step, count), *outer = axes or [(0, 1)]
+    starts = map(sum, itertools.product(*(range(0, stride * extent, stride) for stride, extent in outer)))
+    return [Operand(address + start, size, count, step, written) for start in starts]
+
+
+def cuda(function: str, *arguments: int) -> int:
+    """Calls a function of CUDA's whose parameters are integers and pointers, and returns its error."""
+    return int(getattr(_library, function)(*map(ctypes.c_uint64, arguments)))
 
 
 def _check(error: int) -> None:
@@ -57,6 +83,16 @@ def keep_ptx(cubin: bytes, *units: str) -> None:
         _library.bankshot_keep_ptx(cubin, "\n// bankshot: next unit\n".join(u.rstrip("\0") for u in units).encode())
 
 
+@contextlib.contextmanager
+def compiling() -> Iterator[None]:
+    """For NVRTC that is linked into a framework's own library. Its probe of the driver then gets an error code."""
+    _library.bankshot_count_compilers(1)
+    try:
+        yield
+    finally:
+        _library.bankshot_count_compilers(-1)
+
+
 def scratch_folder() -> str:
     """A new one, which lasts as long as this process."""
     folder, owner = tempfile.mkdtemp(), os.getpid()
@@ -77,7 +113,7 @@ def wants_arguments() -> bool:
 def declare_argument(
     kernel: str, name: str, address: int, dtype: object, shape: Sequence[int], strides: Sequence[int]
 ) -> None:
-    """For the kernel's next launch. The strides are in elements."""
+    """For the kernel's next launch. The strides are in elements. The address may be a position, counted from 1."""
     numbers = (ctypes.c_int64 * (2 * len(shape)))(*shape, *strides)
     _library.bankshot_declare_argument(
         kernel.encode(),
@@ -112,11 +148,29 @@ def open_memory() -> Iterator[None]:
 
 
 def add_operator(
-    stream: int, name: str, operands: Sequence[Operand], flops: float, on_tensor_cores: bool, compute: Any = None
+    stream: int,
+    name: str,
+    operands: Sequence[Operand],
+    flops: float,
+    on_tensor_cores: bool,
+    compute: Callable[[], object] | None = None,
 ) -> None:
+    """It has been computed already, unless there is `compute`, which is called each time that its turn comes."""
+    if compute:
+        _computations.append(compute := _Computation(compute))
     array = (Operand * len(operands))(*operands)
     sizes = ctypes.c_size_t(len(array)), ctypes.c_double(flops), ctypes.c_bool(on_tensor_cores)
     _check(_library.bankshot_add_operator(ctypes.c_void_p(stream), name.encode(), array, *sizes, compute))
+
+
+def memory_in_use() -> tuple[int, int]:
+    """The bytes of device memory that are allocated, and the most that have been."""
+    _library.bankshot_get_memory_use(ctypes.byref(now := ctypes.c_uint64()), ctypes.byref(peak := ctypes.c_uint64()))
+    return now.value, peak.value
+
+
+def forget_peak_memory() -> None:
+    _library.bankshot_forget_peak_memory()
 
 
 def journal_position() -> int:

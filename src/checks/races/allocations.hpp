@@ -80,7 +80,8 @@ struct WatchedAllocation {
   std::optional<Shadow> shadow;  // there once a zone is watched
   std::deque<ReadRun> listed;
   std::uint64_t listed_zones = 0;
-  std::uint64_t forgotten_zones = 0;  // with reads that found no room: a loss only if they are then written
+  std::atomic<std::uint64_t> forgotten_zones =
+      0;  // with reads that found no room: a loss only if they are then written
 };
 
 // Thread-safe.

@@ -4,12 +4,15 @@
 #include <array>
 #include <utility>
 
+#include "machine/block.hpp"
+
 namespace bankshot::checks {
 
 using Kind = SyncObject::Kind;
 
 void Barriers::start() {
   barriers_.clear();
+  named_.clear();
   agents_ = 0;
   last_arrival_ = {};
 }
@@ -20,12 +23,31 @@ Party Barriers::party_of(const Actor& actor) const {
 
 SyncObject Barriers::within_block(int block) { return {Kind::cluster_barrier, static_cast<std::uint32_t>(1 + block)}; }
 
+std::uint32_t Barriers::named_id(int block, std::uint32_t number) {
+  return block * machine::Block::all_barriers + number;
+}
+
+// It opens for whichever warps come first. So one that had no part in the last phase must know that to be over.
+void Barriers::come(const Actor& actor, std::uint32_t number) {
+  Phases& phases = named_[named_id(order_.block_of(actor.warp), number)];
+  const Party own = party_of(actor);
+  phases.present.push_back(own);
+  if (std::ranges::count(phases.previous, own.warp, &Party::warp) != 0) return;
+  for (const Party& other : phases.previous)
+    if (!order_.precedes({other.cluster, AgentKind::read, other.warp, lane_bit(other.lane), other.time}, own.warp,
+                         lane_bit(own.lane)))
+      return judge_.add({other, own, Space::local, number, Cause::barrier_shared});
+}
+
 void Barriers::arrive(const Actor& actor, SyncObject object) {
   Barrier& barrier = barriers_[object];
   if (object.kind == Kind::mbarrier) check_initialised(actor, object, barrier);
   const Site* site = actor.site;
-  if (site != nullptr && !site->releases && site->completion == Completion::at_once)
-    arrive_relaxed(actor, object);
+  const bool by_thread = site != nullptr && site->completion == Completion::at_once;
+  const bool too_narrow = by_thread && object.kind == Kind::mbarrier && site->scope == Scope::block &&
+                          static_cast<int>(object.id / launch_.shape.block_bytes) != order_.block_of(actor.warp);
+  if (by_thread && (!site->releases || too_narrow))
+    arrive_relaxed(actor, object, too_narrow);
   else if (const Arrival arrival{&barrier, actor.warp, order_.version()};
            std::exchange(last_arrival_, arrival) == arrival)
     order_.collect_own(actor.warp, actor.lanes, barrier.arrived);
@@ -35,13 +57,14 @@ void Barriers::arrive(const Actor& actor, SyncObject object) {
 }
 
 // It says that the thread has got this far, so what it read has been read. Its writes need a fence.
-void Barriers::arrive_relaxed(const Actor& actor, SyncObject object) {
+void Barriers::arrive_relaxed(const Actor& actor, SyncObject object, bool remote) {
   scratch_.clear();
   order_.collect(actor.warp, actor.lanes, scratch_);
   const bool of_cluster = object.kind == Kind::cluster_barrier;
+  judge_.note_narrow_arrival(actor, !of_cluster && !remote);
   if (of_cluster) barriers_[within_block(order_.block_of(actor.warp))].arrived.join(scratch_);
   scratch_.seen.forget(order_.agent(AgentKind::write, 0), launch_.warps());
-  add_released(scratch_, true, of_cluster ? Scope::cluster : Scope::block, barriers_[object].arrived);
+  add_released(scratch_, true, of_cluster || remote ? Scope::cluster : Scope::block, barriers_[object].arrived);
 }
 
 void Barriers::complete(SyncObject object) {
@@ -51,7 +74,12 @@ void Barriers::complete(SyncObject object) {
   barrier.completed = barrier.arrived;
   ++barrier.phases;
   // The next phase of a named barrier may be for other warps.
-  if (object.kind == Kind::barrier) barrier.arrived.clear();
+  if (object.kind == Kind::barrier) {
+    barrier.arrived.clear();
+    Phases& phases = named_[object.id];
+    phases.previous.swap(phases.present);
+    phases.present.clear();
+  }
   last_arrival_ = {};
   if (object == SyncObject{Kind::cluster_barrier})
     for (int block = 0; block < launch_.shape.blocks; ++block) complete(within_block(block));

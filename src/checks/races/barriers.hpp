@@ -17,6 +17,14 @@ class Barriers {
 
   void start();
 
+  // To a barrier with a count of threads, for more than one warp.
+  void come(const Actor& actor, std::uint32_t number);
+  // After all its warps have met.
+  void end_phases(int block) {
+    if (!named_.empty())
+      named_.erase(named_.lower_bound(named_id(block, 0)), named_.lower_bound(named_id(block + 1, 0)));
+  }
+
   void arrive(const Actor& actor, SyncObject object);
   void complete(SyncObject object);
   void pass(const Actor& actor, SyncObject object);
@@ -50,16 +58,24 @@ class Barriers {
     bool operator==(const Arrival&) const = default;
   };
 
+  // Who came to a named barrier.
+  struct Phases {
+    std::vector<Party> present{};
+    std::vector<Party> previous{};
+  };
+
+  static std::uint32_t named_id(int block, std::uint32_t number);
   Party party_of(const Actor& actor) const;
   Deed initialisation_of(const Barrier& barrier) const;
   void check_initialised(const Actor& actor, SyncObject mbarrier, const Barrier& barrier);
-  void arrive_relaxed(const Actor& actor, SyncObject object);
+  void arrive_relaxed(const Actor& actor, SyncObject object, bool remote);
   static SyncObject within_block(int block);
 
   LaunchState& launch_;
   HappensBefore& order_;
   Judge& judge_;
   std::map<SyncObject, Barrier> barriers_;
+  std::map<std::uint32_t, Phases> named_;
   int agents_ = 0;
   Arrival last_arrival_{};
   Knowledge scratch_;

@@ -26,6 +26,15 @@ void BlockLifetimes::note_use(const Actor& actor, std::uint64_t address, AgentKi
     judge_.add(race);
 }
 
+void BlockLifetimes::note_source(const Actor& issuer, std::uint64_t address) {
+  const Race race{.earlier = {nullptr, order_.cluster(), issuer.warp},
+                  .later = {&launch_.roles[*issuer.site], order_.cluster(), issuer.warp, first_lane(issuer.lanes)},
+                  .address = address,
+                  .cause = Cause::source_gone};
+  blocks_[order_.block_of(issuer.warp)].uses[order_.agent(AgentKind::bulk_read, issuer.warp)] = {
+      race, {order_.cluster(), AgentKind::bulk_read, issuer.warp, issuer.lanes, order_.now()}};
+}
+
 // A block lasts as long as its last thread, so it is enough that any of them knows.
 void BlockLifetimes::end_block(int block) {
   blocks_[block].ended = true;

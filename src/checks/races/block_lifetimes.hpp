@@ -18,6 +18,8 @@ class BlockLifetimes {
   void start();
   // `doer` is the warp, or for a copy the number of its mbarrier, which may be in another block than `address`.
   void note_use(const Actor& actor, std::uint64_t address, AgentKind kind, int doer, bool remote_mbarrier = false);
+  // A bulk copy to global memory reads the block's own.
+  void note_source(const Actor& issuer, std::uint64_t address);
   void end_block(int block);
 
  private:

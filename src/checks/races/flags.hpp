@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 #include "checks/races/happens_before.hpp"
 
@@ -16,13 +17,31 @@ namespace bankshot::checks {
 // What the clusters of a launch have released to the whole device. Thread-safe.
 class DeviceFlags {
  public:
-  void release(std::uint64_t address, const ClusterClocks& earlier, const ClusterClocks& own);
-  ClusterClocks read(std::uint64_t address) const;
+  // A block's part in a counter that may be a barrier of the grid.
+  struct Turn {
+    std::uint32_t arrivals = 0;  // releases that followed a fence of their own
+    std::uint32_t polls = 0;     // since the latest
+    bool arrives = false;        // with this release
+    bool is_out_of_step = false;
+  };
+
+  void release(std::uint64_t address, const ClusterClocks& earlier, const ClusterClocks& own, const Turn& turn);
+  ClusterClocks read(std::uint64_t address, const Turn& turn);
 
  private:
+  // At a barrier every block arrives, polls, and only then arrives again. One that is slow to poll may see a count that
+  // holds another's next arrival, but it would have gone on without that, and so must not learn from it.
   struct Flag {
     ClusterClocks released{};
     std::uint64_t version = 0;
+    ClusterClocks last_round{};
+    std::uint32_t round = 1;
+    std::uint32_t arrived = 0;
+    std::uint32_t members = 0;
+    bool is_barrier = true;
+    bool is_waited_at = false;
+
+    void count(const Turn& turn);
   };
 
   static constexpr std::size_t hints = 4096;
@@ -36,15 +55,20 @@ class DeviceFlags {
 // The flags as one cluster uses them.
 class Flags {
  public:
-  Flags(HappensBefore& order, DeviceFlags& device, const ClusterShape& shape, std::uint64_t clusters, bool shuffles)
-      : order_(order), device_(device), has_peers_(shape.blocks > 1), shuffles_(shuffles), clusters_(clusters) {}
+  Flags(HappensBefore& order, DeviceFlags& device, const ClusterShape& shape, std::uint64_t clusters)
+      : order_(order), device_(device), has_peers_(shape.blocks > 1), clusters_(clusters), fences_(shape.blocks) {}
 
-  void start() { local_.clear(); }
+  void start() {
+    local_.clear();
+    turns_.clear();
+    polled_ = 0;
+  }
+  void note_fence(int warp) { ++fences_[order_.block_of(warp)]; }
 
   // Whether a strong write can tell other clusters anything.
   bool publishes(const MemoryAccess& write) const;
   void release(const MemoryAccess& write);
-  void acquire(const MemoryAccess& read);
+  void acquire(const MemoryAccess& read, bool for_warp);
 
  private:
   static constexpr int whole_cluster = 31;
@@ -52,15 +76,22 @@ class Flags {
 
   bool releases_to(const MemoryAccess& write, Scope scope) const;
   void release(const MemoryAccess& write, std::uint64_t address, LaneMask lanes);
+  const DeviceFlags::Turn& take_turn(const MemoryAccess& write, std::uint64_t address);
   void acquire(const MemoryAccess& read, std::uint64_t address, LaneMask lanes);
 
   HappensBefore& order_;
   DeviceFlags& device_;
   bool has_peers_;
-  bool shuffles_;  // one lane may pass on what it read, as in the barriers of cooperative groups
   std::uint64_t clusters_;
   std::unordered_map<std::uint64_t, Knowledge> local_;  // by address, and the block or the whole cluster
   Knowledge writers_;
+
+  struct OwnTurn : DeviceFlags::Turn {
+    std::uint64_t fences = 0;  // at the latest arrival
+  };
+  std::unordered_map<std::uint64_t, OwnTurn> turns_;  // by address and block
+  std::vector<std::uint64_t> fences_;                 // by block
+  std::uint64_t polled_ = 0;                          // a bit for a hash of each address
 };
 
 // Of what some lanes know, the part that their write releases to a scope: all of it, or what a fence has followed.

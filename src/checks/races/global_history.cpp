@@ -17,14 +17,17 @@ GlobalHistory::GlobalHistory(Bench& bench)
 
 void GlobalHistory::start_visit(SiteState& site, Region region) {
   WatchedAllocation* allocation = &bench_.launch.allocations[region];
+  const std::optional<std::vector<Region>>& written = bench_.launch.written;
+  const bool is_input = written && std::ranges::count(*written, region.begin, &Region::begin) == 0;
   site.region = region;
-  site.visit = &visits_.try_emplace(allocation, Visit{allocation}).first->second;
+  site.visit = &visits_.try_emplace(allocation, Visit{allocation, is_input}).first->second;
 }
 
 void GlobalHistory::start_run(Visit& visit, const Role& role, const MemoryAccess& access, Stamp stamp) {
   std::uint32_t& open = open_runs_[access.warp * slots_ + role.slot];
   const LanePattern* pattern = &access.pattern;
   if (!pattern->lasting) {
+    if (bench_.launch.room_for_runs < 0) return forget(visit, access);
     const LanePattern*& kept = sites_[role.slot].kept;
     if (kept == nullptr || kept->lanes != pattern->lanes || kept->offsets != pattern->offsets)
       kept = &kept_patterns_.emplace_back(*pattern);
@@ -35,6 +38,16 @@ void GlobalHistory::start_run(Visit& visit, const Role& role, const MemoryAccess
   }
   open = static_cast<std::uint32_t>(visit.runs.size());
   add_run(visit, {pattern, access.base, stamp});
+}
+
+// A copy of its pattern would take memory that is never given back.
+void GlobalHistory::forget(const Visit& visit, const MemoryAccess& access) {
+  WatchedAllocation& allocation = *visit.allocation;
+  const std::uint64_t zones = allocation.zones.of(access.begin(), access.end());
+  if ((zones & ~allocation.forgotten_zones) == 0) return;
+  const std::scoped_lock lock(allocation.mutex);
+  allocation.forgotten_zones |= zones;
+  if ((zones & allocation.watched) != 0) bench_.launch.lost_history = true;
 }
 
 Shadow* GlobalHistory::prepare_read(const Role& role, Region allocation, const Extent& row, Stamp stamp) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <vector>
 
 #include "checks/races/inspection.hpp"
@@ -19,6 +20,12 @@ class GlobalHistory {
   Shadow* prepare_read(const Role& role, const MemoryAccess& access, Stamp stamp) {
     Visit& visit = visit_of(role, access.pattern.region);
     if (is_watched(*visit.allocation, access.begin(), access.end())) return &*visit.allocation->shadow;
+    if (visit.is_input) {
+      // Its reads count as forgotten, in case a store strays there.
+      constexpr std::uint64_t all_zones = ~std::uint64_t{0};
+      if (visit.allocation->forgotten_zones != all_zones) visit.allocation->forgotten_zones = all_zones;
+      return nullptr;
+    }
     const std::uint32_t open = open_runs_[access.warp * slots_ + role.slot];
     if (open >= visit.runs.size() || visit.runs[open].pattern != &access.pattern ||
         !visit.runs[open].extend(access.base, stamp))
@@ -42,6 +49,7 @@ class GlobalHistory {
  private:
   struct Visit {
     WatchedAllocation* allocation = nullptr;
+    bool is_input = false;  // no store is meant for it, so its reads are not even listed
     std::vector<ReadRun> runs{};
     std::uint64_t writable = 0;  // zones that are watched, and that none of `runs` is in
   };
@@ -66,6 +74,7 @@ class GlobalHistory {
 
   void start_visit(SiteState& site, Region region);
   void start_run(Visit& visit, const Role& role, const MemoryAccess& access, Stamp stamp);
+  void forget(const Visit& visit, const MemoryAccess& access);
   void add_run(Visit& visit, const ReadRun& run);
   void hand_over(Visit& visit, std::uint64_t zones_to_watch);
   void watch(WatchedAllocation& allocation, std::uint64_t zones);
@@ -78,7 +87,8 @@ class GlobalHistory {
   std::vector<std::uint32_t> open_runs_;  // by warp and slot: a guess at the run that the next read continues
   std::map<WatchedAllocation*, Visit> visits_;
   std::vector<Visit*> holding_;  // those that have runs
-  std::deque<LanePattern> kept_patterns_;
+  std::pmr::monotonic_buffer_resource pattern_memory_;
+  std::pmr::deque<LanePattern> kept_patterns_{&pattern_memory_};
 };
 
 }  // namespace bankshot::checks

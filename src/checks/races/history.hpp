@@ -20,6 +20,7 @@ class Witnesses {
       : launch_(launch),
         stamp_(stamp),
         shared_by_lanes_(piece.bytes() == role.site->width),
+        by_lanes_(!role.tells_lanes_apart),
         by_warps_(current && launch.roles.only_block_barriers && !is_asynchronous(role.agent)) {}
 
   Verdict weigh(Stamp held) {
@@ -27,7 +28,7 @@ class Witnesses {
     if (((held ^ stamp_) & format.thread_bits()) == 0 && held <= (stamp_ | format.site_bits())) return Verdict::replace;
     if (((held ^ stamp_) & format.moment_bits()) == 0) {
       own_lanes_ += shared_by_lanes_ && first_lane_of(held) != last_lane_of(held) ? 2 : 1;
-      if (own_lanes_ >= 2) return Verdict::enough;
+      if (own_lanes_ >= 2 && by_lanes_) return Verdict::enough;
     }
     if (first_ == 0) {
       first_ = held;
@@ -45,17 +46,19 @@ class Witnesses {
   const LaunchState& launch_;
   Stamp stamp_;
   bool shared_by_lanes_;
+  bool by_lanes_;
   bool by_warps_;
   Stamp first_ = 0;
   int own_lanes_ = 0;
 };
 
-// A crowd keeps the latest access of each warp.
+// A crowd keeps the latest access of each warp, or of each lane where they are told apart.
 [[gnu::noinline]] void join_crowd(LaunchState& launch, Shadow::Crowd& crowd, const Piece& piece, Stamp stamp,
                                   auto is_over) {
   const std::scoped_lock lock(crowd.mutex);
   std::vector<Stamp>& stamps = crowd.by_cell[Shadow::cell_index(piece.address, piece.shift)];
-  const auto warp_of = [bits = launch.format.warp_bits()](Stamp one) { return one & bits; };
+  const Stamp bits = launch.format.warp_bits() | (launch.role_of(stamp).tells_lanes_apart ? lane_field(31, 31) : 0);
+  const auto warp_of = [bits](Stamp one) { return one & bits; };
   if (!stamps.empty() && warp_of(stamps.back()) == warp_of(stamp)) {
     stamps.back() = stamp;
     return;

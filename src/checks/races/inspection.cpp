@@ -81,7 +81,7 @@ bool Inspection::repeats(const Role& earlier, int lane, std::uint64_t address, s
 void Inspection::examine(const Held& held, const Piece& piece) {
   const LaunchState& launch = bench_.launch;
   const Role& earlier = launch.role_of(held.stamp);
-  const bool agreed = (held.stamp & agreed_bit) != 0;
+  const bool agreed = (held.stamp & agreed_bit) != 0 && earlier.writes;
   Deed deed = launch.deed_of(held.stamp);
   Race race{.earlier = {&earlier, deed.cluster, launch.format.warp(held.stamp), 0, deed.time},
             .later = {&role_, bench_.order.cluster(), actor_.warp, 0, bench_.order.now()},

@@ -33,9 +33,12 @@ bool reads_through_l1(const Site& site) {
 }  // namespace
 
 Judge::Judge(const LaunchState& launch, const HappensBefore& order, const Notes& notes)
-    : launch_(launch), order_(order), notes_(notes), waits_(launch.warps()) {}
+    : launch_(launch), order_(order), notes_(notes), waits_(launch.warps()), narrow_arrivals_(launch.shape.blocks) {}
 
-void Judge::start() { std::ranges::fill(waits_, StaleWait{}); }
+void Judge::start() {
+  std::ranges::fill(waits_, StaleWait{});
+  std::ranges::fill(narrow_arrivals_, Arrival{});
+}
 
 void Judge::end() {
   for (auto& [key, race] : undecided_) {
@@ -67,8 +70,18 @@ bool Judge::are_morally_strong(const Race& race) const {
   return std::min(one.site->scope, other.site->scope) >= scope_for(reach_of(race));
 }
 
+const Site* Judge::narrow_arrival_after(const Race& race) const {
+  if (reach_of(race) == Reach::grid || race.earlier.role->agent != AgentKind::write) return nullptr;
+  const Arrival& arrival = narrow_arrivals_[order_.block_of(race.earlier.warp)];
+  const bool concerns = race.earlier.time <= arrival.time && (reach_of(race) == Reach::cluster || arrival.is_local);
+  return concerns ? arrival.site : nullptr;
+}
+
 bool Judge::is_excused(const Race& race, bool agreed) const {
   const Party &earlier = race.earlier, &later = race.later;
+  // CUTLASS hands a buffer back to another block with such an arrival.
+  if (const Site* arrival = narrow_arrival_after(race); arrival != nullptr && arrival->releases && later.role->writes)
+    return true;
   // The reader is ordered after another store of the same value.
   const auto agrees = [this](const Role& role) { return role.writes && launch_.agreed_lines[role.site->route]; };
   if (agreed && !later.role->writes && notes_.precedes(race.address, later.warp, later.lane, agrees)) return true;
@@ -79,7 +92,8 @@ bool Judge::is_excused(const Race& race, bool agreed) const {
   // It has seen the strong write, as has the last block to take a ticket before it resets the counter.
   return earlier.role->access == AccessClass::strong_write && reach_of(race) != Reach::warp &&
          later.role->access != AccessClass::strong_write && later.role->access != AccessClass::strong_read &&
-         notes_.precedes(race.address, later.warp, later.lane, is_flag_read);
+         notes_.precedes(race.address, later.warp, later.lane,
+                         [](const Role& role) { return is_flag_read(role) && !role.only_indexes; });
 }
 
 void Judge::weigh_unordered(Race race, const Deed& deed, bool agreed) {
@@ -156,6 +170,9 @@ void Judge::find_cause(Race& race, const Deed& deed) const {
   } else if (race.earlier.role->site->strong && race.later.role->site->strong &&
              !reads_volatile_data(*reader_of(race).role)) {
     race.cause = Cause::narrow_atomic;
+  } else if (const Site* arrival = narrow_arrival_after(race)) {
+    race.cause = arrival->releases ? Cause::narrow_fence : Cause::relaxed_arrival;
+    race.via = arrival;
   } else if (is_left_out(race, deed)) {
     race.cause = Cause::not_gathered;
   } else {
@@ -191,6 +208,11 @@ void Judge::blame_flag(Race& race) const {
     if (site.fence == Fence::memory && (fence == nullptr || site.scope > fence->scope)) fence = &site;
     if (role.access != AccessClass::strong_write || site.kind == AccessKind::mbarrier) continue;
     if (needed == Scope::device && site.space == Space::shared) continue;
+    if (site.route == race.later.role->site->route && site.kind == race.later.role->site->kind)
+      return;  // it is no flag
+    if (race.space == Space::shared && site.is_volatile && race.earlier.role->site->is_volatile &&
+        race.later.role->site->is_volatile)
+      return;
     if (site.scope < needed || (fence != nullptr && fence->scope < needed && !site.releases)) {
       race.cause = Cause::narrow_fence;
       race.via = site.scope < needed ? &site : fence;

@@ -61,6 +61,11 @@ class Judge {
   // `initial` is the phase before the first, which a producer passes on purpose.
   void note_wait(int warp, const Site* stale, bool initial) { waits_[warp] = {stale, initial}; }
 
+  // It is relaxed, or at an mbarrier of another block with the scope of its own. That releases none of its writes.
+  void note_narrow_arrival(const Actor& actor, bool is_local) {
+    narrow_arrivals_[order_.block_of(actor.warp)] = {actor.site, order_.now(), is_local};
+  }
+
   using Key = std::tuple<std::uint32_t, std::uint32_t, Reach, Cause>;
   const std::map<Key, Race>& races() const { return races_; }
   bool is_full() const { return races_.size() == most_races; }
@@ -71,6 +76,13 @@ class Judge {
     bool initial = false;
   };
 
+  struct Arrival {
+    const Site* site = nullptr;
+    Time time = 0;
+    bool is_local = false;  // at an mbarrier of its own block
+  };
+
+  const Site* narrow_arrival_after(const Race& race) const;
   static bool seeds_swap(const Race& race);
   bool is_looked_back_on(const Race& race) const;
   void keep(const Race& race);
@@ -85,7 +97,8 @@ class Judge {
   const LaunchState& launch_;
   const HappensBefore& order_;
   const Notes& notes_;
-  std::vector<StaleWait> waits_;  // by warp
+  std::vector<StaleWait> waits_;          // by warp
+  std::vector<Arrival> narrow_arrivals_;  // the latest of each block
   std::map<Key, Race> races_;
   // Races of a load ahead, by its warp. They are harmless if that turns out to be its last turn.
   std::map<std::pair<Key, int>, Race> undecided_;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "checks/races/allocations.hpp"
@@ -21,7 +22,8 @@ struct LaunchState {
         clusters(cluster_count),
         roles(kernel, shape, flows),
         format(kernel.sites.size(), warps(), clusters),
-        agreed_lines(roles.routes) {}
+        agreed_lines(roles.routes),
+        barriers_met(kernel.sites.size()) {}
 
   int warps() const { return shape.blocks * shape.warps_per_block; }
   const Role& role_of(Stamp stamp) const { return roles.by_site[format.site(stamp)]; }
@@ -41,7 +43,9 @@ struct LaunchState {
   const StampFormat format;
   DeviceFlags flags;
   WatchedAllocations allocations;
+  std::optional<std::vector<Region>> written;   // the only allocations that stores are meant for
   std::vector<std::atomic<bool>> agreed_lines;  // by route: threads have stored one value from there
+  std::vector<std::atomic<bool>> barriers_met;  // by site, of those for a whole block
 
   std::atomic<std::int64_t> room_for_runs = list_bytes;
   std::atomic<std::int64_t> room_for_crowds = list_bytes;

@@ -14,8 +14,16 @@ inline bool is_spread(const Role& role, const Piece& piece) {
 
 // The lanes of a stamp that touched a byte of its piece.
 inline LaneMask lanes_at(const Role& role, Stamp stamp, const Piece& piece, std::uint64_t address) {
-  if (!is_spread(role, piece)) return lane_bit(first_lane_of(stamp)) | lane_bit(last_lane_of(stamp));
-  return lane_bit(first_lane_of(stamp) + static_cast<int>((address - piece.address) / role.site->width));
+  const int first = first_lane_of(stamp), last = last_lane_of(stamp);
+  if (is_spread(role, piece)) return lane_bit(first + static_cast<int>((address - piece.address) / role.site->width));
+  const bool all_between = role.tells_lanes_apart && (stamp & agreed_bit) != 0;
+  return all_between ? lanes_below(last + 1) & ~lanes_below(first) : lane_bit(first) | lane_bit(last);
+}
+
+// The field for lanes that are all at one address.
+inline Stamp broadcast_field(const Site& site, LaneMask lanes) {
+  const bool unbroken = (((lanes | (lanes - 1)) + 1) & lanes) == 0;
+  return lanes_field(lanes) | (unbroken && site.kind == AccessKind::load ? agreed_bit : 0);
 }
 
 // The largest aligned piece that starts a range.
@@ -54,10 +62,11 @@ void for_each_piece(const LanePattern& pattern, std::uint64_t base, auto visit) 
     run(0, half);
     run(half, warp_size);
   } else if (pattern.shape == uniform) {
-    visit(Piece{base + pattern.low, width_shift, lanes_field(pattern.lanes)});
+    visit(Piece{base + pattern.low, width_shift, broadcast_field(*pattern.site, pattern.lanes)});
   } else if (pattern.shape == half_points) {
     for (const int lane : {0, half})
-      visit(Piece{base + pattern.offsets[lane], width_shift, lane_field(lane, lane + half - 1)});
+      visit(
+          Piece{base + pattern.offsets[lane], width_shift, broadcast_field(*pattern.site, lanes_below(half) << lane)});
   } else {
     for (const int lane : each_lane(pattern.lanes))
       visit(Piece{base + pattern.offsets[lane], width_shift, lane_field(lane, lane)});

@@ -12,7 +12,7 @@ RaceChecker::RaceChecker(LaunchState& launch, Dim3 grid, Dim3 cluster)
       notes_(launch, order_),
       judge_(launch, order_, notes_),
       bench_{launch, order_, judge_},
-      flags_(order_, launch.flags, launch.shape, launch.clusters, launch.roles.shuffles),
+      flags_(order_, launch.flags, launch.shape, launch.clusters),
       barriers_(launch, order_, judge_),
       groups_(order_),
       lifetimes_(launch, order_, judge_),
@@ -79,7 +79,7 @@ void RaceChecker::on_read(const MemoryAccess& access) {
 }
 
 [[gnu::noinline]] void RaceChecker::note_read(const Role& role, const MemoryAccess& access) {
-  if (role.site->strong && launch_.roles.releases) flags_.acquire(access);
+  if (role.site->strong && launch_.roles.releases) flags_.acquire(access, role.is_shuffled);
   notes_.add(role, access);
 }
 
@@ -115,6 +115,7 @@ void RaceChecker::on_writing(const MemoryAccess& access, const std::byte* values
   Shadow& shadow =
       shared ? shared_.shadow() : global_.prepare_write(role, access.pattern.region, access.begin(), access.end());
   values_ = values;
+  if (!shared) shadow.prefetch(role.access, access);
   if (shared && shared_.claim(access)) {
     repeating_ = 0;
   } else if (values != nullptr) {
@@ -133,7 +134,7 @@ void RaceChecker::on_write(const MemoryAccess& access) {
   const Site& site = *role.site;
   if (is_worn_out()) return;
   note_remote(access);
-  if (site.use.polled && launch_.roles.releases) flags_.acquire(access);
+  if (site.use.polled && launch_.roles.releases) flags_.acquire(access, role.is_shuffled);
   Inspection inspection =
       inspect(access.pattern.space == Space::shared
                   ? shared_.shadow()
@@ -189,6 +190,8 @@ void RaceChecker::on_transfer(const BulkTransfer& transfer) {
           static_cast<int>(transfer.mbarrier->id / launch_.shape.block_bytes) != order_.block_of(issuer.warp));
   }
 
+  if (shared && role.agent == AgentKind::bulk_read) lifetimes_.note_source(issuer, transfer.ranges.front().begin);
+
   const Stamp stamp = stamp_of(role, issuer.warp);
   std::optional<Inspection> inspection;
   for (const Extent& range : transfer.ranges) {
@@ -210,12 +213,14 @@ void RaceChecker::on_transfer(const BulkTransfer& transfer) {
 void RaceChecker::on_fence(const Actor& actor) {
   const Site& site = *actor.site;
   if (site.fence == Fence::async_proxy) return order_.fence(actor.warp, actor.lanes, Fenced::proxy);
+  flags_.note_fence(actor.warp);
   if (site.acquires && site.scope >= Scope::device) order_.acquire_glimpsed(actor.warp, actor.lanes);
   if (site.releases) order_.fence(actor.warp, actor.lanes, static_cast<Fenced>(std::min(site.scope, Scope::device)));
 }
 
 void RaceChecker::on_block_sync(int block) {
   order_.sync_block(block);
+  barriers_.end_phases(block);
   if (launch_.shape.blocks > 1 || is_worn_out()) return;
   bench_.settled = launch_.format.start_of(0, order_.now());
   shared_.settle();

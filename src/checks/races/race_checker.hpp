@@ -38,6 +38,10 @@ class RaceChecker final : public SyncObserver {
 
   void on_fence(const Actor& actor) override;
   void on_warp_sync(const Actor& actor) override { order_.sync_lanes(actor.warp, actor.lanes); }
+  void on_barrier(const Actor& actor, std::uint32_t number, std::uint32_t threads, bool /*waits*/) override {
+    if (std::atomic<bool>& met = launch_.barriers_met[actor.site->id]; threads == 0 && !met) met = true;
+    if (threads > warp_size) barriers_.come(actor, number);
+  }
   void on_block_sync(int block) override;
   void on_block_end(int block) override { lifetimes_.end_block(block); }
 

@@ -1,6 +1,9 @@
 #include "checks/races/roles.hpp"
 
 #include <algorithm>
+#include <ranges>
+
+#include "model/vendor_code.hpp"
 
 namespace bankshot::checks {
 namespace {
@@ -42,12 +45,16 @@ bool is_narrow(const Site& site, const ClusterShape& shape) {
   return site.space == Space::shared ? shape.blocks > 1 && site.scope == Scope::block : site.scope < Scope::device;
 }
 
+bool is_shuffle(const Site& site) { return site.opcode.starts_with("shfl"); }
+bool syncs_part_of_warp(const Site& site) { return site.counts_threads && site.opcode.starts_with("bar.warp"); }
+
 }  // namespace
 
 Roles::Roles(const KernelInfo& kernel, const ClusterShape& shape, std::span<const machine::SiteFlow> flows)
     : by_site(kernel.sites.size()) {
   const bool narrow_scopes =
       std::ranges::any_of(kernel.sites, [&](const Site& site) { return is_narrow(site, shape); });
+  const bool syncs_parts = std::ranges::any_of(kernel.sites, syncs_part_of_warp);
   only_block_barriers = shape.blocks == 1;
   for (const Site& site : kernel.sites) {
     Role& role = by_site[site.id];
@@ -58,9 +65,9 @@ Roles::Roles(const KernelInfo& kernel, const ClusterShape& shape, std::span<cons
     }
     fences_global_proxy |= site.fence == Fence::async_proxy && site.space != Space::shared;
     fences_shared_proxy |= site.fence == Fence::async_proxy && site.space != Space::global;
-    only_block_barriers &= !site.releases && !site.counts_threads && site.kind != AccessKind::mbarrier &&
-                           site.completion != Completion::wgmma_group;
-    shuffles |= site.opcode.starts_with("shfl");
+    only_block_barriers &= !site.releases && (!site.counts_threads || syncs_part_of_warp(site)) &&
+                           site.kind != AccessKind::mbarrier && site.completion != Completion::wgmma_group;
+    has_partial_barriers |= (site.counts_threads && !syncs_part_of_warp(site)) || site.kind == AccessKind::mbarrier;
     if (site.kind == AccessKind::none) continue;
 
     if (site.strong && site.space != Space::shared) {
@@ -73,14 +80,26 @@ Roles::Roles(const KernelInfo& kernel, const ClusterShape& shape, std::span<cons
     role.writes = writes(site.kind);
     role.lingers = is_asynchronous(role.agent) || site.read_only;
     role.needs_notes = site.strong || site.use.read_ahead;
+    role.tells_lanes_apart = syncs_parts && !role.writes;
     role.conflicts = conflicts_of(role.access, narrow_scopes);
     routes = std::max(routes, site.route + 1);
     role.slot = slots++;
     if (!flows.empty()) {
       role.restricted = flows[site.id].restricted;
-      role.guarded_uses = flows[site.id].guarded_uses;
+      if (site.kind != AccessKind::atomic) role.guarded_uses = flows[site.id].guarded_uses;
+      role.only_indexes = site.kind == AccessKind::atomic && !flows[site.id].guarded_uses.empty();
     }
     copies_in_bulk |= role.agent == AgentKind::mbarrier;
+  }
+
+  const bool shuffles = releases && std::ranges::any_of(kernel.sites, is_shuffle);
+  bool shuffle_is_next = false;  // before any plain access
+  for (Role& role : by_site | std::views::reverse) {
+    const Site& site = *role.site;
+    if (is_shuffle(site) || (site.kind != AccessKind::none && !site.strong && site.space != Space::local))
+      shuffle_is_next = is_shuffle(site);
+    role.is_shuffled = shuffles && site.strong &&
+                       (shuffle_is_next || is_in_cub_kernel(site.stack) || is_in_group_collective(site.stack));
   }
 }
 

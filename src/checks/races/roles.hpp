@@ -26,8 +26,12 @@ struct Role {
   AccessClass access = AccessClass::read;
   AgentKind agent = AgentKind::read;
   bool writes = false;
-  bool lingers = false;          // a barrier does not end it: it is asynchronous, or promises that nobody writes
-  bool needs_notes = false;      // it is a flag's access, or its value may be dropped
+  bool lingers = false;      // a barrier does not end it: it is asynchronous, or promises that nobody writes
+  bool needs_notes = false;  // it is a flag's access, or its value may be dropped
+  // It reads, in a kernel where a part of a warp can synchronise. Elsewhere two lanes can stand for any number.
+  bool tells_lanes_apart = false;
+  bool is_shuffled = false;      // one lane may pass on the flag that it read, as in the barriers of cooperative groups
+  bool only_indexes = false;     // an atomic whose result decides nothing
   std::uint8_t conflicts = 0;    // a bit for each class that it may race with
   std::uint32_t slot = 0;        // its number among the sites that touch memory
   std::uint64_t restricted = 0;  // these two are its SiteFlow's
@@ -46,11 +50,11 @@ struct Roles {
   // The last site that stores a flag in global memory, and the first that polls one there.
   std::uint32_t last_signal = 0;
   std::uint32_t first_poll = ~0U;
-  bool releases = false;            // through flags, at any scope
-  bool publishes = false;           // to other clusters
-  bool only_block_barriers = true;  // nothing else orders one warp after another
-  bool shuffles = false;
-  bool copies_in_bulk = false;  // into shared memory
+  bool releases = false;              // through flags, at any scope
+  bool publishes = false;             // to other clusters
+  bool only_block_barriers = true;    // nothing else orders one warp after another
+  bool has_partial_barriers = false;  // named ones, or mbarriers
+  bool copies_in_bulk = false;        // into shared memory
   bool fences_global_proxy = false;
   bool fences_shared_proxy = false;
 };

@@ -1,6 +1,7 @@
 #include "checks/races/shadow.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -79,6 +80,17 @@ Shadow::Crowd* Shadow::crowd(Plane& plane, int shift) {
     plane.crowd = &crowds_.back();
   }
   return plane.crowd;
+}
+
+void Shadow::prefetch(AccessClass kind, const MemoryAccess& access) const {
+  if (access.pattern.span < page_bytes) return;
+  const int shift = std::countr_zero(access.site().width);
+  for (const int lane : each_lane(access.pattern.lanes)) {
+    const Page* page = find_page(access.address(lane));
+    const Plane* plane = page == nullptr ? nullptr : page->planes[plane_index(kind, shift)].load();
+    for (int way = 0; plane != nullptr && way < ways && plane->cells[way] != nullptr; ++way)
+      __builtin_prefetch(plane->cells[way] + cell_index(access.address(lane), shift));
+  }
 }
 
 void Shadow::clear() {

@@ -90,6 +90,9 @@ class Shadow {
   }
   Crowd* crowd(Plane& plane, int shift);
 
+  // The cells of lanes that are far apart are each a miss in the CPU's caches, and this lets the misses overlap.
+  void prefetch(AccessClass kind, const MemoryAccess& access) const;
+
   // Not while other threads use it.
   void clear();
 

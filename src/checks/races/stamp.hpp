@@ -14,7 +14,8 @@ namespace bankshot::checks {
 //
 // If the bytes are as wide as the site's access, both lanes touched all of them, and stand for any others that did. If
 // they are wider, the lanes from the first to the last touched them in turn. A copy that completes on an mbarrier has
-// that mbarrier's number in place of its lanes. `agreed` says that several threads stored the same value.
+// that mbarrier's number in place of its lanes. `agreed` says that several threads stored the same value, or of a read,
+// that all the lanes between the two read the bytes too.
 using Stamp = std::uint64_t;
 
 inline constexpr Stamp agreed_bit = 1;

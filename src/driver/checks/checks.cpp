@@ -54,6 +54,23 @@ bool Checks::explain(const Segfault& fault) {
   return false;
 }
 
+void Checks::after_host_step() {
+  const std::scoped_lock lock(Context::mutex());
+  if (Context* context = Context::existing()) context->checks.host_accesses_.close_again();
+}
+
+// The engine's own threads make such calls while another holds the mutex, but never with an allocation.
+void Checks::on_system_call(const void* memory, std::size_t bytes, bool writes) {
+  const Region region{address_of(memory), bytes};
+  Context* context = bytes != 0 && HostAccesses::may_be_closed(region) ? Context::existing() : nullptr;
+  if (context == nullptr || Context::in_host_function || context->device.memory().region_at(region.begin).bytes == 0)
+    return;
+  const std::scoped_lock lock(Context::mutex());
+  const auto allocation = context->device.memory().find(region.begin);
+  if (allocation && context->allocations.is_shared_with_host(*allocation))
+    context->checks.host_accesses_.before_system_call(region, writes);
+}
+
 void Checks::on_allocate(Region region, MemoryKind kind) {
   if (kind != MemoryKind::device || !misuse_) return;
   catch_segfaults(explain);

@@ -39,6 +39,10 @@ class Checks {
   // Has `on_use` called, which must not return, if host code touches those closed pages.
   void add_trap(Region pages, void (*on_use)());
 
+  // Before the program gives its memory to a call such as `read`, on any thread.
+  static void on_system_call(const void* memory, std::size_t bytes, bool writes);
+  static void after_host_step();
+
   void on_fork();
   void on_exit();
 

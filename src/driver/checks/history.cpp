@@ -4,13 +4,6 @@
 
 namespace bankshot::driver {
 
-facts::Deed PastUse::deed() const {
-  facts::Deed deed = actor->deed;
-  deed.writes = writes();
-  if (site != nullptr) deed.access = site->stack;
-  return deed;
-}
-
 std::size_t History::timeline_after(const Clock& clock) {
   for (std::size_t index = 0; index < timelines_.size(); ++index)
     if (clock[index] >= timelines_[index].last_tick) return index;
@@ -27,15 +20,14 @@ std::shared_ptr<const Actor> History::add(facts::Deed deed, Clock& clock, const 
   Timeline& timeline = timelines_[index];
   clock.raise(index, timeline.last_tick = ++ticks_);
   const auto actor = std::make_shared<const Actor>(Actor{std::move(deed), ticks_, clock, effects.releases});
-  for (const Touch& touch : effects.touches)
-    timeline.uses[static_cast<std::size_t>(touch.use)].assign(touch.region, {actor, touch.use, touch.site, touch.late});
+  timeline.uses.add(actor, effects.touches);
   return actor;
 }
 
 void History::visit_unordered(Region region, const Clock& clock, const Visit& visit) const {
   for (std::size_t index = 0; index < timelines_.size(); ++index) {
     if (clock[index] >= timelines_[index].last_tick) continue;
-    for (const RangeMap<PastUse>& uses : timelines_[index].uses)
+    for (const RangeMap<PastUse>& uses : timelines_[index].uses.by_address())
       uses.visit(region, [&](Region part, const PastUse& past) {
         if (past.actor->tick > clock[index]) visit(part, past);
       });
@@ -61,8 +53,7 @@ Clock History::everything() const {
 }
 
 void History::forget(Region region) {
-  for (Timeline& timeline : timelines_)
-    for (RangeMap<PastUse>& uses : timeline.uses) uses.erase(region);
+  for (Timeline& timeline : timelines_) timeline.uses.forget(region);
 }
 
 }  // namespace bankshot::driver

@@ -1,35 +1,13 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <vector>
 
-#include "driver/clock.hpp"
-#include "driver/effects.hpp"
-#include "driver/range_map.hpp"
-#include "model/facts/streams.hpp"
+#include "driver/checks/use_log.hpp"
 
 namespace bankshot::driver {
-
-// A task that has run.
-struct Actor {
-  facts::Deed deed{};
-  std::uint64_t tick = 0;
-  Clock clock{};
-  bool releases = false;  // as in its Effects
-};
-
-struct PastUse {
-  std::shared_ptr<const Actor> actor{};
-  Use use = Use::read;
-  const Site* site = nullptr;
-  bool late = false;  // as in its Touch
-
-  bool writes() const { return is_write(use, site); }
-  facts::Deed deed() const;
-};
 
 // Who last used which bytes, on each timeline. What the host has waited for comes before all that follows, and is
 // forgotten; so the history holds just the work that a GPU might still be doing.
@@ -56,7 +34,7 @@ class History {
  private:
   struct Timeline {
     std::uint64_t last_tick = 0;
-    std::array<RangeMap<PastUse>, 4> uses{};  // by Use
+    UseLog uses{};
   };
 
   std::size_t timeline_after(const Clock& clock);

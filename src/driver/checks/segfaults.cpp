@@ -15,6 +15,38 @@ namespace {
 bool (*explain_segfault)(const Segfault&) = nullptr;
 struct sigaction programs_action{};
 
+thread_local void (*after_step)() = nullptr;
+
+#if defined(__x86_64__)
+constexpr greg_t trap_flag = 0x100;
+struct sigaction programs_trap_action{};
+
+void on_trap(int number, siginfo_t* /*signal*/, void* context) {
+  const int saved_errno = errno;
+  if (after_step != nullptr) {
+    static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
+    std::exchange(after_step, nullptr)();
+  } else {
+    sigaction(number, &programs_trap_action, nullptr);
+    std::raise(number);
+  }
+  errno = saved_errno;
+}
+
+bool stop_after_instruction(ucontext_t& context) {
+  if (sigismember(&context.uc_sigmask, SIGTRAP) != 0) return false;
+  struct sigaction own{}, previous{};
+  own.sa_sigaction = on_trap;
+  own.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaction(SIGTRAP, &own, &previous);
+  if (previous.sa_sigaction != on_trap) programs_trap_action = previous;
+  context.uc_mcontext.gregs[REG_EFL] |= trap_flag;
+  return true;
+}
+#else
+bool stop_after_instruction(ucontext_t& /*context*/) { return false; }
+#endif
+
 Segfault describe(const siginfo_t& signal, const mcontext_t& registers) {
 #if defined(__x86_64__)
   const std::uint64_t instruction = registers.gregs[REG_RIP];
@@ -42,11 +74,15 @@ void on_segfault(int number, siginfo_t* signal, void* context) {
     const struct sigaction action = std::exchange(programs_action, {});
     sigaction(number, &action, nullptr);
     if (sent) std::raise(number);
+  } else if (after_step != nullptr && !stop_after_instruction(*static_cast<ucontext_t*>(context))) {
+    after_step = nullptr;
   }
   errno = saved_errno;
 }
 
 }  // namespace
+
+void after_faulting_instruction(void (*then)()) { after_step = then; }
 
 void catch_segfaults(bool (*explain)(const Segfault&)) {
   explain_segfault = explain;

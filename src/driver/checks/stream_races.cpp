@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <tuple>
 
 #include "driver/describe.hpp"
@@ -42,6 +43,14 @@ bool is_conversation(const Touch& touch, const Effects& effects, const PastUse& 
   if (touch.site == nullptr || past.site == nullptr) return true;
   return (touch.site->use.polled && past.writes() && past.actor->releases) ||
          (past.site->use.polled && writes(touch.site->kind) && effects.releases);
+}
+
+// The id of a launch's first site that may wait for another launch.
+std::optional<std::uint32_t> first_poll_of(const Effects& effects) {
+  std::optional<std::uint32_t> first;
+  for (const Touch& touch : effects.touches)
+    if (touch.site != nullptr && touch.site->use.polled) first = std::min(first.value_or(UINT32_MAX), touch.site->id);
+  return first;
 }
 
 }  // namespace
@@ -93,12 +102,19 @@ void StreamRaces::check(Task& task, const facts::Deed& deed, const Effects& effe
     check_early_accesses(task, deed, effects);
   if (history_.is_all_before(task.clock)) return;
 
-  follow_signals(task, effects);
   std::map<std::uint64_t, std::tuple<const Touch*, Region, PastUse>> rivals;  // by tick, each with its first conflict
-  for (const Touch& touch : effects.touches)
-    history_.visit_unordered(touch.region, task.clock, [&](Region part, const PastUse& past) {
-      if (is_race(touch, past, part)) rivals.try_emplace(past.actor->tick, &touch, part, past);
-    });
+  const auto add_rivals = [&](const auto& counts) {
+    for (const Touch& touch : effects.touches)
+      history_.visit_unordered(touch.region, task.clock, [&](Region part, const PastUse& past) {
+        if (counts(touch, past) && is_race(touch, past, part)) rivals.try_emplace(past.actor->tick, &touch, part, past);
+      });
+  };
+  // Two launches of a kernel that share a workspace share its ticket too, which cannot order what comes before it.
+  if (const std::optional<std::uint32_t> poll = first_poll_of(effects); poll && !effects.waited)
+    add_rivals(
+        [&](const Touch& touch, const PastUse& past) { return touch.site == past.site && touch.site->id < *poll; });
+  follow_signals(task, effects);
+  add_rivals([](const Touch&, const PastUse&) { return true; });
 
   const bool any_use = std::ranges::any_of(rivals, [](const auto& rival) {
     return std::get<PastUse>(rival.second).actor->deed.kind != facts::Deed::Kind::allocation;

@@ -5,7 +5,10 @@
 #include "isa/atomic_operation.hpp"
 #include "isa/lanewise.hpp"
 #include "isa/memory_order.hpp"
+#include "isa/transfer.hpp"
 #include "machine/access.hpp"
+#include "machine/flows.hpp"
+#include "machine/follower.hpp"
 
 namespace bankshot::isa {
 namespace {
@@ -43,11 +46,23 @@ void swap_wide(const Warp& warp, const Instruction& instruction, Name name, int 
   for (const int half : {0, 1}) set(warp, instruction.operands[half], lane, old[half]);
 }
 
+bool holds_non_finite(const std::byte* element, machine::NumberFormat format) {
+  const int bits = format.bits() * format.elements;
+  const uint64_t held = bits == 16   ? read_bytes<std::uint16_t>(element)
+                        : bits == 32 ? read_bytes<std::uint32_t>(element)
+                                     : read_bytes<uint64_t>(element);
+  return (~held & format.exponent_mask()) == 0 ||
+         (format.elements == 2 && (~held >> format.bits() & format.exponent_mask()) == 0);
+}
+
 void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto& [operation, rows] = instruction.detail_as<Atomic>();
   const machine::Operand* operands = instruction.operands;
+  const machine::Flow& flow = warp.grid().program.flows->of(instruction);
   const auto addresses = machine::addresses_of(warp, instruction.all_operands().back(), instruction.immediate);
   const machine::Located located = machine::locate(warp, *instruction.site, addresses, lanes);
+  // A locked instruction would wait for each miss in turn.
+  for (const int lane : each_lane(located.global_lanes)) __builtin_prefetch(located.at[lane], 1);
   machine::note_writing(warp, *instruction.site, located, nullptr);
   for (const int lane : each_lane(lanes)) {
     if (operation.bytes == 16) {
@@ -56,9 +71,12 @@ void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     }
     for (int row = 0; row < rows; ++row) {
       const uint64_t swap = operation.name == Name::cas ? get(warp, operands[2 * rows + row], lane) : 0;
-      set(warp, operands[row], lane,
-          operation.apply(located.at[lane] + row * operation.bytes, has_lane(located.global_lanes, lane),
-                          get(warp, operands[rows + row], lane), swap));
+      std::byte* element = located.at[lane] + row * operation.bytes;
+      const bool global = has_lane(located.global_lanes, lane);
+      const uint64_t value = get(warp, operands[rows + row], lane), old = operation.apply(element, global, value, swap);
+      set(warp, operands[row], lane, old);
+      if (flow.place != nullptr && holds_non_finite(element, flow.result) && warp.follower != nullptr) [[unlikely]]
+        warp.follower->on_non_finite_sum(warp, instruction, {lane, old, value, element, !global});
     }
   }
   machine::note_written(warp, *instruction.site, located);

@@ -39,9 +39,9 @@ struct Test {
 
 template <typename T>
 bool compare(Test test, T a, T b) {
-  const auto holds = [&](uint32_t relation) -> uint32_t { return test.relations & relation; };
-  const uint32_t otherwise = std::is_integral_v<T> || a > b ? holds(greater) : holds(unordered);
-  return (a < b ? holds(less) : a == b ? holds(equal) : otherwise) != 0;
+  // Sums in place of choices, so that the lanes vectorise.
+  const uint32_t order = (a < b) * less | (a == b) * equal | (a > b) * greater;
+  return (test.relations & (order | (std::is_floating_point_v<T> && order == 0) * unordered)) != 0;
 }
 
 bool compare_flushed(Test test, float a, float b) { return compare(test, flush(a), flush(b)); }

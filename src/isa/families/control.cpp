@@ -179,11 +179,14 @@ std::vector<Parameter> take_list(Decoder& decoder, std::size_t& next) {
   return places;
 }
 
-// A function that calls another keeps at least its return address on the stack.
+// A function that calls another keeps at least its return address and its local arrays on the stack.
 uint32_t least_frame_bytes(const FunctionBuilder& function) {
   constexpr uint32_t return_address_bytes = 8;
   if (function.source().function.syntax->kernel) return 0;
-  return std::max(return_address_bytes, function.program().environment().least_frame_bytes());
+  uint32_t bytes = return_address_bytes;
+  for (const ptx::Variable& variable : function.source().body.variables)
+    if (variable.space == Space::local) bytes += static_cast<uint32_t>(variable.bytes);
+  return std::max(bytes, function.program().environment().least_frame_bytes());
 }
 
 void decode_call(Decoder& decoder) {

@@ -1,5 +1,6 @@
 // f32 and f64 arithmetic that IEEE 754 defines to the last bit.
 #include "isa/floats.hpp"
+#include "isa/multiply_add.hpp"
 
 namespace bankshot::isa {
 namespace {
@@ -95,6 +96,8 @@ constexpr auto entries = std::to_array<Entry>({
 });
 
 }  // namespace
+
+Handler plain_multiply_add() { return hot_handler<Single<multiply_add<float>, twice_multiply_add>::plain>(); }
 
 Family floating_family() { return entries; }
 

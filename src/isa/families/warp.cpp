@@ -164,6 +164,13 @@ void synchronise(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   }
 }
 
+void decode_warp_barrier(Decoder& decoder) {
+  const ptx::Operand& mask = decoder.operand(0);
+  decoder.add_site().counts_threads =
+      mask.kind != ptx::Operand::Kind::literal || static_cast<LaneMask>(mask.literal.bits) != all_lanes;
+  emit_collective(decoder, synchronise);
+}
+
 constexpr auto entries = std::to_array<Entry>({
     {"shfl", decode_shfl},
     {"vote", decode_vote},
@@ -171,7 +178,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"redux", decode_redux},
     {"elect", decode_elect},
     {"activemask", decode_activemask},
-    {"bar.warp", [](Decoder& decoder) { emit_collective(decoder, synchronise); }},
+    {"bar.warp", decode_warp_barrier},
 });
 
 }  // namespace

@@ -80,6 +80,12 @@ struct StrayOperand {
   Span span{};
 };
 
+// A framework's operator computes with bytes that nothing has written.
+struct UnwrittenOperand {
+  std::string name{};
+  Span first{};
+};
+
 struct HostUsesDeviceMemory {
   bool writes = false;
   Span span{};

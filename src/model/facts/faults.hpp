@@ -65,8 +65,9 @@ struct Crowd {
     std::string opcode{};  // of a collective, with the lanes that it waits for
     LaneMask missing = 0;
     std::uint32_t barrier = 0;
-    std::uint32_t arrived = 0;  // threads, at a counted barrier
-    std::uint32_t expected = 0;
+    std::uint32_t arrived = 0;   // threads at a counted barrier, or arrivals at an mbarrier
+    std::uint32_t expected = 0;  // 0 if an mbarrier's state is not known
+    std::int32_t bytes = 0;      // that an mbarrier awaits; negative if more came than it was told of
 
     bool operator==(const Doing&) const = default;
   };

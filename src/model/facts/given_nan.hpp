@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <string>
 
 #include "model/facts/values.hpp"
 
@@ -11,8 +10,8 @@ namespace bankshot::facts {
 struct GivenNan {
   Thread thread{};
   int element_bytes = 4;
-  Buffer buffer{};
-  std::optional<std::uint64_t> offset{};  // of the first NaN there; none if the kernel has written over its input
+  std::string name{};    // of an element or a parameter: "b[7]"
+  bool is_exact = true;  // false if the kernel has written over its input, which is then named as a whole
   Use use{};
 };
 

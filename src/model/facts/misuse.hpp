@@ -62,6 +62,16 @@ struct SplitBarrier {
   Stack other_place{};
 };
 
+// Two threads give one phase of a named barrier different counts.
+struct UnequalCounts {
+  std::uint32_t barrier = 0;
+  Thread thread{};
+  std::uint32_t count = 0;
+  Thread other_thread{};
+  std::uint32_t other_count = 0;
+  Stack other_place{};
+};
+
 struct SkippedBarrier {
   Thread missing{};  // the first
   int arrived = 0;

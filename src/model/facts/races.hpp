@@ -18,6 +18,7 @@ struct Race {
     one_store,            // lanes of one instruction store different values to the same bytes
     no_fence,             // before the write of a flag, at `via`
     relaxed_flag,         // the reader's, with no fence after it
+    relaxed_arrival,      // the writer's, at `via`
     not_gathered,         // another thread than that of `earlier` signals, without having waited for it
     narrow_fence,         // the fence or the flag at `via` is for fewer threads
     narrow_atomic,        // so is one of the two accesses
@@ -28,6 +29,7 @@ struct Race {
     not_initialised,      // `earlier` is the mbarrier.init
     block_exited,         // `later` is in the shared memory of the block of `earlier`, which has no place
     block_not_started,    // likewise
+    barrier_shared,       // both come to a named barrier for phases of their own, but could meet in one
     registers_in_flight,  // of the wgmma `earlier`; the wait at `via` does not cover it
 
     // The memory model forbids these, but they work on all current GPUs.
@@ -39,7 +41,8 @@ struct Race {
     no_proxy_fence_tolerated,  // after a read, or after cp.async
     read_only_then_written,
     initialised_without_fence,
-    restricted,  // they are ordered, but both go through `pointer`, whose declaration is the place of the finding
+    source_gone,  // the block may exit while the bulk copy `later` reads its shared memory
+    restricted,   // they are ordered, but both go through `pointer`, whose declaration is the place of the finding
   };
 
   struct Access {
@@ -59,7 +62,9 @@ struct Race {
   Stack via{};
   Buffer buffer{};
   std::uint64_t offset = 0;
-  bool in_next_turn = false;  // `later` is a store that its warp has made before, so the two may span a loop's end
+  bool in_next_turn = false;    // `later` is a store that its warp has made before, so the two may span a loop's end
+  bool across_barrier = false;  // a `__syncthreads()` that ran stands between their lines, so they must span it
+  bool has_signals = false;     // the kernel has flags, named barriers or mbarriers for threads that are so far apart
   std::string pointer{};
 };
 

@@ -54,6 +54,10 @@ enum class Operation : std::uint8_t {
   cosine,
   convert,
   matrix_product,
+  exponential,
+  outside_domain,  // of a library function whose arguments are not known
+  outside_range,   // likewise
+  atomic_add,
   other,  // it can pass on a NaN, but makes none
 };
 

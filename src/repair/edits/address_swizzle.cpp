@@ -68,6 +68,7 @@ void swizzle_addresses(const Subject& subject, const layout::Layout& layout, Dra
   for (const Use& use : subject.uses) {
     if (use.kind == Use::Kind::fragment) refuse(*use.place.node, "hands it to wmma, which needs plain rows");
     if (use.kind != Use::Kind::access) continue;
+    if (may_lead_back(use, subject, draft.values())) refuse(*use.anchor.node, "may lead back into the part before");
     check_stays_whole(use, layout.run_bytes(), subject, draft);
     // Arrays that share code share the function too.
     const source::Helper helper = helper_for(use.form, subject.name, in_bytes, draft.is_guarded());

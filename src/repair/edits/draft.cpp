@@ -10,6 +10,42 @@ using source::Node;
 using source::Patch;
 using source::Place;
 
+namespace {
+
+// Not if a macro names it for other variables too, or may print its name; nor if another file names it, since a flag
+// may include that by its full path.
+bool can_be_renamed(const source::Variable& variable, const source::Code& code) {
+  if (variable.type() == nullptr || code.has_rival(variable) || code.unparsed_mention(variable)) return false;
+  const auto is_in_macro = [](const Node& node) { return node.enclosing("preproc_def", "preproc_function_def"); };
+  const auto may_be_printed = [&](const Node& node) {
+    for (const Node* list = node.enclosing("argument_list"); list != nullptr; list = list->enclosing("argument_list"))
+      for (const Node* callee : code.definitions_of(simple_name(*list->parent)))
+        if (callee->is("preproc_function_def") && callee->text().find('#', 1) != std::string_view::npos) return true;
+    return false;
+  };
+  return std::ranges::none_of(code.mentions_of(variable), [&](const Place& mention) {
+    if (mention.node->file != variable.name->file) return true;
+    return is_in_macro(*mention.node) != is_in_macro(*variable.name) ? code.variables(variable.name->text()).size() > 1
+                                                                     : may_be_printed(*mention.node);
+  });
+}
+
+// Whether ` + 1` after it would be added to only a part of it, once its macros are expanded.
+bool binds_loosely(source::Values& values, Place place, int depth = 0) {
+  constexpr int deepest_macro = 8;
+  const Node& node = *place.node;
+  if (depth == deepest_macro || node.is("conditional_expression")) return true;
+  if (node.is("binary_expression")) {
+    return node.op.find_first_of("+-*/%") == std::string_view::npos ||
+           std::ranges::any_of(node.children,
+                               [&](const Node* part) { return binds_loosely(values, place.at(*part), depth); });
+  }
+  const Place text = values.expansion_of(place);
+  return text.node != nullptr && binds_loosely(values, text, depth + 1);
+}
+
+}  // namespace
+
 std::string Draft::guard_at(Place place, std::string_view type, std::int64_t value) {
   const Node* home = values_.home();
   if (home == nullptr || !home->contains(*place.outside_macros().node))
@@ -61,6 +97,11 @@ void Draft::check_declaration_is_own(const Subject& subject) const {
 }
 
 void Draft::add_subject(const Subject& subject) {
+  for (const source::Variable* holder : subject.flow->holders) {
+    if (!can_be_renamed(*holder, values_.code())) continue;
+    patch_.rename(*holder->name);
+    for (const Place& mention : values_.code().mentions_of(*holder)) patch_.rename(*mention.node);
+  }
   for (const source::Use& use : subject.uses) {
     const auto add = [&](const source::Route& route) {
       for (const source::Passage& passage : route) own_sources_.emplace(passage.key, passage.source);
@@ -89,12 +130,11 @@ Patch Draft::finish(const Subject& subject, source::Premises condition) && {
   for (const auto& [node, growth] : growths_) {
     const bool is_operand =
         node->parent->is("binary_expression", "return_statement", "cast_expression", "unary_expression");
-    const bool is_loose = node->is("conditional_expression") ||
-                          (node->is("binary_expression") && node->op.find_first_of("+-*/%") == std::string_view::npos);
+    const bool is_loose = binds_loosely(values_, growth.place);
     const source::Snippet sum = source::Snippet(is_loose ? "(" : "") + source::Snippet::quote(*node) +
                                 (is_loose ? ") + " : " + ") + growth.guarded;
     if (!(is_guarded() ? patch_.replace(*node, is_operand ? "(" + sum + ")" : sum)
-                       : add_in_place(patch_, *node, growth.amount)))
+                       : add_in_place(patch_, *node, growth.amount, is_loose)))
       refuse(*node, "is reached in two ways that need different edits");
   }
   if (guard_type_.empty()) return std::move(patch_);

@@ -83,7 +83,7 @@ class Draft {
   bool may_turn_knobs_ = true;
 };
 
-// Rewrites `expression` itself: `32` to `33`, `N` to `N + 1`, `N + 1` to `N`.
-bool add_in_place(source::Patch& patch, const source::Node& expression, std::int64_t amount);
+// Rewrites `expression` itself: `32` to `33`, `N` to `N + 1`, `N + 1` to `N`. A loose one needs parentheses first.
+bool add_in_place(source::Patch& patch, const source::Node& expression, std::int64_t amount, bool is_loose = false);
 
 }  // namespace bankshot::repair

@@ -21,8 +21,9 @@ class IndexSwizzle {
   friend class IndexSwizzler;
 
   struct Case {
-    layout::Layout layout;  // in elements
-    bool carries = false;   // some column may lie outside its row
+    layout::Layout layout;    // in elements
+    bool carries = false;     // some column may lie outside its row
+    bool leads_back = false;  // some index may be negative, and then means the part before
   };
 
   std::string key_;

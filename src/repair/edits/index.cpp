@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "source/inputs.hpp"
+
 namespace bankshot::repair {
 namespace {
 
@@ -36,7 +38,8 @@ class Splitter {
   void add_terms(std::vector<Term>& terms, Place place, bool is_negative, int depth = 0) {
     const Place inner = resolved(place).bare();
     const Node& node = *inner.node;
-    if (node.is("binary_expression") && (node.op == "+" || node.op == "-") && !values_.is_misread(inner)) {
+    const bool is_sum = node.is("binary_expression") && (node.op == "+" || node.op == "-");
+    if (is_sum && !values_.is_misread(inner) && !(node.op == "-" && values_.remainder_in(inner))) {
       add_terms(terms, inner.at(*node.child("left")), is_negative, depth);
       return add_terms(terms, inner.at(*node.child("right")), is_negative != (node.op == "-"), depth);
     }
@@ -113,30 +116,18 @@ bool hides_side_effects(source::Values& values, Place place, int depth = 0) {
   });
 }
 
-// Whether a branch in its function tests a name that is in `part`, and so may keep it within bounds.
-bool may_be_tested(Place part) {
-  const Node* function = part.outside_macros().node->enclosing("function_definition");
-  const auto is_in_part = [&](const Node& name) {
-    return name.is("identifier") && part.node->any_below([&](const Node& own) { return own.text() == name.text(); });
-  };
-  return function == nullptr || function->any_below([&](const Node& node) {
-    return node.field == "condition" && node.parent->is("if_statement", "conditional_expression") &&
-           node.any_below(is_in_part);
-  });
-}
-
-// A bound that only the size of a block sets says nothing: it is the launch that keeps `tile[y][threadIdx.x]` in its
-// row.
-bool is_seen_to_leave_row(const Index& index, const source::Values& values) {
-  const source::Step& step = *index.step;
-  if (step.extent == 0) return false;
-  if (index.range.high < 0) return true;
-  if (index.range.high < step.extent || !index.range.is_within(0, Range::endless)) return false;
-  if (index.range.is_counter()) return true;
-  constexpr Range any_extent{.low = 1, .high = 1 << 20};
-  source::Values unlimited = values;
-  unlimited.limit_block({any_extent, any_extent, any_extent});
-  return index_of(step, unlimited).range.high == index.range.high && !may_be_tested({index.first, step.frame});
+// C++ keeps a subscript within its dimension, but GPUs do not, and `tile[0][i]` is how people index a whole array as
+// flat. So it must be seen to stay there; or, if it has no known bounds, be the same for all inputs, and have been run.
+bool stays_in_row(const Index& index, const source::Use& use, source::Values& values) {
+  const std::int64_t extent = index.step->extent;
+  if (index.range.is_within(0, extent)) return true;
+  const Place subscript{index.step->parts.front(), index.step->frame};
+  const Range expected = values.expected_of(subscript);
+  if (expected.is_within(0, extent)) return true;
+  const bool is_seen_to_leave = (expected.low < 0 && expected.low > -Range::endless) ||
+                                (expected.high >= extent && expected.high < Range::endless) || expected.low >= extent ||
+                                expected.high < 0;
+  return !is_seen_to_leave && use.has_run && !may_depend_on_input(values, subscript);
 }
 
 }  // namespace
@@ -206,10 +197,8 @@ std::vector<Index> indices_of(const source::Use& use, source::Values& values) {
   std::vector<Index> indices;
   for (const source::Step& step : use.steps) {
     Index index = index_of(step, values);
-    // `tile[0][i]` is how people index a whole array as flat, whatever C++ says; so is a loop that outruns the row.
     const bool follows_zero = !indices.empty() && indices.back().terms.empty();
-    const bool may_run_on = follows_zero || is_seen_to_leave_row(index, values);
-    index.is_confined = step.extent != 0 && !may_run_on;
+    index.is_confined = step.extent != 0 && !follows_zero && stays_in_row(index, use, values);
     if (index.is_confined) {
       index.range.low = std::max<std::int64_t>(index.range.low, 0);
       index.range = index.range.at_most(step.extent - 1, 0);

@@ -25,7 +25,7 @@ struct Index {
   source::Range stride{};  // in bytes
   std::vector<Term> terms{};
   source::Range range{};
-  bool is_confined = false;  // C++ keeps it within an inner dimension of an array
+  bool is_confined = false;  // it stays within an inner dimension of an array
 
   source::Range bytes() const { return range.apply("*", stride); }
   // Whether a function can go around its text: not so for `p - i`.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "model/text.hpp"
 #include "repair/edits/edits.hpp"
 #include "repair/edits/rows.hpp"
+#include "source/changes.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -20,7 +22,8 @@ using source::Use;
 constexpr std::int64_t widest_load = 16;
 
 // The number that a term of a swizzle takes its bits from, and how many low bits of the index that lacks.
-std::pair<std::string, int> source_of(Swizzle term, std::int64_t width, bool carries) {
+std::pair<std::string, int> source_of(Swizzle term, std::int64_t width, bool carries, bool leads_back) {
+  if (leads_back) return {width == 0 ? "max(index, 0)" : "max(row * Width + column, 0)", 0};
   if (width == 0) return {"index", 0};
   const int row_shift = std::countr_zero<std::uint64_t>(width), lowest = term.base + term.shift;
   if (lowest + term.bits <= row_shift) return {"column", 0};
@@ -29,10 +32,10 @@ std::pair<std::string, int> source_of(Swizzle term, std::int64_t width, bool car
 }
 
 // The bits that a swizzle flips: " ^ ((row & 7) << 3)".
-std::string flips_of(const Layout& layout, std::int64_t width, bool carries) {
+std::string flips_of(const Layout& layout, std::int64_t width, bool carries, bool leads_back) {
   std::string flips;
   for (const Swizzle term : layout.terms()) {
-    const auto [number, lacks] = source_of(term, width, carries);
+    const auto [number, lacks] = source_of(term, width, carries, leads_back);
     const int shift = term.base + term.shift - lacks;
     const std::string bits = shift == 0 ? number : format("({} >> {})", number, shift);
     const std::string masked = format("({} & {})", bits, layout.fans_out ? 1 : (1 << term.bits) - 1);
@@ -41,6 +44,35 @@ std::string flips_of(const Layout& layout, std::int64_t width, bool carries) {
                               : format(" ^ ({} << {})", masked, term.base);
   }
   return flips;
+}
+
+// The terms of the sum that a local variable was set to, if they still add up to it where it is used.
+std::vector<Term> terms_behind(const Term& term, const Index& index, source::Values& values) {
+  const source::Code& code = values.code();
+  const source::Variable* local = term.place.node->is("identifier") ? code.resolve(term.place) : nullptr;
+  if (local == nullptr || term.is_negative || term.place.frame != index.step->frame || local->value == nullptr ||
+      local->is_parameter() || local->scope() == nullptr || !local->value->bare().is("binary_expression") ||
+      term.range.low < 0 || term.range.high != values.of(term.place.at(*local->value)).high ||
+      !changes_of(code, *local).empty() ||
+      term.place.node->enclosing("lambda_expression") != local->name->enclosing("lambda_expression"))
+    return {term};
+  const source::Place sum = term.place.at(*local->value);
+  const auto intervenes = [&](const source::Place& change) {
+    return change.node->op.empty() || change.frame != nullptr || local->scope()->contains(*change.node) ||
+           change.node->enclosing("lambda_expression") != nullptr;
+  };
+  const bool may_differ = sum.node->any_below([&](const source::Node& node) {
+    const source::Variable* operand = node.is("identifier") ? code.resolve(sum.at(node)) : nullptr;
+    if (operand != nullptr && !values.is_constant(sum.at(node)))
+      return operand->type() == nullptr || operand->scope() == nullptr || operand->is_reference ||
+             operand->is_shared() || std::ranges::any_of(changes_of(code, *operand), intervenes);
+    return !node.is("identifier", "number_literal", "binary_expression", "parenthesized_expression",
+                    "field_identifier") &&
+           !node.text().starts_with("threadIdx.");
+  });
+  if (may_differ || !is_visible(code, sum, term.place)) return {term};
+  const source::Step step{.parts = {sum.node}, .frame = sum.frame};
+  return index_of(step, values).terms;
 }
 
 }  // namespace
@@ -98,9 +130,15 @@ class IndexSwizzler {
  private:
   void swizzle_use(const Use& use) {
     if (use.kind == Use::Kind::fragment) refuse(*use.place.node, "hands it to wmma, which needs plain rows");
+    if (use.kind == Use::Kind::overlay) refuse(*use.place.node, "lays a structure over it");
     if (use.kind == Use::Kind::comparison) refuse(*use.place.node, "compares its address with another");
     check_stays_whole(use, run_, subject_, draft_);
     const std::vector<Index> indices = indices_of(use, values_);
+    if (may_lead_back(use, subject_, values_)) {
+      if (indices.size() != 1 || function_.gives_column_ || subject_.part->origins != 0)
+        refuse(*use.anchor.node, "may lead back into the part before");
+      case_->leads_back = true;
+    }
     // Of the steps that would do, the one that moves.
     for (std::size_t pivot = indices.size(); pivot-- > 0 && use.kind != Use::Kind::advance;) {
       const Index* row = row_before(indices, pivot);
@@ -165,12 +203,21 @@ class IndexSwizzler {
   Snippet take_out_counter(Snippet& column, const std::vector<Term>& terms, const Index& index, std::int64_t vector) {
     std::vector<Term> base, counter;
     for (const Term& term : terms) (term.range.is_multiple_of(vector) ? base : counter).push_back(term);
+    const bool is_in_variable = !sum_of(counter).is_counter();
+    for (const Term& whole : is_in_variable ? std::exchange(counter, {}) : std::vector<Term>())
+      for (const Term& term : terms_behind(whole, index, values_))
+        (term.range.is_multiple_of(vector) ? base : counter).push_back(term);
     const Range offset = sum_of(counter);
     if (counter.empty() || !offset.is_counter() || !index.is_pure()) return {};
     const bool is_short = offset.high < vector;
     draft_.rely_on(sum_of(base).factor_needs | (is_short || offset.subtracts ? offset.bounds_need : 0));
     const Snippet sum = counter.size() == 1 && !counter.front().is_negative ? index.spell_factor(counter.front().place)
                                                                             : "(" + index.spell_sum(counter) + ")";
+    if (is_in_variable) {
+      const Snippet within = sum + (is_short ? "" : format(" % {}", vector));
+      column = (terms.size() == 1 ? index.spell_factor(terms.front().place) : index.spell_sum(terms)) + " - " + within;
+      return " + " + within;
+    }
     const Snippet whole = sum + format(" / {0} * {0}", vector);
     const Snippet first = base.size() == 1 && !is_short && !base.front().is_negative
                               ? index.spell_factor(base.front().place)
@@ -222,7 +269,7 @@ void IndexSwizzle::define(Draft& draft) const {
   const bool is_guarded = draft.is_guarded();
   constexpr std::string_view purpose = "so that the lanes of a warp reach different banks.";
   if (cases_.contains(0)) {
-    const std::string index = "index" + flips_of(cases_.at(0).layout, 0, false);
+    const std::string index = "index" + flips_of(cases_.at(0).layout, 0, false, cases_.at(0).leads_back);
     return draft.patch().define(key_, {name_ + "_index", "swizzled_index",
                                        format("// Where an element of a shared array is kept, {}\n{}__device__ "
                                               "__forceinline__ int @(int index) {{ return {}; }}",
@@ -236,7 +283,7 @@ void IndexSwizzle::define(Draft& draft) const {
              "__device__ __forceinline__ int @(int row, int column) {{\n$\treturn {}column;\n}}",
              gives_column_ ? "In which column" : "Where", purpose, is_guarded ? ", bool Swizzled" : "", start)};
   for (const auto& [width, own] : cases_) {
-    const std::string flips = flips_of(own.layout, width, own.carries);
+    const std::string flips = flips_of(own.layout, width, own.carries, own.leads_back);
     const std::string value = width % own.layout.window() != 0 ? "(row * Width + column)" + flips
                               : gives_column_                  ? "column" + flips
                                                                : format("{}(column{})", start, flips);

@@ -32,17 +32,15 @@ std::string with_value(const Node& literal, std::int64_t value) {
 
 }  // namespace
 
-bool add_in_place(source::Patch& patch, const Node& expression, std::int64_t amount) {
+bool add_in_place(source::Patch& patch, const Node& expression, std::int64_t amount, bool is_loose) {
   const Node& node = expression.bare();
   if (const auto value = literal_in(node)) return patch.replace(node, with_value(node, *value + amount));
-  if (const auto padding = is_sum(node) ? literal_in(*node.child("right")) : std::nullopt) {
+  if (const auto padding = is_sum(node) && !is_loose ? literal_in(*node.child("right")) : std::nullopt) {
     const Node& rest = *node.child("left");
     if (*padding + amount == 0) return patch.replace(node, Snippet::quote(rest));
     if (*padding + amount > 0)
       return patch.replace(*node.child("right"), with_value(*node.child("right"), *padding + amount));
   }
-  const bool is_loose = node.is("conditional_expression") ||
-                        (node.is("binary_expression") && node.op.find_first_of("+-*/%") == std::string_view::npos);
   // A macro's body is a return statement, and an argument may be pasted anywhere.
   const bool is_operand =
       node.parent->is("binary_expression", "return_statement", "cast_expression", "unary_expression");

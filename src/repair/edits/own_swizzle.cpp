@@ -38,14 +38,6 @@ Place call_in(const source::Use& use, const Subject& subject) {
   return use.kind == source::Use::Kind::access ? call : Place{};
 }
 
-bool is_seen_to_leave_row(Place column, std::int64_t width, source::Values& values) {
-  const source::Step step{.parts = {column.node}, .frame = column.frame};
-  const Index index = index_of(step, values);
-  const Range& range = index.range;
-  return range.high < 0 || (range.is_counter() && range.high >= width) ||
-         std::ranges::any_of(index.terms, [&](const Term& term) { return term.range.low >= width; });
-}
-
 }  // namespace
 
 std::optional<OwnSwizzle> OwnSwizzle::of(const Subject& subject, source::Values& values) {
@@ -78,13 +70,13 @@ std::optional<OwnSwizzle> OwnSwizzle::of(const Subject& subject, source::Values&
     std::ranges::reverse(own.varying_);
     if (!own.recognise(subject.tile.units())) return std::nullopt;
   }
-  // The formula was worked out only for columns within a row.
-  const auto leaves_row = [&](const Place& call) {
+  for (const Place& call : calls) {
     const std::vector<const Node*> arguments = arguments_of(*call.node);
-    return own.varying_.back() >= arguments.size() ||
-           is_seen_to_leave_row(call.at(*arguments[own.varying_.back()]), own.width_, values);
-  };
-  return own.varying_.size() == 2 && std::ranges::any_of(calls, leaves_row) ? std::nullopt : std::optional(own);
+    if (own.varying_.back() >= arguments.size()) return std::nullopt;
+    const Range column = values.of(call.at(*arguments[own.varying_.back()]));
+    own.may_leave_row_ |= own.varying_.size() == 2 && !(column.is_within(0, own.width_) && column.bounds_need == 0);
+  }
+  return own.is(own.formula_, own.present_) ? std::optional(own) : std::nullopt;
 }
 
 bool OwnSwizzle::add(Formula& formula, Place place, source::Values& values, bool may_change) {
@@ -119,14 +111,14 @@ bool OwnSwizzle::add(Formula& formula, Place place, source::Values& values, bool
 }
 
 // Negative where the formula has no meaning.
-std::int64_t OwnSwizzle::place_of(const Formula& formula, std::uint32_t element) const {
+std::int64_t OwnSwizzle::place_of(const Formula& formula, std::uint32_t element, std::int64_t rows_back) const {
   std::vector<Range> stack;
   for (const Operation& next : formula) {
     if (next.op.empty()) {
       const bool is_column = next.argument == static_cast<int>(varying_.back());
       stack.push_back(Range::exactly(next.argument < 0 ? next.number
-                                     : is_column       ? element % width_
-                                                       : element / width_));
+                                     : is_column       ? element % width_ + rows_back * width_
+                                                       : element / width_ - rows_back));
       continue;
     }
     const Range right = stack.back();
@@ -142,6 +134,11 @@ bool OwnSwizzle::is(const Formula& formula, Swizzle swizzle) const {
     if (place_of(formula, bit) != swizzle(bit)) return false;
   for (std::uint32_t element = 0; element < elements_; ++element)
     if (place_of(formula, element) != swizzle(element)) return false;
+  if (!may_leave_row_) return true;
+  // Then the formula must hold for every row, and the one beyond each end, that an element can be reached from.
+  for (std::int64_t row = -1; row <= elements_ / width_; ++row)
+    for (std::uint32_t element = 0; element < elements_; ++element)
+      if (place_of(formula, element, element / width_ - row) != swizzle(element)) return false;
   return true;
 }
 
@@ -164,7 +161,10 @@ bool OwnSwizzle::recognise(std::uint32_t elements) {
 std::string OwnSwizzle::correct(const Subject& subject, const layout::Layout& wanted, Draft& draft) const {
   if (draft.is_guarded() || !wanted.is_cute_swizzle() || wanted.swizzle.bits == 0)
     refuse(*function_, "has a swizzle that cannot be corrected to that");
-  for (const source::Use& use : subject.uses) check_stays_whole(use, wanted.run_bytes(), subject, draft);
+  for (const source::Use& use : subject.uses) {
+    if (may_lead_back(use, subject, draft.values())) refuse(*use.anchor.node, "may lead back into the part before");
+    check_stays_whole(use, wanted.run_bytes(), subject, draft);
+  }
   draft.rely_on(subject.shape_needs());
   fill_windows(subject, std::int64_t{wanted.window()} * wanted.unit, draft);
 

@@ -40,7 +40,7 @@ class OwnSwizzle {
 
   bool add(Formula& formula, source::Place place, source::Values& values, bool may_change);
   bool recognise(std::uint32_t elements);
-  std::int64_t place_of(const Formula& formula, std::uint32_t element) const;
+  std::int64_t place_of(const Formula& formula, std::uint32_t element, std::int64_t rows_back = 0) const;
   bool is(const Formula& formula, layout::Swizzle swizzle) const;
 
   const source::Node* function_ = nullptr;
@@ -48,6 +48,7 @@ class OwnSwizzle {
   std::vector<std::size_t> varying_;  // the positions of its arguments that are not constants: row, then column
   Formula formula_;
   bool branches_ = false;  // on a template's argument, so what lies outside the branch serves other instantiations too
+  bool may_leave_row_ = false;  // some column that it is given
   std::uint32_t elements_ = 0;
   std::uint32_t width_ = 0;
   layout::Swizzle present_;

@@ -24,6 +24,13 @@ constexpr std::string_view padded_index =
     "__host__ __device__ constexpr int @(int row, int column) {\n"
     "\treturn row * (Width + Pad) + column + int(unsigned(column) / Width) * Pad;\n}";
 
+constexpr std::string_view padded_offset =
+    "// Where an element of a shared tile is kept when Pad spare elements follow every Width, so that the lanes of a\n"
+    "// warp reach different banks. A column may run on into other rows, also back.\n"
+    "template <int Width, int Pad>\n"
+    "__host__ __device__ constexpr int @(int row, int column) {\n"
+    "\treturn row * (Width + Pad) + column + (column < 0 ? column - (Width - 1) : column) / Width * Pad;\n}";
+
 class Padder {
  public:
   Padder(const Subject& subject, const layout::Layout& layout, Draft& draft)
@@ -156,6 +163,7 @@ class Padder {
 
   void pad_use(const Use& use) {
     if (use.kind == Use::Kind::tensor) refuse(*use.place.node, "makes a CuTe tensor of it");
+    if (use.kind == Use::Kind::overlay) refuse(*use.place.node, "lays a structure over it");
     if (use.kind == Use::Kind::comparison) refuse(*use.place.node, "compares its address with another");
     check_stays_whole(use, std::gcd(from_, added_), subject_, draft_);
     if (use.is_reinterpreted) rely_on_width();
@@ -196,7 +204,7 @@ class Padder {
     const Place leading = leading_dimension(use);
     const Range rows = values_.of(leading).apply("*", use.bytes),
                 side = fragment_side(use, values_).apply("*", use.bytes);
-    constexpr std::int64_t alignment = 32;  // that wmma asks of its pointer
+    constexpr std::int64_t alignment = 16;  // that wmma needs of its pointer in practice, though it asks for 32
     const std::int64_t start = std::lcm(std::gcd(rest.factor, from_), std::gcd(alignment, from_));
     const bool fits = rest.is_within(0, from_ - side.low + 1) || start % side.low == 0;
     if (rows.value() != from_ || !fits || added_ % 16 != 0)
@@ -246,20 +254,24 @@ class Padder {
   void wrap(const Parted& step, bool is_alone) {
     const Index& index = step.index;
     RowAndColumn parts = split(index, width_, subject_, values_);
+    std::string function = "padded";
     if (const Range column = sum_of(parts.column); column.low >= 0) {
       if (parts.column.size() != index.terms.size() || !is_alone)
         draft_.rely_on(column.bounds_need & ~never_negative(parts.column));
     } else if (is_alone) {
       parts = split(index, width_, subject_, values_, false);
-    } else {
+    } else if (index.step->extent == 0) {
       refuse(*index.first, "may move a pointer back into an earlier row");
+    } else {
+      function = "padded back";
+      draft_.patch().define(function, {"padded_offset", "padded_offset", std::string(padded_offset)});
     }
     draft_.rely_on(parts.width_value.bounds_need);
     rely_on_width();
     const Place here{index.first, index.step->frame};
     guarded_amount(here, index.stride.low);
     define_function();
-    const Snippet head = Snippet::helper("padded") +
+    const Snippet head = Snippet::helper(function) +
                          format("<{}, {}>(", parts.width, guarded_amount(here, subject_.element_bytes)) + parts.row +
                          ", ";
     const Snippet column = parts.column.size() == index.terms.size() ? Snippet::quote(*index.first, *index.last)

@@ -16,7 +16,8 @@ std::vector<const Node*> full_subscripts(const Subject& subject, Draft& draft) {
   const Node& name = *subject.array().name;
   if (draft.is_guarded()) refuse(name, "declares it for instantiations that were not analysed");
   if (subject.part || subject.tile.array.dynamic || !subject.flow->row_types.empty())
-    refuse(name, "is not all that gives it its shape");
+    refuse(name,
+           subject.tile.array.dynamic ? "leaves its size to the launches" : "declares rows that other types repeat");
   draft.check_declaration_is_own(subject);
   std::vector<const Node*> subscripts;
   for (const Use& use : subject.uses) {
@@ -24,6 +25,7 @@ std::vector<const Node*> full_subscripts(const Subject& subject, Draft& draft) {
     const auto is_plain = [&](const Index& index) {
       const bool is_inside =
           &index == &indices.front() || index.is_confined || index.range.is_within(0, index.step->extent);
+      if (&index != &indices.front() && !index.is_confined) draft.rely_on(index.range.bounds_need);
       return index.step->is_subscript && !index.step->starts_anew && is_inside &&
              (indices.size() == 1 || index.is_pure());
     };

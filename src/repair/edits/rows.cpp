@@ -1,6 +1,7 @@
 #include "repair/edits/rows.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 #include <numeric>
@@ -14,14 +15,6 @@ using source::Node;
 using source::Place;
 using source::Range;
 using source::Snippet;
-
-// Whether its names mean the same at `there`.
-bool is_visible(const source::Code& code, Place constant, Place there) {
-  return !constant.node->any_below([&](const Node& node) {
-    return node.is("identifier", "type_identifier") &&
-           code.resolve(constant.at(node)) != code.resolve_at(node.text(), *there.outside_macros().node);
-  });
-}
 
 std::string as_argument(const std::string& text) {
   return text.find('>') == std::string::npos ? text : '(' + text + ')';
@@ -38,10 +31,28 @@ void round_up(Draft& draft, Place size, std::int64_t multiple) {
   draft.edit(node, node, "(" + text + format(" + {}) / {} * {}", multiple - 1, multiple, multiple), {});
 }
 
+// Whether the kernel has static shared memory, and the program knows of the limit that the two kinds share.
+bool may_fill_shared_memory(source::Values& values) {
+  const source::Code& code = values.code();
+  const auto is_static = [&](const Node& node) {
+    const source::Variable* variable = node.is("identifier") ? code.resolve({&node}) : nullptr;
+    return variable != nullptr && variable->is_shared() && !variable->has_specifier("extern");
+  };
+  const auto names_limit = [](const source::SourceFile& file) {
+    return std::ranges::any_of(std::array{"sharedMemPer", "MaxSharedMemoryPer", "AvailableDynamicSMem", "49152",
+                                          "48 * 1024", "48*1024", "48 << 10"},
+                               [&](const char* limit) { return file.text().find(limit) != std::string::npos; });
+  };
+  return (values.home()->any_below(is_static) ||
+          std::ranges::any_of(code.reachable_from(*values.home()),
+                              [&](const Node* other) { return other->any_below(is_static); })) &&
+         std::ranges::any_of(code.files(), names_limit);
+}
+
 void fill_launches(std::int64_t window, Draft& draft) {
   const source::Launches& launches = draft.launches();
-  if (!launches.obstacle.empty())
-    throw Refusal{format("its size is set where the kernel is launched, and {}", launches.obstacle)};
+  const Refusal refusal{format("its size is set where the kernel is launched, and {}", launches.obstacle)};
+  if (!launches.are_all_known) throw Refusal(refusal);
   source::Values& values = draft.values();
   const auto is_whole = [&](const Place& size) { return values.of(size).is_multiple_of(window); };
   const auto is_always_whole = [&](const Place& size) { return is_whole(size) && values.of(size).factor_needs == 0; };
@@ -51,11 +62,21 @@ void fill_launches(std::int64_t window, Draft& draft) {
     for (const Place& size : launches.shared_bytes) draft.rely_on(values.of(size).factor_needs);
     return;
   }
+  if (!launches.obstacle.empty()) throw Refusal(refusal);
+  if (may_fill_shared_memory(values))
+    throw Refusal{"its launches may ask for all the memory that the static arrays leave, which cannot be rounded up"};
   for (const Place& size : launches.all_shared_bytes)
     if (!is_always_whole(size)) round_up(draft, size, window);
 }
 
 }  // namespace
+
+bool is_visible(const source::Code& code, Place constant, Place there) {
+  return !constant.node->any_below([&](const Node& node) {
+    return node.is("identifier", "type_identifier") &&
+           code.resolve(constant.at(node)) != code.resolve_at(node.text(), *there.outside_macros().node);
+  });
+}
 
 std::optional<Place> factor_of(const Term& term, const Index& index, std::int64_t bytes, source::Values& values) {
   std::optional<Place> found;
@@ -162,6 +183,13 @@ void check_stays_whole(const source::Use& use, std::int64_t run_bytes, const Sub
   if (use.is_reinterpreted) draft.rely_on(use.bytes.bounds_need | subject.flow->element_bytes.bounds_need);
   if (run_bytes % bytes != 0 || (use.is_reinterpreted && !std::has_single_bit<std::uint64_t>(bytes)))
     refuse(*use.anchor.node, format("accesses {} bytes at once, which that would break", bytes));
+}
+
+bool may_lead_back(const source::Use& use, const Subject& subject, source::Values& values) {
+  if (!subject.part || subject.part->start == 0) return false;
+  Range bytes = Range::exactly(0);
+  for (const Index& index : indices_of(use, values)) bytes = bytes + index.bytes();
+  return bytes.low < 0;
 }
 
 void fill_windows(const Subject& subject, std::int64_t window_bytes, Draft& draft) {

@@ -21,6 +21,9 @@ struct Width {
 // `bytes` long if that is not 0.
 Width width_of(const Subject& subject, source::Values& values, std::int64_t bytes = 0);
 
+// Whether its names mean the same at `there`.
+bool is_visible(const source::Code& code, source::Place constant, source::Place there);
+
 // The factor of a term that is so many bytes, if there is one.
 std::optional<source::Place> factor_of(const Term& term, const Index& index, std::int64_t bytes,
                                        source::Values& values);
@@ -43,6 +46,9 @@ source::Snippet scaled_call(const source::Snippet& head, const source::Snippet& 
 
 // Refuses an access that is wider than the runs of bytes which a layout keeps together.
 void check_stays_whole(const source::Use& use, std::int64_t run_bytes, const Subject& subject, Draft& draft);
+
+// Whether a use of a part of carved memory may reach the part before, as it would by a negative stride.
+bool may_lead_back(const source::Use& use, const Subject& subject, source::Values& values);
 
 // Makes the array, or its launches, a whole number of windows long.
 void fill_windows(const Subject& subject, std::int64_t window_bytes, Draft& draft);

@@ -92,12 +92,16 @@ std::vector<Remedy> barriers_for(const facts::Race& race, const LaunchRecord& la
   const Places ones = statements_of(race.earlier.stack, code), others = statements_of(race.later.stack, code);
   if (ones.empty() || others.empty()) throw Refusal{"its lines cannot be found in the files that can be edited"};
   source::Values values(code, &kernel);
-  const bool has_whole_rows = launches_of(values).keeps_warps_in_rows;
+  const source::Launches launches = launches_of(values);
+  const bool has_whole_rows = launches.keeps_warps_in_rows;
 
-  // With one warp in the block, the run cannot show that other warps never take part.
+  // The run shows that other warps never take part only if the block has several, and can have no other shape.
+  const auto is_fixed = [](const source::Range& extent) { return extent.value() && extent.bounds_need == 0; };
+  const bool has_one_shape = launches.block && std::ranges::all_of(*launches.block, is_fixed);
   std::vector<std::string> barriers{"__syncthreads()"};
   if (race.reach == facts::Race::Reach::warp)
-    barriers.insert(launch.block.volume() > warp_size ? barriers.begin() : barriers.end(), "__syncwarp()");
+    barriers.insert(has_one_shape && launch.block.volume() > warp_size ? barriers.begin() : barriers.end(),
+                    "__syncwarp()");
 
   std::vector<Remedy> remedies;
   for (const std::string& barrier : barriers) {
@@ -138,13 +142,14 @@ std::vector<Remedy> proxy_fences_for(const facts::Race& race, const source::Code
       if (stops_it(*next)) break;
       place = next;
     }
-    // An `#if` around the copy may keep it from an architecture that has no such fence, and so may a header's includer.
-    const bool is_guarded = std::ranges::any_of(readers, [&](const Node* reader) {
-      return is_conditional(*reader) && !reader->enclosing("preproc_if", "preproc_ifdef")->contains(*place);
-    });
-    const bool is_beside = !readers.empty() && readers.front()->enclosing("function_definition")->contains(*place);
-    if (!is_guarded && (is_beside || !place->file->is_header()))
-      remedies.push_back(remedy_of(format(R"(asm volatile("{};" ::: "memory");)", fence), fence, {place}));
+    // Other builds may be for an architecture that has no such fence, unless the copy is sure to be compiled with it.
+    const Node* function = place->enclosing("function_definition");
+    const bool is_beside_copy = !readers.empty() && function->contains(*readers.back()) &&
+                                !is_conditional(*readers.back()) && readers.back()->text().starts_with("asm") &&
+                                function->text().find("if constexpr") == std::string_view::npos;
+    const std::string statement = format(R"(asm volatile("{};" ::: "memory");)", fence);
+    remedies.push_back(remedy_of(is_beside_copy ? statement : format("#if __CUDA_ARCH__ >= 900\n{}\n#endif", statement),
+                                 fence, {place}));
   }
   if (remedies.empty()) throw Refusal{"there is no place for the fence between the stores and the barrier"};
   return remedies;

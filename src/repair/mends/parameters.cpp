@@ -20,16 +20,43 @@ bool is_grid_constant(const Node& parameter) {
   return parameter.file->text().substr(begin, parameter.end - begin).find("__grid_constant__") != std::string::npos;
 }
 
+// Whether `const` could be cast away, here or in a function that it is handed to, or another build may write to it.
+bool escapes_const(const Variable& variable, const source::Code& code, int depth) {
+  constexpr int deepest_call = 8;
+  return depth == deepest_call || std::ranges::any_of(code.mentions_of(variable), [&](const source::Place& mention) {
+           if (mention.frame != nullptr || is_conditional(*mention.node, variable.scope())) return true;
+           for (const Node* inner = mention.node; !inner->parent->is("compound_statement", "function_definition");
+                inner = inner->parent) {
+             const Node& outer = *inner->parent;
+             if (cast_type(outer) != nullptr && cast_type(outer)->text().find_first_of("*&") != std::string_view::npos)
+               return true;
+             std::vector<const Node*> holders;
+             if (outer.is("init_declarator")) holders.push_back(&outer);
+             if (outer.is("argument_list") && outer.parent->is("call_expression"))
+               for (const Node* callee : code.callees_of({outer.parent}))
+                 if (inner->position() < parameters_of(*callee).size())
+                   holders.push_back(parameters_of(*callee)[inner->position()]);
+             for (const Node* declaration : holders) {
+               const auto holder = variable_in(*declaration);
+               const bool is_copy = holder && holder->type() != nullptr && holder->pointers == 0 &&
+                                    !holder->is_reference && holder->dimensions.empty() &&
+                                    source::size_of_type(holder->type()->text());
+               if (holder && !is_copy && escapes_const(*holder, code, depth + 1)) return true;
+             }
+           }
+           return false;
+         });
+}
+
 bool may_be_written(const Variable& parameter, const Node& kernel, const source::Code& code) {
-  if (parameter.has_specifier("const")) return false;
-  if (kernel.parent->is("template_declaration") && kernel.file->is_header()) return true;
-  const auto is_cast = [&](const source::Place& mention) {
-    for (const Node* outer = mention.node; outer != nullptr && !outer->is("compound_statement"); outer = outer->parent)
-      if (cast_type(*outer) != nullptr && cast_type(*outer)->text().find_first_of("*&") != std::string_view::npos)
-        return true;
-    return mention.frame != nullptr;
+  const auto has_mutable = [](const source::SourceFile& file) {
+    return std::ranges::any_of(file.nodes(), [](const Node& node) {
+      return node.is("type_qualifier") && node.text() == "mutable" && node.parent->is("field_declaration");
+    });
   };
-  return std::ranges::any_of(code.mentions_of(parameter), is_cast);
+  if (std::ranges::any_of(code.files(), has_mutable)) return true;
+  if (parameter.has_specifier("const")) return false;
+  return (kernel.parent->is("template_declaration") && kernel.file->is_header()) || escapes_const(parameter, code, 0);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Stands between a trial run and the C library's file functions. Whatever the program writes, renames or removes is a
 // copy below $BANKSHOT_SHELTER/files, and that is what it then reads. $BANKSHOT_SHELTER/gone marks what it removed.
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/sendfile.h>
@@ -71,6 +72,8 @@ class File {
 
   bool is_sheltered() const { return !real_.empty(); }
 
+  bool is_gone() const { return is_sheltered() && exists(mark_) && !exists(copy_); }
+
   const char* to_read() const {
     return is_sheltered() && (exists(mark_) || (exists(copy_) && !is_folder_)) ? copy_.c_str() : given_;
   }
@@ -91,7 +94,8 @@ class File {
   }
 
   int remove() const {
-    if (!exists(to_read())) return -1;
+    // The path that was given may start from another folder than the working one.
+    if (!exists(to_read() == given_ ? real_ : copy_)) return -1;
     REAL(remove)(copy_.c_str());
     make_folders_for(mark_);
     return is_folder_ ? 0 : close(REAL(open)(mark_.c_str(), O_WRONLY | O_CREAT, 0600));
@@ -121,6 +125,18 @@ class File {
 int open_at(int folder, const char* path, int flags, va_list rest) {
   const mode_t mode = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
   return REAL(openat)(folder, File(path, true, folder).to_open(flags), flags, mode);
+}
+
+// A listing leaves out what was removed, or `remove_all` would come upon it again.
+template <typename Entry>
+Entry* next_entry(DIR* folder, Entry* (*read)(DIR*)) {
+  while (true) {
+    Entry* entry = read(folder);
+    const int status = errno;
+    const bool is_gone = entry != nullptr && File(entry->d_name, false, dirfd(folder)).is_gone();
+    errno = status;
+    if (!is_gone) return entry;
+  }
 }
 
 }  // namespace
@@ -188,6 +204,9 @@ REPLACES int renameat(int from_folder, const char* from, int to_folder, const ch
   return renameat2(from_folder, from, to_folder, to, 0);
 }
 REPLACES int rename(const char* from, const char* to) noexcept { return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0); }
+
+REPLACES dirent* readdir(DIR* folder) { return next_entry(folder, REAL(readdir)); }
+REPLACES dirent64* readdir64(DIR* folder) { return next_entry(folder, REAL(readdir64)); }
 
 REPLACES int access(const char* path, int mode) noexcept { return REAL(access)(File(path).to_read(), mode); }
 REPLACES int chdir(const char* path) noexcept { return REAL(chdir)(File(path).to_read()); }

@@ -37,7 +37,7 @@ function stepTree(steps) {
 
 const traceSection = (trace) => html("section", { id: "trace" },
   html("div", { class: "card" }, html("p", { class: "summary" }, html("code", {}, trace.element), ` ${trace.summary}`),
+    trace.shapes && html("p", {}, trace.shapes),
     trace.notes.map((note) => html("p", { class: "slow" }, prose(note))),
-    html("div", { class: "maps" }, trace.maps.map(arrayMap)),
-    trace.shapes && html("p", { class: "faint" }, trace.shapes)),
+    html("div", { class: "maps" }, trace.maps.map(arrayMap))),
   html("h2", {}, "The way back"), html("div", { class: "card" }, stepTree(trace.steps)));

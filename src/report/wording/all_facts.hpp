@@ -44,6 +44,7 @@ using AllFacts = std::tuple<
     facts::FailedCall,
     facts::UnreadAbort,
     facts::StrayOperand,
+    facts::UnwrittenOperand,
     facts::HostUsesDeviceMemory,
     facts::DanglingCopy,
     facts::EscapedCapture,
@@ -65,6 +66,7 @@ using AllFacts = std::tuple<
     facts::StackOverflow,
     facts::OutsideOwnMask,
     facts::SplitBarrier,
+    facts::UnequalCounts,
     facts::SkippedBarrier,
     facts::UnsetMbarrier,
 

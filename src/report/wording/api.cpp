@@ -85,6 +85,14 @@ void word(const facts::StrayOperand& facts, Finding& finding) {
 }
 
 template <>
+void word(const facts::UnwrittenOperand& facts, Finding& finding) {
+  finding.message =
+      format("`{}` computes with elements of {} that nothing has written", facts.name, buffer_of(facts.first));
+  finding.cause = format("the first of them is at byte {}", with_commas(facts.first.offset));
+  finding.advice = "check that the kernel's grid covers the array: round its size up, as `triton.cdiv(n, BLOCK)` does";
+}
+
+template <>
 void word(const facts::HostUsesDeviceMemory& facts, Finding& finding) {
   finding.message = format("host code {} device memory: {}", facts.writes ? "writes" : "reads", buffer_of(facts.span));
   finding.cause = "with a GPU the program crashes here";
@@ -106,8 +114,9 @@ template <>
 void word(const facts::EscapedCapture& facts, Finding& finding) {
   finding.message = format("{} is not in the graph that was being captured, and {} in that graph reads what it writes",
                            name_of(facts.escaped), name_of(facts.reader));
-  finding.cause = format("it goes to the default stream and runs once, so every launch of the graph gets the same {}",
-                         name_of(facts.span));
+  finding.cause =
+      format("it goes to a stream outside the capture and runs once, so every launch of the graph gets the same {}",
+             name_of(facts.span));
   finding.advice = "launch it in the stream that is captured";
   relate(facts.capture, "the capture begins here", finding);
   relate(facts.reader.call, format("{} is captured here", name_of(facts.reader)), finding);

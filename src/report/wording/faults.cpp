@@ -15,12 +15,21 @@ std::string offset_in_buffer(const facts::FaultyAccess& access) {
                 with_commas(std::abs(access.offset)), name_of(*access.buffer), counted(access.buffer->bytes, "byte"));
 }
 
+std::string progress_of_phase(const facts::Crowd::Doing& doing) {
+  if (doing.expected == 0) return {};
+  const std::string bytes = counted(std::abs(doing.bytes), "byte");
+  return format(", which has {} of {}{}", doing.arrived, counted(doing.expected, "arrival"),
+                doing.bytes > 0   ? format(" and awaits {} more", bytes)
+                : doing.bytes < 0 ? format(" and got {} more than expect_tx said", bytes)
+                                  : "");
+}
+
 std::string describe(const facts::Crowd::Doing& doing) {
   using enum facts::Crowd::Activity;
   switch (doing.activity) {
     case running: return "running";
     case spinning: return "looping until memory changes";
-    case at_mbarrier: return "waiting for a phase of an mbarrier to complete";
+    case at_mbarrier: return "waiting for a phase of an mbarrier to complete" + progress_of_phase(doing);
     case at_collective:
       return format("waiting in `{}` for lanes {} of their warp", doing.opcode, lane_list(doing.missing));
     case at_warpgroup: return "waiting for the other warps of their warpgroup";
@@ -120,6 +129,11 @@ void word(const facts::Standstill& facts, Finding& finding) {
       finding.advice = "check the loop's exit condition; if the kernel is only long, raise --timeout or use --sample";
       break;
   }
+  if (facts.cause == deadlock && !facts.crowds.empty() &&
+      facts.crowds.front().doing.activity == facts::Crowd::Activity::at_mbarrier)
+    finding.advice =
+        "check the mbarrier's count, and expect_tx against the copies. Check that every wait flips its parity on each "
+        "lap: one that passes on an old phase lets its threads run ahead";
   if (facts.blocks > facts.resident_blocks) {
     finding.cause = format("the launch has {}, and only {} fit on the device at once; the rest start when these end",
                            counted(facts.blocks, "block"), with_commas(facts.resident_blocks));

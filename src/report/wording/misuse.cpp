@@ -22,9 +22,10 @@ void word(const facts::NeighbourAccess& facts, Finding& finding) {
 
 template <>
 void word(const facts::MemberOverrun& facts, Finding& finding) {
-  const std::string_view memory = facts.space == Space::shared  ? "shared"
-                                  : facts.space == Space::local ? "local"
-                                                                : "global";
+  const std::string_view memory = facts.space == Space::shared     ? "shared"
+                                  : facts.space == Space::local    ? "local"
+                                  : facts.space == Space::constant ? "constant"
+                                                                   : "global";
   finding.message =
       format("{} {} of `{}` by {} lands in `{}`", verb_of(facts.kind),
              facts.offset < 0 ? "before the start" : "past the end", facts.meant, name_of(facts.thread), facts.hit);
@@ -77,6 +78,17 @@ void word(const facts::SplitBarrier& facts, Finding& finding) {
                          name_of(facts.other_thread), line_seen_from(place_of(facts.other_place), finding.source));
   finding.advice = "move the barrier out of the branch, so that every thread comes to the same one";
   finding.related = {related_place(facts.other_place, format("{} waits here", name_of(facts.other_thread)))};
+}
+
+template <>
+void word(const facts::UnequalCounts& facts, Finding& finding) {
+  finding.message = format("threads meet at barrier {} with different counts, {} and {}", facts.barrier, facts.count,
+                           facts.other_count);
+  finding.cause =
+      format("{} comes here while {} has come at {}; when the barrier opens is then undefined", name_of(facts.thread),
+             name_of(facts.other_thread), line_seen_from(place_of(facts.other_place), finding.source));
+  finding.advice = "give each the number of all that arrive or wait, or give another group a barrier of its own";
+  finding.related = {related_place(facts.other_place, format("this is for {} threads", facts.other_count))};
 }
 
 template <>

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "model/library_paths.hpp"
 #include "model/text.hpp"
 
 namespace bankshot::report {
@@ -24,6 +25,7 @@ std::string name_of(const facts::Buffer& buffer) {
 }
 
 std::string line_seen_from(const SourceLocation& place, const SourceLocation& from) {
+  if (is_generated(place.file)) return "a line of generated code";
   if (place.file == from.file) return format("line {}", place.line);
   return format("{}:{}", std::filesystem::path(place.file).filename().string(), place.line);
 }

@@ -41,16 +41,26 @@ std::string memory_of(const facts::Buffer& buffer) {
   return buffer.space == Space::shared ? format("`{}`", buffer.name) : name_of(buffer);
 }
 
-std::string_view fence_for(Reach reach) { return reach <= Reach::block ? "__threadfence_block()" : "__threadfence()"; }
+// Other threads than these two may share global data from further apart.
+std::string_view fence_for(const Race& race) {
+  return race.reach <= Reach::block && race.buffer.space == Space::shared ? "__threadfence_block()" : "__threadfence()";
+}
 
 // A barrier belongs in the function where the ways to the two accesses part, and not inside the helpers that it calls.
 std::string place_between(const Race& race, const Lines& lines) {
   const std::vector<SourceLocation> one = user_lines(race.earlier.stack), other = user_lines(race.later.stack);
   const auto [earlier, later] = std::mismatch(one.rbegin(), one.rend(), other.rbegin(), other.rend());
   if (earlier == one.rend() || later == other.rend()) return "between the two accesses";
+  // A function that is not inlined has no stack to show if it is called from several places.
+  const std::string &first_root = race.earlier.stack.back().function, &second_root = race.later.stack.back().function;
+  if (first_root != second_root && !first_root.empty() && !second_root.empty())
+    return format("between the call of `{}` and that of `{}`", first_root, second_root);
   const std::string first = line_seen_from(*earlier, lines.seen_from), second = line_seen_from(*later, lines.seen_from);
-  if (*earlier < *later) return format("between {} and {}", first, second);
-  if (race.in_next_turn) return format("after {}, before the next turn reaches {}", first, second);
+  if (*earlier < *later)
+    return race.across_barrier ? format("after {}, before the next turn reaches {}", second, first)
+                               : format("between {} and {}", first, second);
+  if (race.in_next_turn || race.across_barrier)
+    return format("after {}, before the next turn reaches {}", first, second);
   return format("between {} and {}", second, first);
 }
 
@@ -66,6 +76,11 @@ Explanation explain_no_barrier(const Race& race, const Lines& lines) {
   const std::string aside = one_is_atomic                              ? "only one of them is atomic, and "
                             : earlier.is_volatile || later.is_volatile ? "`volatile` orders nothing, and "
                                                                        : "";
+  if (race.reach == Reach::grid && race.has_signals && !one_is_atomic)
+    return {"the kernel synchronises its blocks, but not between these two accesses",
+            format("add a barrier of the grid {}; with a flag or a lock, signal only after the first access and a "
+                   "`__syncthreads()`, and have the waiting thread meet the others before the second",
+                   between)};
   if (one_line && writes(earlier.kind) && writes(later.kind) && !one_is_atomic)
     return {"the values differ, so which one stays is undefined",
             "give each thread an element of its own, or use an atomic"};
@@ -76,7 +91,10 @@ Explanation explain_no_barrier(const Race& race, const Lines& lines) {
                      one_line ? "; or use an atomic" : "")};
     case Reach::block:
       return {aside + "no barrier orders them",
-              format("add `__syncthreads()` {}{}", between, one_line ? ", or use an atomic" : "")};
+              format("add `__syncthreads()` {}{}{}", between, one_line ? ", or use an atomic" : "",
+                     race.has_signals ? "; if the warps have different roles, arrive only after the first access, and "
+                                        "wait before the second"
+                                      : "")};
     case Reach::cluster:
       return {aside + "the cluster does not synchronise between them", format("add `cluster.sync()` {}", between)};
     case Reach::grid: break;
@@ -93,12 +111,17 @@ Explanation explain_not_waited_for(const Race& race, const Lines& lines) {
   if (race.earlier.completion == Completion::bulk_group && writes(race.earlier.kind))
     return {"the copy is asynchronous, and `wait_group.read` says only that it has read its source",
             "wait with `cp.async.bulk.wait_group`, without `.read`, before telling others that the data is there"};
-  return {format("the one at {} is asynchronous, and may not be over", lines.earlier),
-          "commit and wait for its group in the thread that started it, and then synchronise with the other threads"};
+  return {
+      format("the one at {} is asynchronous, and may not be over", lines.earlier),
+      format(
+          "commit and wait for its group in the thread that started it, and then synchronise with the other threads{}",
+          race.reach == Reach::block
+              ? format("; or if {} is meant to come first, add `__syncthreads()` before {}", lines.later, lines.earlier)
+              : "")};
 }
 
 Explanation explain(const Race& race, const Lines& lines) {
-  const std::string_view fence = fence_for(race.reach);
+  const std::string_view fence = fence_for(race);
   switch (race.cause) {
     case Cause::no_barrier: return explain_no_barrier(race, lines);
     case Cause::one_store:
@@ -111,6 +134,9 @@ Explanation explain(const Race& race, const Lines& lines) {
     case Cause::relaxed_flag:
       return {format("the flag is read at {} with relaxed order, which orders nothing else", lines.via),
               format("read it with acquire order, or add `{}` between {} and {}", fence, lines.via, lines.later)};
+    case Cause::relaxed_arrival:
+      return {format("the arrival at {} is `.relaxed`, and releases no writes", lines.via),
+              format("drop `.relaxed` at {}, or add a fence before it", lines.via)};
     case Cause::restricted:
       return {
           "`__restrict__` promises that only this thread's copy of the pointer reaches those bytes, so the compiler "
@@ -121,9 +147,12 @@ Explanation explain(const Race& race, const Lines& lines) {
               format("add `__syncthreads()` after {}, before the signal; `__syncwarp()` is enough if each warp signals",
                      lines.earlier)};
     case Cause::narrow_fence:
-      return {
-          format("the scope of {} does not reach the other block", lines.via),
-          format("give {} the scope of the device, as `__threadfence()` and atomics without `_block` have", lines.via)};
+      return {format("the scope of {} does not reach the other block", lines.via),
+              race.reach == Reach::cluster
+                  ? format("give {} the scope of the cluster, as `.release.cluster` and `__threadfence()` reach it",
+                           lines.via)
+                  : format("give {} the scope of the device, as `__threadfence()` and atomics without `_block` have",
+                           lines.via)};
     case Cause::narrow_atomic:
       return {"the scope of one of them does not reach the other block, so they are not atomic to each other",
               "give both the scope of the device: drop `_block`, or use `cuda::thread_scope_device`"};
@@ -170,9 +199,15 @@ Explanation explain(const Race& race, const Lines& lines) {
     case Cause::block_exited:
       return {"a block's shared memory is gone once the block exits",
               "add `cluster.sync()` after the last access to another block's memory, before any block returns"};
+    case Cause::source_gone:
+      return {"no thread waits for the copy, and a block's shared memory is gone once the block exits",
+              "commit its group, and wait with `cp.async.bulk.wait_group.read` before that thread returns"};
     case Cause::block_not_started:
       return {"a block's shared memory is not there until the block starts",
               format("add `cluster.sync()` before {}", lines.later)};
+    case Cause::barrier_shared:
+      return {"a named barrier opens for whichever warps come first, and nothing keeps these two groups apart",
+              "give each group of warps a barrier number of its own"};
     case Cause::registers_in_flight:
       return {
           race.via.empty() ? "no `wgmma.wait_group` lies between them"
@@ -197,6 +232,10 @@ std::string headline(const Race& race, const Lines& lines) {
                     race.pointer, who(race.later), lines.later, who(race.earlier), lines.earlier);
     case Cause::block_exited: return format("{} of block {}, which may have exited", later, block);
     case Cause::block_not_started: return format("{} of block {}, which may not have started", later, block);
+    case Cause::barrier_shared:
+      return format("{} may take the place of {} at barrier {}, which that comes to at {}", who(race.later),
+                    who(race.earlier), race.offset, lines.earlier);
+    case Cause::source_gone: return format("{}, and the block may exit first", later);
     case Cause::not_initialised:
     case Cause::initialised_without_fence:
       return format("{} uses an mbarrier in {} here, and {} initialises it at {}", who(race.later), memory,
@@ -226,7 +265,8 @@ void word(const facts::Race& facts, Finding& finding) {
   finding.advice = std::move(advice);
 
   const bool has_two_accesses = !facts.earlier.stack.empty() && facts.cause != Cause::registers_in_flight &&
-                                facts.earlier.kind != AccessKind::mbarrier && facts.later.kind != AccessKind::mbarrier;
+                                facts.cause != Cause::barrier_shared && facts.earlier.kind != AccessKind::mbarrier &&
+                                facts.later.kind != AccessKind::mbarrier;
   finding.cause = has_two_accesses ? format("both touch byte {} of {}; {}", with_commas(facts.offset),
                                             memory_of(facts.buffer), missing)
                                    : missing;

@@ -1,5 +1,6 @@
 #include "report/wording/tiles.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <string_view>
 
@@ -7,6 +8,7 @@
 #include "model/facts/memory_traffic.hpp"
 #include "model/facts/utilisation.hpp"
 #include "model/text.hpp"
+#include "report/sources.hpp"
 #include "report/wording/phrases.hpp"
 
 namespace bankshot::report {
@@ -33,7 +35,7 @@ std::string_view advice_for(FindingKind kind) {
       return "programs run in any order: give each its own elements, with offsets and a mask, or use tl.atomic_add; "
              "within one, put tl.debug_barrier() between a store and a load of the same elements";
     case uninitialised:
-      return "write those elements first, or mask them out; a masked tl.load needs `other=` if its value is used";
+      return "write those elements first, as `torch.zeros` does for a sum by tl.atomic_add, or mask them out";
     default: return "";
   }
 }
@@ -43,7 +45,8 @@ void word_stray(const facts::FaultyAccess& access, Finding& finding) {
   finding.message =
       format("{} {} of {} by program {}", verb_of(access.kind), access.offset < 0 ? "before the start" : "past the end",
              name_of(*access.buffer), to_string(access.thread.block));
-  finding.cause = format("it reaches byte {} of the array's {}", access.offset, access.buffer->bytes);
+  finding.cause = format("it is at byte offset {}, and the array has {}", with_commas(access.offset),
+                         counted(access.buffer->bytes, "byte"));
   finding.advice =
       "give it a mask, as in `mask=offsets < n`; if it has one, check the strides and the size of the grid";
 }
@@ -71,9 +74,40 @@ void word_unused_axis(const facts::UnusedAxis& facts, Finding& finding) {
   finding.advice = format("make the grid 1 along it, or use tl.program_id({}) in the offsets", facts.axis);
 }
 
+void name_block_in(Finding& finding) {
+  const std::string own = format("`{}`", tritons_shared_array);
+  const std::size_t at = finding.message.find(own);
+  if (finding.kind != FindingKind::bank_conflict || at == std::string::npos) return;
+  Sources sources;
+  const std::string_view block = block_loaded_by(sources.line(finding.source.file, finding.source.line));
+  finding.message.replace(at, own.size(), block.empty() ? "shared memory" : format("the tile of `{}`", block));
+}
+
+// "thread (0,0,0) of block (1,0,0)" becomes "program (1,0,0)".
+void name_programs(std::string& text) {
+  constexpr std::string_view start = "thread (", end = ") of block ";
+  for (std::size_t at = text.find(start); at != std::string::npos; at = text.find(start, at + 1))
+    if (const std::size_t close = text.find(')', at);
+        close != std::string::npos && text.compare(close, end.size(), end) == 0)
+      text.replace(at, close + end.size() - at, "program ");
+}
+
 }  // namespace
 
+std::string_view block_loaded_by(std::string_view line) {
+  const std::size_t equals = line.find('='), call = line.find('(');
+  if (call == std::string_view::npos || call < equals || !line.substr(0, call).ends_with(".load")) return {};
+  std::string_view name = line.substr(0, equals);
+  name.remove_prefix(std::min(name.find_first_not_of(" \t"), name.size()));
+  name = name.substr(0, name.find_last_not_of(" \t") + 1);
+  return name.find_first_of(" ,+-*/[") == std::string_view::npos ? name : std::string_view();
+}
+
 void word_for_tiles(Finding& finding) {
+  name_block_in(finding);
+  name_programs(finding.message);
+  name_programs(finding.cause);
+  for (RelatedPlace& place : finding.related) name_programs(place.message);
   if (const std::string_view advice = advice_for(finding.kind); !advice.empty()) finding.advice = advice;
   if (const auto* stray = finding.facts_as<facts::StrayAccess>()) word_stray(stray->access, finding);
   if (const auto* uncoalesced = finding.facts_as<facts::Uncoalesced>()) word_uncoalesced(*uncoalesced, finding);

@@ -36,16 +36,49 @@ std::string describe_operation(const facts::NonFinite& facts) {
     case power: return format("2 to the power of {}", operand(0));
     case sine: return format("the sine of {}", operand(0));
     case cosine: return format("the cosine of {}", operand(0));
+    case exponential: return format("e to the power of {}", operand(0));
+    case outside_domain: return "a call such as `pow` or `fmod`, with arguments that it is not defined for,";
+    case outside_range: return "a power that overflows";
+    case atomic_add: return format("adding {} to {} atomically", operand(1), operand(0));
     case convert: return format("converting {}", operand(0));
     default:
       return operand(0) == "0" ? "a product of matrices" : format("a product of matrices that hold {}", operand(0));
   }
 }
 
+std::string advice_for(const facts::NonFinite& facts) {
+  using enum facts::Operation;
+  const bool by_zero = !facts.operands.empty() && (facts.operands.back() == "0" || facts.operands.back() == "-0");
+  switch (facts.operation) {
+    case divide:
+    case reciprocal:
+    case reciprocal_root:
+      if (by_zero) return "handle a divisor of 0 apart, or add an epsilon to it";
+      break;
+    case logarithm: return "keep the argument above 0, with an epsilon or by working in logarithms throughout";
+    case outside_domain: return "a negative base needs a whole exponent, and a remainder a divisor other than 0";
+    case exponential:
+    case power: return "subtract the largest argument first, as a softmax does, or clamp it";
+    default: break;
+  }
+  if (!facts.is_nan) return "keep the value in range: scale it, or compute it in a wider type";
+  if (facts.operation == root || facts.operation == reciprocal_root)
+    return "clamp the argument; rounding can take a variance below 0, or a cosine above 1";
+  return "handle these operands apart, as for a row that is all masked; `bankshot trace` shows where they come from";
+}
+
+void word_unset_variable(const facts::UnwrittenRead& facts, Finding& finding) {
+  finding.message = format("use of a local variable before it is set; the value {}", note_use(facts.use, finding));
+  finding.cause =
+      format("{} comes here by a way that gives it no value, so it may hold anything", name_of(facts.thread));
+  finding.advice = "initialise it where it is declared: a sum, an array or a fragment does not start at zero";
+}
+
 }  // namespace
 
 template <>
 void word(const facts::UnwrittenRead& facts, Finding& finding) {
+  if (facts.kind == AccessKind::none) return word_unset_variable(facts, finding);
   const facts::Buffer& buffer = facts.buffer;
   const bool local = buffer.space == Space::local;
   const std::string name = local ? "a local array" : name_of(buffer);
@@ -83,20 +116,18 @@ void word(const facts::NonFinite& facts, Finding& finding) {
   finding.cause =
       format("it arises in {}, and {} {}", name_of(facts.thread),
              facts.divided_away ? "a result that was divided by it" : "it, or what is computed from it,", use);
-  finding.advice = facts.is_nan ? "handle these operands apart, as a row that is all masked needs"
-                                : "keep the value in range: scale it, or compute it in a wider type";
+  finding.advice = advice_for(facts);
 }
 
 template <>
 void word(const facts::GivenNan& facts, Finding& finding) {
   const std::string use = note_use(facts.use, finding);
   finding.message = format("a NaN from the host is used here, and {}", use);
-  finding.cause = format(
-      "{} takes it from {}{}, and no kernel made it", name_of(facts.thread), name_of(facts.buffer),
-      facts.offset ? format(", whose element {} is the first NaN", with_commas(*facts.offset / facts.element_bytes))
-                   : "");
+  finding.cause = format("{} is given {}, which no analysed kernel computed", name_of(facts.thread),
+                         facts.is_exact ? format("the NaN in `{}`", facts.name) : format("a NaN in `{}`", facts.name));
   finding.advice =
-      "look at the host code or the library call that filled it, or select the value out; multiplying by zero keeps a "
+      "look at the host code, operator or library call that filled it, or select the value out; multiplying by zero "
+      "keeps a "
       "NaN";
 }
 

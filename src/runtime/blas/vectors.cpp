@@ -12,15 +12,21 @@
 namespace bankshot::runtime::blas {
 namespace {
 
+// With a negative step, the first element is the last in memory.
+Matrix vector_of(const void* data, cudaDataType type, std::int64_t count, std::int64_t step) {
+  if (size_of(type) == 0) refuse("cuBLAS's calls for vectors are supported only for real numbers");
+  const std::int64_t first = step < 0 ? (1 - count) * step * static_cast<std::int64_t>(size_of(type)) : 0;
+  auto* bytes = const_cast<std::byte*>(static_cast<const std::byte*>(data));
+  return {bytes + first, type, std::max<std::int64_t>(count, 0), 1, step, 1};
+}
+
 struct Call {
   const char* name;
   cudaDataType type;
   Handle handle;
 
-  // With a negative step, the first element is the last in memory.
-  Matrix vector(const void* data, int count, int step) const {
-    const std::int64_t first = step < 0 ? std::int64_t{1 - count} * step * static_cast<std::int64_t>(size_of(type)) : 0;
-    return {const_cast<std::byte*>(static_cast<const std::byte*>(data)) + first, type, std::max(count, 0), 1, step, 1};
+  Matrix vector(const void* data, std::int64_t count, std::int64_t step) const {
+    return vector_of(data, type, count, step);
   }
 
   Matrix matrix(const void* data, int rows, int columns, int leading, int operation = 0) const {
@@ -100,6 +106,20 @@ Status copy(const Call& call, const Matrix& x, const Matrix& y, bool swaps) {
   });
 }
 
+Status rotate(const Call& call, const Matrix& x, const Matrix& y, const void* cosine, const void* sine) {
+  return call.issue([&](const auto& scalar) {
+    return [=, first = scalar(cosine), second = scalar(sine)](Operands& operands) {
+      const double c = first.read(operands, "c"), s = second.read(operands, "s");
+      write(operands, "x", x);
+      assign(operands, "y", y, [&](auto i, auto) {
+        const double old = x.at(i, 0);
+        x.set(i, 0, c * old + s * y.at(i, 0));
+        return c * y.at(i, 0) - s * old;
+      });
+    };
+  });
+}
+
 Status dot(const Call& call, const Matrix& x, const Matrix& y, void* result, bool root = false) {
   return call.reduce(result, call.type, [=](Operands& operands) {
     read(operands, "x", x);
@@ -140,6 +160,48 @@ Status gemv(const Call& call, int operation, int m, int n, const void* alpha, co
   });
 }
 
+// Only one triangle of A is stored. `is_upper` is a cublasFillMode_t.
+bool is_stored(int is_upper, std::int64_t row, std::int64_t column) {
+  return is_upper != 0 ? row <= column : row >= column;
+}
+
+Status symv(const Call& call, int is_upper, const void* alpha, const void* a, int lda, const Matrix& x,
+            const void* beta, const Matrix& y) {
+  return call.issue([&](const auto& scalar) {
+    return [=, first = scalar(alpha), second = scalar(beta),
+            matrix = call.matrix(a, x.rows, x.rows, lda)](Operands& operands) {
+      const double p = first.read(operands, "alpha"), q = second.read(operands, "beta");
+      read(operands, "A", matrix);
+      read(operands, "x", x);
+      assign(operands, "y", y, [&](auto i, auto) {
+        const auto term = [&](auto j) {
+          return (is_stored(is_upper, i, j) ? matrix.at(i, j) : matrix.at(j, i)) * x.at(j, 0);
+        };
+        return p * sum_over(x, term) + (q != 0 ? q * y.at(i, 0) : 0);
+      });
+    };
+  });
+}
+
+// x = op(A) x, or the solution of op(A) y = x.
+Status triangular(const Call& call, int is_upper, int operation, int has_unit_diagonal, const void* a, int lda,
+                  const Matrix& x, bool solves) {
+  return call.issue([&](const auto&) {
+    return [=, matrix = call.matrix(a, x.rows, x.rows, lda, operation)](Operands& operands) {
+      read(operands, "A", matrix);
+      write(operands, "x", x);
+      const bool upper = (is_upper != 0) == (operation == 0);
+      for (std::int64_t step = 0; step < x.rows; ++step) {
+        const std::int64_t i = upper == solves ? x.rows - 1 - step : step;
+        const double diagonal = has_unit_diagonal != 0 ? 1 : matrix.at(i, i);
+        const double rest =
+            sum_over(x, [&](auto j) { return j != i && is_stored(upper, i, j) ? matrix.at(i, j) * x.at(j, 0) : 0; });
+        x.set(i, 0, solves ? (x.at(i, 0) - rest) / diagonal : diagonal * x.at(i, 0) + rest);
+      }
+    };
+  });
+}
+
 Status rank_one_update(const Call& call, const void* alpha, const Matrix& x, const Matrix& y, void* a, int lda) {
   return call.issue([&](const auto& scalar) {
     return [=, factor = scalar(alpha), matrix = call.matrix(a, x.rows, y.rows, lda)](Operands& operands) {
@@ -167,8 +229,10 @@ Status geam(const Call& call, int a_operation, int b_operation, int m, int n, co
 
 }  // namespace
 
-#define VECTOR(name) const void *name, int name##_step
+#define VECTOR(name, Count) const void *name, Count name##_step
 #define OF(name, count) call.vector(name, count, name##_step)
+#define TYPED(name, Count) const void *name, cudaDataType name##_type, Count name##_step
+#define TYPED_OF(name) vector_of(name, name##_type, n, name##_step)
 
 #define DEFINE(name, suffix, type, body, ...)                       \
   BANKSHOT_EXPORT Status name##suffix(Handle handle, __VA_ARGS__) { \
@@ -177,22 +241,49 @@ Status geam(const Call& call, int a_operation, int b_operation, int m, int n, co
   }
 
 // clang-format off
+#define LEVEL_1(T, type, suffix, N)                                                                                    \
+  DEFINE(cublas##T##axpy, suffix, type, axpy(call, alpha, OF(x, n), OF(y, n)),                                         \
+         N n, const void* alpha, VECTOR(x, N), VECTOR(y, N))                                                           \
+  DEFINE(cublas##T##scal, suffix, type, scale(call, alpha, OF(x, n)), N n, const void* alpha, VECTOR(x, N))            \
+  DEFINE(cublas##T##copy, suffix, type, copy(call, OF(x, n), OF(y, n), false), N n, VECTOR(x, N), VECTOR(y, N))        \
+  DEFINE(cublas##T##swap, suffix, type, copy(call, OF(x, n), OF(y, n), true), N n, VECTOR(x, N), VECTOR(y, N))         \
+  DEFINE(cublas##T##rot, suffix, type, rotate(call, OF(x, n), OF(y, n), c, s),                                         \
+         N n, VECTOR(x, N), VECTOR(y, N), const void* c, const void* s)                                                \
+  DEFINE(cublas##T##dot, suffix, type, dot(call, OF(x, n), OF(y, n), result),                                          \
+         N n, VECTOR(x, N), VECTOR(y, N), void* result)                                                                \
+  DEFINE(cublas##T##nrm2, suffix, type, dot(call, OF(x, n), OF(x, n), result, true), N n, VECTOR(x, N), void* result)  \
+  DEFINE(cublas##T##asum, suffix, type, absolute_sum(call, OF(x, n), result), N n, VECTOR(x, N), void* result)
+
+// These name their types. Scalars have that of the result, or the one after them.
+#define MIXED_LEVEL_1(suffix, N)                                                                                       \
+  DEFINE(cublasAxpyEx, suffix, type, axpy(call, alpha, TYPED_OF(x), TYPED_OF(y)),                                      \
+         N n, const void* alpha, cudaDataType type, TYPED(x, N), TYPED(y, N))                                          \
+  DEFINE(cublasScalEx, suffix, type, scale(call, alpha, TYPED_OF(x)),                                                  \
+         N n, const void* alpha, cudaDataType type, TYPED(x, N))                                                       \
+  DEFINE(cublasDotEx, suffix, type, dot(call, TYPED_OF(x), TYPED_OF(y), result),                                       \
+         N n, TYPED(x, N), TYPED(y, N), void* result, cudaDataType type)                                               \
+  DEFINE(cublasNrm2Ex, suffix, type, dot(call, TYPED_OF(x), TYPED_OF(x), result, true),                                \
+         N n, TYPED(x, N), void* result, cudaDataType type)
+
+#define TRIANGULAR(name, type, solves)                                                                                 \
+  DEFINE(name, _v2, type, triangular(call, is_upper, operation, diagonal, a, lda, OF(x, n), solves),                   \
+         int is_upper, int operation, int diagonal, int n, const void* a, int lda, VECTOR(x, int))
+
 #define TYPED_CALLS(T, t, type)                                                                                        \
-  DEFINE(cublas##T##axpy, _v2, type, axpy(call, alpha, OF(x, n), OF(y, n)),                                            \
-         int n, const void* alpha, VECTOR(x), VECTOR(y))                                                               \
-  DEFINE(cublas##T##scal, _v2, type, scale(call, alpha, OF(x, n)), int n, const void* alpha, VECTOR(x))                \
-  DEFINE(cublas##T##copy, _v2, type, copy(call, OF(x, n), OF(y, n), false), int n, VECTOR(x), VECTOR(y))               \
-  DEFINE(cublas##T##swap, _v2, type, copy(call, OF(x, n), OF(y, n), true), int n, VECTOR(x), VECTOR(y))                \
-  DEFINE(cublas##T##dot, _v2, type, dot(call, OF(x, n), OF(y, n), result), int n, VECTOR(x), VECTOR(y), void* result)  \
-  DEFINE(cublas##T##nrm2, _v2, type, dot(call, OF(x, n), OF(x, n), result, true), int n, VECTOR(x), void* result)      \
-  DEFINE(cublas##T##asum, _v2, type, absolute_sum(call, OF(x, n), result), int n, VECTOR(x), void* result)             \
-  DEFINE(cublasI##t##amax, _v2, type, extreme_index(call, OF(x, n), 1, result), int n, VECTOR(x), void* result)        \
-  DEFINE(cublasI##t##amin, _v2, type, extreme_index(call, OF(x, n), -1, result), int n, VECTOR(x), void* result)       \
+  LEVEL_1(T, type, _v2, int)                                                                                           \
+  LEVEL_1(T, type, _v2_64, std::int64_t)                                                                               \
+  DEFINE(cublasI##t##amax, _v2, type, extreme_index(call, OF(x, n), 1, result), int n, VECTOR(x, int), void* result)   \
+  DEFINE(cublasI##t##amin, _v2, type, extreme_index(call, OF(x, n), -1, result), int n, VECTOR(x, int), void* result)  \
   DEFINE(cublas##T##gemv, _v2, type, gemv(call, operation, m, n, alpha, a, lda, x, x_step, beta, y, y_step),           \
-         int operation, int m, int n, const void* alpha, const void* a, int lda, VECTOR(x), const void* beta,          \
+         int operation, int m, int n, const void* alpha, const void* a, int lda, VECTOR(x, int), const void* beta,     \
          void* y, int y_step)                                                                                          \
+  DEFINE(cublas##T##symv, _v2, type, symv(call, is_upper, alpha, a, lda, OF(x, n), beta, OF(y, n)),                    \
+         int is_upper, int n, const void* alpha, const void* a, int lda, VECTOR(x, int), const void* beta,             \
+         VECTOR(y, int))                                                                                               \
+  TRIANGULAR(cublas##T##trmv, type, false)                                                                             \
+  TRIANGULAR(cublas##T##trsv, type, true)                                                                              \
   DEFINE(cublas##T##ger, _v2, type, rank_one_update(call, alpha, OF(x, m), OF(y, n), a, lda),                          \
-         int m, int n, const void* alpha, VECTOR(x), VECTOR(y), void* a, int lda)                                      \
+         int m, int n, const void* alpha, VECTOR(x, int), VECTOR(y, int), void* a, int lda)                            \
   DEFINE(cublas##T##geam, , type, geam(call, a_operation, b_operation, m, n, alpha, a, lda, beta, b, ldb, c, ldc),     \
          int a_operation, int b_operation, int m, int n, const void* alpha, const void* a, int lda, const void* beta,  \
          const void* b, int ldb, void* c, int ldc)
@@ -200,5 +291,7 @@ Status geam(const Call& call, int a_operation, int b_operation, int m, int n, co
 
 TYPED_CALLS(S, s, CUDA_R_32F)
 TYPED_CALLS(D, d, CUDA_R_64F)
+MIXED_LEVEL_1(, int)
+MIXED_LEVEL_1(_64, std::int64_t)
 
 }  // namespace bankshot::runtime::blas

@@ -1,10 +1,12 @@
 // Device, pinned, managed, pitched and stream-ordered memory.
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
 #include "model/python_interpreter.hpp"
 #include "runtime/cudart/call.hpp"
+#include "runtime/python_hook.hpp"
 
 using namespace bankshot;
 using namespace bankshot::runtime;
@@ -15,6 +17,7 @@ cudaError_t allocate(void** result, size_t bytes, MemoryKind kind, std::string_v
   return call([&](Context& context) {
     pointee(result) = nullptr;
     *result = context.allocations.allocate(bytes, kind, name, flags);
+    peak_memory = std::max(peak_memory, context.device.memory().used());
   });
 }
 
@@ -232,6 +235,14 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*bytes_to_keep*/) {
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* /*access*/, size_t /*count*/) {
   return call([&](Context& context) { require(context.allocations.pools.contains(pool)); });
+}
+
+cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool, cudaMemLocation* location) {
+  return call([&](Context& context) {
+    require(context.allocations.pools.contains(pool));
+    const bool is_device = pointee(location).type == cudaMemLocationTypeDevice;
+    pointee(flags) = is_device ? cudaMemAccessFlagsProtReadWrite : cudaMemAccessFlagsProtNone;
+  });
 }
 
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {

@@ -145,3 +145,22 @@ cudaError_t cudaLibraryGetGlobal(void** address, size_t* bytes, cudaLibrary_t li
     if (bytes != nullptr) *bytes = region->bytes;
   });
 }
+
+cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path, cudaJitOption* /*jit_options*/,
+                                    void** /*jit_values*/, unsigned /*jit_count*/, cudaLibraryOption* /*options*/,
+                                    void** /*values*/, unsigned /*count*/) {
+  return remember(
+      cuLibraryLoadFromFile(reinterpret_cast<CUlibrary*>(library), path, nullptr, nullptr, 0, nullptr, nullptr, 0));
+}
+
+cudaError_t cudaLibraryGetManaged(void** address, size_t* bytes, cudaLibrary_t library, const char* symbol) {
+  return cudaLibraryGetGlobal(address, bytes, library, symbol);
+}
+
+cudaError_t cudaLibraryGetKernelCount(unsigned* count, cudaLibrary_t library) {
+  return remember(cuModuleGetFunctionCount(count, module_of(library)));
+}
+
+cudaError_t cudaLibraryEnumerateKernels(cudaKernel_t* kernels, unsigned count, cudaLibrary_t library) {
+  return remember(cuModuleEnumerateFunctions(reinterpret_cast<CUfunction*>(kernels), count, module_of(library)));
+}

@@ -145,6 +145,11 @@ CUresult cuCtxCreate(CUcontext* created, CUctxCreateParams* /*parameters*/, unsi
   return cuCtxCreate_v2(created, flags, device);
 }
 
+BANKSHOT_EXPORT CUresult cuCtxCreate_v3(CUcontext* created, void* /*affinity*/, int /*count*/, unsigned flags,
+                                        CUdevice device) {
+  return cuCtxCreate_v2(created, flags, device);
+}
+
 CUresult cuCtxDestroy(CUcontext destroyed) {
   return attempt([&](Context& context) {
     CurrentContexts::get().destroy(destroyed);
@@ -201,6 +206,23 @@ CUresult cuCtxGetApiVersion(CUcontext given, unsigned* version) {
 
 CUresult cuCtxGetFlags(unsigned* flags) {
   return in_context([&](Context& context) { pointee(flags) = context.settings.flags; });
+}
+
+CUresult cuCtxSetFlags(unsigned flags) {
+  return in_context([&](Context& context) { context.settings.flags = flags; });
+}
+
+// Banks have had 4 bytes since Maxwell, whatever is asked for.
+CUresult cuCtxGetSharedMemConfig(CUsharedconfig* banks) {
+  return in_context([&](Context&) { pointee(banks) = CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE; });
+}
+
+CUresult cuCtxSetSharedMemConfig(CUsharedconfig /*banks*/) {
+  return in_context([](Context&) {});
+}
+
+CUresult cuCtxResetPersistingL2Cache() {
+  return in_context([](Context&) {});
 }
 
 CUresult cuCtxGetLimit(size_t* value, CUlimit limit) {

@@ -74,6 +74,10 @@ CUresult cuFuncSetCacheConfig(CUfunction handle, CUfunc_cache preference) {
   });
 }
 
+CUresult cuFuncSetSharedMemConfig(CUfunction handle, CUsharedconfig /*banks*/) {
+  return with_function(handle, [](Context&, const Function&) {});
+}
+
 CUresult cuFuncGetName(const char** name, CUfunction handle) {
   return with_function(handle,
                        [&](Context&, const Function& function) { pointee(name) = function.info().symbol.c_str(); });

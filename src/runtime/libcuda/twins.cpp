@@ -83,6 +83,31 @@ CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
 CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* edges, size_t* count) {
   return twin(cudaGraphGetEdges, graph, from, to, edges, count);
 }
+CUresult cuGraphRemoveDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                   const CUgraphEdgeData* edges, size_t count) {
+  return twin(cudaGraphRemoveDependencies, graph, from, to, edges, count);
+}
+CUresult cuGraphNodeGetDependencies(CUgraphNode node, CUgraphNode* nodes, CUgraphEdgeData* edges, size_t* count) {
+  return twin(cudaGraphNodeGetDependencies, node, nodes, edges, count);
+}
+CUresult cuGraphNodeGetDependentNodes(CUgraphNode node, CUgraphNode* nodes, CUgraphEdgeData* edges, size_t* count) {
+  return twin(cudaGraphNodeGetDependentNodes, node, nodes, edges, count);
+}
+CUresult cuGraphNodeFindInClone(CUgraphNode* copy, CUgraphNode node, CUgraph clone) {
+  return twin(cudaGraphNodeFindInClone, copy, node, clone);
+}
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* child) {
+  return twin(cudaGraphChildGraphNodeGetGraph, node, child);
+}
+CUresult cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNode node, unsigned* is_enabled) {
+  return twin(cudaGraphNodeGetEnabled, executable, node, is_enabled);
+}
+CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node, unsigned is_enabled) {
+  return twin(cudaGraphNodeSetEnabled, executable, node, is_enabled);
+}
+CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
+  return twin(cudaGraphExecGetFlags, executable, flags);
+}
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) { return twin(cudaGraphNodeGetType, node, type); }
 CUresult cuGraphDebugDotPrint(CUgraph graph, const char* path, unsigned flags) {
   return twin(cudaGraphDebugDotPrint, graph, path, flags);
@@ -146,6 +171,9 @@ CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) { return twin(cudaMemP
 CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* access, size_t count) {
   return twin(cudaMemPoolSetAccess, pool, access, count);
 }
+CUresult cuMemPoolGetAccess(CUmemAccess_flags* flags, CUmemoryPool pool, CUmemLocation* location) {
+  return twin(cudaMemPoolGetAccess, flags, pool, location);
+}
 CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
   return twin(cudaMemPoolGetAttribute, pool, attribute, value);
 }
@@ -159,4 +187,24 @@ CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUmemLocation loc
 }
 CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUmemLocation location) {
   return twin(cudaMemAdvise, address, bytes, advice, location);
+}
+
+// The forms that these had before CUDA 13, with no data on edges.
+#undef cuStreamUpdateCaptureDependencies
+#undef cuGraphAddDependencies
+#undef cuGraphGetEdges
+BANKSHOT_EXPORT CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id,
+                                                   CUgraph* graph, const CUgraphNode** after, size_t* count) {
+  return cuStreamGetCaptureInfo(stream, status, id, graph, after, nullptr, count);
+}
+BANKSHOT_EXPORT CUresult cuStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode* after, size_t count,
+                                                           unsigned flags) {
+  return cuStreamUpdateCaptureDependencies_v2(stream, after, nullptr, count, flags);
+}
+BANKSHOT_EXPORT CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                                size_t count) {
+  return cuGraphAddDependencies_v2(graph, from, to, nullptr, count);
+}
+BANKSHOT_EXPORT CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, size_t* count) {
+  return cuGraphGetEdges_v2(graph, from, to, nullptr, count);
 }

@@ -145,6 +145,15 @@ __global__ void fill_rows(const unsigned* words, unsigned* out) {
   out[threadIdx.x] = tile[0][threadIdx.x % 32];
 }
 
+__global__ void stride_by_argument(float* data, unsigned stride) {
+  __shared__ float tile[1024];
+  for (unsigned index = threadIdx.x; index < 1024; index += block_size) tile[index] = data[index];
+  __syncthreads();
+  float sum = 0;
+  for (unsigned turn = 0; turn < 64; ++turn) sum += tile[(threadIdx.x * stride + turn) % 1024];
+  data[threads + thread()] = sum;
+}
+
 int main() {
   float* data = nullptr;
   unsigned* words = nullptr;
@@ -179,6 +188,7 @@ int main() {
   serialised<<<2, block_size>>>(data, 32);
   fill_rows<36><<<1, block_size>>>(words, words + threads);
   fill_rows<32><<<1, block_size>>>(words, words + threads);
+  for (const unsigned stride : {1, 2, 32}) stride_by_argument<<<blocks, block_size>>>(data, stride);
   cudaFree(data);
   cudaFree(words);
 }

@@ -19,6 +19,7 @@ enum class Missing : std::uint8_t {
   new_parity,
   first_sync,
   last_sync,
+  scope,
 };
 
 __device__ unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
@@ -156,16 +157,48 @@ __global__ void __cluster_dims__(2) neighbours(int* data, Missing missing) {
   if (missing != Missing::last_sync) meet();
 }
 
+__global__ void last_store(int* data, Missing missing) {
+  __shared__ alignas(16) int tile[threads];
+  tile[threadIdx.x] = 1;
+  PTX("fence.proxy.async;");
+  __syncthreads();
+  if (threadIdx.x == 0) STORE(data + blockIdx.x * threads, tile);  // stored at the end
+  if (missing != Missing::wait) PTX("cp.async.bulk.wait_group.read 0;");
+}
+
+__global__ void __cluster_dims__(2) remote_arrival(int* data, Missing missing) {
+  __shared__ std::uint64_t full;
+  if (threadIdx.x == 0) INIT(full, threads);
+  PTX("barrier.cluster.arrive; barrier.cluster.wait;");
+  if (blockIdx.x == 0) {
+    const unsigned remote = shared_address(__cluster_map_shared_rank(&full, 1));
+    data[threadIdx.x] = 1;          // sent to the neighbour
+    if (missing == Missing::scope)  // NOLINT(bugprone-branch-clone): the PTX differs
+      PTX("mbarrier.arrive.shared::cluster.b64 _, [%0];", "r"(remote));  // narrow arrival
+    else
+      PTX("mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%0];", "r"(remote));
+  } else {
+    WAIT(full, 0);
+    data[threads + threadIdx.x] = data[threadIdx.x];  // taken from the neighbour
+  }
+  PTX("barrier.cluster.arrive; barrier.cluster.wait;");
+}
+
 int main(int /*argc*/, char** argv) {
-  const std::map<std::string, void (*)(int*, Missing)> kernels{
-      {"store", store},          {"load", load},           {"elected", elected},
-      {"multiply", multiply},    {"read_sums", read_sums}, {"reload_factor", reload_factor},
-      {"neighbours", neighbours}};
+  const std::map<std::string, void (*)(int*, Missing)> kernels{{"store", store},
+                                                               {"load", load},
+                                                               {"elected", elected},
+                                                               {"multiply", multiply},
+                                                               {"read_sums", read_sums},
+                                                               {"reload_factor", reload_factor},
+                                                               {"neighbours", neighbours},
+                                                               {"last_store", last_store},
+                                                               {"remote_arrival", remote_arrival}};
 #define NAMED(name) {#name, Missing::name}
   const std::map<std::string, Missing> steps{NAMED(none),       NAMED(proxy_fence),        NAMED(fence_after_reads),
                                              NAMED(barrier),    NAMED(barrier_after_init), NAMED(wait),
                                              NAMED(full_wait),  NAMED(warp_sync),          NAMED(new_parity),
-                                             NAMED(first_sync), NAMED(last_sync)};
+                                             NAMED(first_sync), NAMED(last_sync),          NAMED(scope)};
   int* data = nullptr;
   cudaMalloc(&data, words * sizeof(int));
   cudaMemset(data, 0, words * sizeof(int));

@@ -272,9 +272,110 @@ __global__ void grid_barrier(int* data) {
   }
 }
 
+// Lanes 0, 1 and 31 meet, and the others that read are left out.
+template <bool Scattered>
+__global__ void lanes_left_out(int* data) {
+  __shared__ int words[4];
+  if (threadIdx.x < 4) words[threadIdx.x] = 1;
+  __syncthreads();
+  if (threadIdx.x >= 32) return;
+  data[threadIdx.x] = words[Scattered ? threadIdx.x / 2 % 4 : 0];  // read by many lanes
+  if (threadIdx.x < 2 || threadIdx.x == 31) __syncwarp(0x80000003);
+  if (threadIdx.x == 0) words[0] = 2;  // written after some
+}
+
+__device__ __noinline__ void put_own(int* tile, int value) { tile[threadIdx.x] = value; }     // put by a helper
+__device__ __noinline__ int get_other(int* tile) { return tile[threads - 1 - threadIdx.x]; }  // got by a helper
+
+__global__ void helpers_called_twice(int* data) {
+  __shared__ int tile[threads];
+  put_own(tile, 1);
+  __syncthreads();
+  const int first = get_other(tile);
+  put_own(tile, 2);
+  __syncthreads();
+  data[threadIdx.x] = first + get_other(tile);
+}
+
+__global__ void one_barrier_a_turn(int* data) {
+  __shared__ int tile[threads];
+  int sum = 0;
+  for (int turn = 0; turn < 4; ++turn) {
+    tile[threadIdx.x] = turn;  // turn written
+    __syncthreads();
+    sum += tile[threads - 1 - threadIdx.x];  // turn read
+  }
+  data[threadIdx.x] = sum;
+}
+
+template <bool Own>
+__global__ void pairs_of_warps(int* data) {
+  __shared__ int tile[128];
+  tile[threadIdx.x] = 1;
+  asm volatile("bar.sync %0, 64;" ::"r"(Own ? 1 + threadIdx.x / 64 : 1) : "memory");  // barrier of a pair
+  data[threadIdx.x] = tile[threadIdx.x ^ 32];
+}
+
+// A barrier on one counter, of which a second follows the two accesses.
+template <bool Between>
+__global__ void rounds_of_a_counter(int* data) {
+  int* const counter = data + words - 1;
+  int goal = 0;
+  const auto meet = [&] {
+    __syncthreads();
+    goal += gridDim.x;
+    if (threadIdx.x == 0) {
+      __threadfence();
+      atomicAdd(counter, 1);
+      while (*static_cast<volatile int*>(counter) < goal) continue;
+      __threadfence();
+    }
+    __syncthreads();
+  };
+  const unsigned own = blockIdx.x * threads + threadIdx.x, all = gridDim.x * threads;
+  meet();
+  if (blockIdx.x == gridDim.x - 1) data[own] = 1;  // written in a round
+  if (Between) meet();
+  if (blockIdx.x == 0) data[all + own] = data[all - 1 - own];  // read in that round
+  meet();
+}
+
+// Each block takes its turn several times, by one counter.
+__global__ void turns_by_a_counter(int* data) {
+  for (unsigned turn = blockIdx.x; turn < 3 * gridDim.x && threadIdx.x == 0; turn += gridDim.x) {
+    while (*static_cast<volatile int*>(data) != turn) continue;
+    __threadfence();
+    data[1] += turn;
+    __threadfence();
+    atomicAdd(data, 1);
+  }
+}
+
+__global__ void count_read_early(int* data) {
+  if (threadIdx.x == 0) data[1 + atomicAdd(data, 1)] = 1;                 // slot taken
+  if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1) data[32] = *data;  // count read
+}
+
+__global__ void one_lane_acquires(int* data) {
+  if (threadIdx.x >= 32) return;
+  if (blockIdx.x == 0) {
+    data[32 + threadIdx.x] = 1;  // written for a warp
+    __syncwarp();
+    if (threadIdx.x == 0) __threadfence(), atomicExch(data, 1);
+    return;
+  }
+  if (threadIdx.x == 0) {
+    while (atomicAdd(data, 0) == 0) continue;
+    __threadfence();
+  }
+  const int value = data[32 + threadIdx.x];  // read by lanes that did not wait
+  data[64 + threadIdx.x] = __shfl_xor_sync(~0U, value, 1);
+}
+
 struct Case {
   void (*kernel)(int*);
   int blocks = 4;
+  int block_threads = threads;
 };
 
 int main(int argc, char** argv) {
@@ -310,6 +411,17 @@ int main(int argc, char** argv) {
       {"read_only_then_written", Case{read_only_path<false>}},
       {"prefetch_dropped", Case{prefetch_dropped}},
       {"seeded_swap", Case{seeded_swap}},
+      {"middle_lanes", Case{lanes_left_out<false>, 1}},
+      {"third_lane", Case{lanes_left_out<true>, 1}},
+      {"helpers_called_twice", Case{helpers_called_twice, 1}},
+      {"one_barrier_a_turn", Case{one_barrier_a_turn, 1}},
+      {"one_barrier_for_pairs", Case{pairs_of_warps<false>, 1, 128}},
+      {"barriers_of_pairs", Case{pairs_of_warps<true>, 1, 128}},
+      {"grid_barrier_left_out", Case{rounds_of_a_counter<false>}},
+      {"rounds_of_a_counter", Case{rounds_of_a_counter<true>}},
+      {"turns_by_a_counter", Case{turns_by_a_counter}},
+      {"count_read_early", Case{count_read_early}},
+      {"one_lane_acquires", Case{one_lane_acquires, 2}},
       {"lock", Case{lock}},
       {"same_value", Case{same_value}},
       {"sums_differ_by_rounding", Case{sums_differ_by_rounding}},
@@ -321,7 +433,7 @@ int main(int argc, char** argv) {
   for (int index = 1; index < argc; ++index) {
     const Case& chosen = cases.at(argv[index]);
     cudaMemset(data, 0, words * sizeof(int));
-    chosen.kernel<<<chosen.blocks, threads>>>(data);
+    chosen.kernel<<<chosen.blocks, chosen.block_threads>>>(data);
     std::puts(cudaGetErrorName(cudaDeviceSynchronize()));
   }
   cudaFree(data);

@@ -135,6 +135,98 @@ __global__ void warpgroup(const __grid_constant__ CUtensorMap a, const __grid_co
   reinterpret_cast<float2&>(corner[8 * n]) = {sums.z, sums.w};
 }
 
+// The tile starts at no multiple of the swizzle's period.
+template <bool Skews, bool Forgets>
+__global__ void shifted(const float* a, float* c, int offset) {
+  extern __shared__ float pool[];  // NOLINT(readability-redundant-declaration)
+  float* tile = pool + offset;
+  const int x = threadIdx.x, y = threadIdx.y, column = Skews ? (x + y) % 32 : x ^ y;
+  tile[y * 32 + column] = a[y * 32 + x];  // shifted
+  __syncthreads();
+  c[y * 32 + x] = tile[x * 32 + (Forgets ? y : column)];
+}
+
+template <typename T, int Rows, int Columns = 32>
+struct Pair {
+  T first[Rows][Columns], second[Rows][Columns];
+};
+
+__device__ char* aligned(void* pointer, uintptr_t to) {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  return reinterpret_cast<char*>((address + to - 1) / to * to);
+}
+
+// Each store has a conflict.
+__global__ void rounded(const float* a, float* c, int n) {
+  extern __shared__ char memory[];  // NOLINT(readability-redundant-declaration)
+  using Tiles = Pair<float, 32>;
+  float* table = (float*)memory;
+  float* masked = (float*)(((size_t)(table + n) + 127) & ~size_t(127));
+  auto& pair = *reinterpret_cast<Tiles*>(aligned(masked + 1024, 1024));
+  float* last = (float*)&pair + 2048;
+  float* unknown = last + static_cast<int>(a[32]);
+  const int at = threadIdx.x * 32;
+  masked[at] = a[at];
+  pair.second[threadIdx.x][0] = a[at];
+  unknown[at] = a[at];
+  __syncthreads();
+  c[threadIdx.x] = masked[32] + pair.second[1][0] + unknown[32];
+}
+
+// Two stages, which are filled before the first wait. Each turn should read stage `turn % 2` of both.
+__global__ void wrong_stage(const float* a, const float* b, float* c) {
+  __shared__ float stages[2][32];
+  const auto fill = [&](int turn) {
+    const float* from = a + turn * 32 + threadIdx.x;
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(shared_address(&stages[turn % 2][threadIdx.x])),
+                 "l"(from), "r"(turn < 4 ? 4 : 0));  // pipelined
+    asm volatile("cp.async.commit_group;");
+  };
+  fill(0), fill(1);
+  float sum = 0;
+  for (int turn = 0; turn < 4; ++turn) {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+    __syncthreads();
+    for (int i = 0; i < 32; ++i) sum += stages[0][i] * b[turn * 32 + i];
+    __syncthreads();
+    fill(turn + 2);
+  }
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  c[threadIdx.x] = sum;
+}
+
+// Two calls fill the stages of a tile that is not aligned as TMA's swizzle needs.
+__global__ void misaligned(const __grid_constant__ CUtensorMap a, uint4* c) {
+  extern __shared__ __align__(1024) char memory[];  // NOLINT(readability-redundant-declaration)
+  Arrival& arrival = reinterpret_cast<Arrival&>(memory);
+  half* tile = reinterpret_cast<half*>(memory + 128);
+  const auto fill = [&](int stage) {
+    tma_load(tile + stage * 2048, a, stage * 32, 0, arrival);  // inlined twice
+  };
+  if (threadIdx.x == 0) {
+    arrival.initialise();
+    arrival.expect(8192);
+    fill(0);
+    fill(1);
+  }
+  __syncthreads();
+  arrival.wait(0);
+  const int row = threadIdx.x / 8, chunk = threadIdx.x % 8;
+  c[threadIdx.x] = reinterpret_cast<uint4&>(tile[row * 64 + (chunk ^ row % 8) * 8]);
+}
+
+#define KERNEL(name, ...) __global__ void name##_kernel(const float* in, __VA_ARGS__)
+
+KERNEL(odd, float* out, float scale) {
+  out[0] = powf(in[5] - 9, 1.5F);
+  out[1] = in[1] * scale;
+  out[2] = in[2] * in[3] + 0 * in[4];
+  half sum = 0;
+  for (int i = 0; i < 32; ++i) sum += __float2half(in[i] * 1000);
+  out[3] = in[3] / __half2float(sum);
+  for (int i = 0; i < 4; ++i) atomicAdd(out + 4, in[1] * 1e38F);
+}
+
 template <typename T>
 T* filled(int count, int period) {
   T* array;
@@ -160,6 +252,19 @@ int main(int argc, char** argv) {
   if (name == "m8n32") fragments<8, 32><<<1, 32>>>(a16, b16, c, 64);
   if (name == "carved" || name == "races") carved<<<1, 64, 4 * 4096>>>(a, c, 32, name == "races");
   if (name == "short_launch") carved<<<1, 64, 4096>>>(a, c, 32, false);
+  if (name == "stride") product<false><<<dim3(2, 3), square>>>(a, b, c, 48, 48, 64);
+  if (name == "square") product<false><<<dim3(4, 4), square>>>(a, a, c, 64, 64, 64);
+  if (name == "shifted") shifted<false, false><<<1, dim3(32, 32), 8192>>>(a, c, 40);
+  if (name == "shifted_forgets") shifted<false, true><<<1, dim3(32, 32), 8192>>>(a, c, 40);
+  if (name == "skew") shifted<true, false><<<1, dim3(32, 32), 8192>>>(a, c, 40);
+  if (name == "skew_forgets") shifted<true, true><<<1, dim3(32, 32), 8192>>>(a, c, 40);
+  if (name == "rounded") rounded<<<1, 32, 20480>>>(a, c, 10);
+  if (name == "wrong_stage") wrong_stage<<<1, 32>>>(a, b, c);
+  if (name == "misaligned")
+    misaligned<<<1, 512, 128 + 8192>>>(
+        tensor_map(CU_TENSOR_MAP_DATA_TYPE_FLOAT16, a16, 64, 64, 32, 64, CU_TENSOR_MAP_SWIZZLE_128B),
+        reinterpret_cast<uint4*>(c));
+  if (name == "odd") odd_kernel<<<1, 1>>>(a, c, NAN);
   if (name == "given_nan") c[5] = NAN;
   if (name == "total") total<<<4, 64>>>(a, c);
   if (name == "total" || name == "given_nan") doubled<<<1, 32>>>(c, b);

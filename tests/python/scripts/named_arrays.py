@@ -1,4 +1,4 @@
-"""Kernels to trace and show, in Triton or in Numba as the argument says."""
+"""Kernels to trace and show, in Triton, CuPy or Numba as the argument says."""
 
 import sys
 
@@ -13,6 +13,29 @@ def shifted(scale, rows, flipped):
     tile[y, x] = rows[1, y, x] * scale  # fills the tile
     cuda.syncthreads()
     flipped[x, y] = tile[y, 31 - x]
+
+
+SIDE = 16
+
+
+@cuda.jit
+def sliced(rows, flipped):
+    memory = cuda.shared.array(0, float32)
+    spare = memory[: SIDE // 2]
+    square = memory[SIDE // 2 :]
+    x, y = cuda.threadIdx.x, cuda.threadIdx.y
+    spare[0] = 0
+    square[y * SIDE + x] = rows[y, x]
+    cuda.syncthreads()
+    flipped[y, x] = square[x * SIDE + y]
+
+
+def run_cupy():
+    import cupy
+
+    ratio = cupy.ElementwiseKernel("float32 above, T below, float32 scale", "T out", "out = above / below * scale")
+    rows = cupy.asarray(np.arange(256, dtype=np.float32).reshape(8, 32))
+    ratio(rows, rows[0], 2)
 
 
 def run_triton():
@@ -31,12 +54,25 @@ def run_triton():
             sums += tl.dot(a, b)  # multiplies
         tl.store(out + rows[:, None] * BLOCK + lines, sums)
 
+    @triton.jit
+    def gather(source, indices, picked):
+        lines = tl.arange(0, 1024)
+        tl.store(picked + lines, tl.gather(tl.load(source + lines), tl.load(indices + lines), 0))
+
+    if sys.argv[1] == "gather":
+        source = torch.zeros(1024, device="cuda")
+        gather[(1,)](source, torch.arange(1024, device="cuda") * 32 % 1024, torch.empty_like(source))
+        return
     left, right = (torch.randn(rows, 128, device="cuda", dtype=torch.float16) for rows in (128, 64))
     matmul[(2,)](left, right.T, 128, torch.empty(128, 64, device="cuda"), BLOCK=64)
 
 
-if sys.argv[1] == "triton":
+if sys.argv[1] in ("triton", "gather"):
     run_triton()
+elif sys.argv[1] == "cupy":
+    run_cupy()
+elif sys.argv[1] == "slices":
+    sliced[1, (SIDE, SIDE), 0, 2048](np.ones((SIDE, SIDE), np.float32), np.zeros((SIDE, SIDE), np.float32))
 else:
     shifted[1, (32, 8)](
         np.float32(2), np.arange(512, dtype=np.float32).reshape(2, 8, 32), np.zeros((32, 8), np.float32)

@@ -8,8 +8,10 @@ import torch
 import torch.nn.functional as F
 import triton
 import triton.language as tl
+import triton.profiler as proton
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.attention.bias import causal_lower_right
 from torch.testing import assert_close
 
 
@@ -87,8 +89,34 @@ def test_attention(backend):
         assert_close(run("cuda", torch.float16), expected, atol=2e-2, rtol=1e-2)
 
 
+def test_attention_to_a_longer_past():
+    q, k = (torch.randn(1, 2, length, 16, device="cuda", requires_grad=True) for length in (4, 8))
+
+    def run(mask):
+        out = F.scaled_dot_product_attention(q, k, k, mask)
+        return out, *torch.autograd.grad(out.square().sum(), (q, k))
+
+    assert_close(run(causal_lower_right(4, 8)), run(torch.ones(4, 8, device="cuda").tril(4).bool()))
+
+
+@torch.no_grad()
+def test_an_encoder_takes_a_padded_batch():
+    encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(16, 2, 32, batch_first=True), 1).eval()
+    x, padding = torch.randn(1, 3, 16), torch.tensor([[False, False, True]])
+    expected = encoder(x[:, :2])
+    assert_close(encoder.cuda()(x.cuda(), src_key_padding_mask=padding.cuda())[:, :2].cpu(), expected)
+
+
+def test_tritons_profiler_goes_on_without_cupti(tmp_path):
+    proton.start(str(tmp_path / "profile"), hook="triton")
+    with proton.scope("doubling"):
+        assert scaled(torch.ones(1, device="cuda"), 2.0).item() == 2
+    proton.finalize()
+
+
 @pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN])
 def test_recurrent_layers(kind):
+    torch.backends.cudnn.enabled = True
     layer, x = kind(6, 5), torch.randn(3, 2, 6)
 
     def run(device):
@@ -112,6 +140,14 @@ def test_recurrent_layers(kind):
         lambda x: torch.arange(0, 9, 2, device=x.device) * x.sum().item(),
         lambda x: torch.tril_indices(3, 3, device=x.device),
         lambda x: x.unique(),
+        lambda x: x % 0.7 + 3 % x + x.fmod(2) + x.copysign(-1) + x.xlogy(2) + 2**x + x // 0.3 + x.where(x > 0, 1),
+        lambda x: ((x * 99).int() % 5 & 6 | 1) << 2 >> 1 ^ 3,
+        lambda x: (x > 0) & True | False,
+        lambda x: F.ctc_loss(x.view(6, 1, 8).log_softmax(2), torch.ones(1, 2, device=x.device).long(), [6], [2]),
+        lambda x: torch.sparse.mm(x.relu().to_sparse(), x.t()),
+        lambda x: x.relu().to_sparse_csr() @ x.t(),
+        lambda x: (x.relu().to_sparse().mul_(2).add_(x.neg().relu().to_sparse())).coalesce().values(),
+        lambda x: x.relu().to_sparse_csr().mul_(2).to_sparse_csc().to_dense(),
     ],
 )
 def test_operators_agree_with_the_cpu(function):
@@ -121,9 +157,55 @@ def test_operators_agree_with_the_cpu(function):
     assert_close(result.cpu(), function(x))
 
 
-def test_tensors_on_two_devices_are_refused_as_on_a_gpu():
-    with pytest.raises(RuntimeError, match="same device"):
-        torch.ones(2, device="cuda") + torch.ones(2)
+def test_a_product_of_halves_can_be_kept_in_float32():
+    x, out = torch.full((2, 2), 300.0, device="cuda").half(), torch.empty(2, 2, device="cuda")
+    assert torch.equal(torch.mm(x, x, torch.float32, out=out), torch.mm(x, x, torch.float32))
+    assert out.tolist() == [[180_000] * 2] * 2
+
+
+def test_a_sparse_gradient_updates_its_rows():
+    table = nn.Embedding.from_pretrained(torch.zeros(4, 2), freeze=False, sparse=True).cuda()
+    table(torch.tensor([1, 3, 1], device="cuda")).sum().backward()
+    torch.optim.SGD(table.parameters(), lr=1).step()
+    assert table.weight[:, 0].tolist() == [0, -2, 0, -1]
+
+
+def test_memory_is_counted():
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    torch.empty(1 << 20, device="cuda")
+    assert torch.cuda.memory_allocated() == before
+    assert torch.cuda.max_memory_allocated() == before + (4 << 20)
+
+
+@pytest.mark.parametrize(
+    ("function", "complaint"),
+    [
+        (lambda x: x + x.cpu(), "same device"),
+        (lambda x: torch.cat([x, x.cpu()]), "same device"),
+        (lambda x: F.embedding(torch.tensor([1]), x), "same device"),
+        (lambda x: F.cross_entropy(x, torch.tensor([0, 1])), "same device"),
+        (lambda x: x.long() @ x.long(), "not implemented"),
+        (lambda x: x.normal_(generator=torch.Generator()), "device type for generator"),
+    ],
+)
+def test_what_a_gpu_refuses_is_refused(function, complaint):
+    with pytest.raises(RuntimeError, match=complaint):
+        function(torch.ones(2, 2, device="cuda"))
+
+
+def test_integers_can_be_counted():
+    assert torch.histc(torch.tensor([0, 1, 1, 3], device="cuda"), 4, 0, 3).tolist() == [1, 2, 0, 1]
+
+
+def test_a_grid_that_is_too_short_is_found_where_its_result_is_used(bankshot_report):
+    out = torch.empty(300, device="cuda")
+    scale[(300 // 256,)](torch.ones_like(out), out, 2.0, 300, BLOCK=256)
+    assert out[:256].sum() == 512 and out.half()[0] == 2
+    assert not [finding for finding in bankshot_report().findings if finding.kind == "uninitialised"]
+    out.sum()
+    (finding,) = (finding for finding in bankshot_report().findings if finding.kind == "uninitialised")
+    assert "byte 1,024" in finding.cause
 
 
 def test_random_numbers_follow_the_cuda_generator():

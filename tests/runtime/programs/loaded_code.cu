@@ -80,6 +80,12 @@ int main(int /*count*/, char** words) {
       collatz<<<1, 64>>>(data + 1, data, mode == "accumulates");
       cudaDeviceSynchronize();
     }
+  } else if (mode == "settles") {
+    for (int turn = 0; turn < 12; ++turn) {
+      if (turn < 6) data[0] = 0;
+      collatz<<<1, 64>>>(data + 1, data, false);
+      cudaDeviceSynchronize();
+    }
   } else {
     CUmodule module = nullptr;
     CUfunction kernel = nullptr;

@@ -1,6 +1,8 @@
 // Right and wrong uses of streams, graphs and the memory calls, chosen by name. With a second argument, a wrong one is
 // mended. The tests find lines by the comments at their ends.
 
+#include <unistd.h>
+
 #include <cassert>
 #include <cstdio>
 #include <cstdlib>
@@ -18,6 +20,10 @@ __global__ void consume(const int* in, int* out) { out[threadIdx.x] = in[threadI
 __global__ void every_other(int* out) { out[2 * threadIdx.x] = 1; }
 __global__ void count(int* total) { atomicAdd(total, 1); }
 __global__ void insist(int value) { assert(value == 1); }
+
+__constant__ int factors[64];
+__global__ void by_name(int* out) { *out = factors[3]; }
+__global__ void by_index(int* out) { out[threadIdx.x] = factors[threadIdx.x]; }
 
 __global__ void publish(int* data, volatile int* flag) {
   *data = 42;
@@ -164,6 +170,32 @@ void pinned_source() {
   print(pinned[0]);
   while (mended && cudaEventQuery(event) == cudaErrorNotReady) continue;
   pinned[1] = 5;  // pinned_source
+}
+
+// The first accesses to the page are harmless.
+void part_of_page() {
+  int* large = nullptr;
+  cudaMallocHost(&large, 1 << 16);
+  cudaMemcpyAsync(large + 100, a, bytes, cudaMemcpyDeviceToHost, first);
+  for (int index = 0; index < 100; ++index) large[index] = index;
+  if (mended) cudaStreamSynchronize(first);
+  print(large[101]);  // part_of_page
+  cudaFreeHost(large);
+}
+
+void written_to_file() {
+  std::FILE* file = std::tmpfile();
+  cudaMemcpyAsync(pinned, a, bytes / 2, cudaMemcpyDeviceToHost, first);
+  assert(write(fileno(file), pinned + bytes / 8, bytes / 2) == bytes / 2);
+  if (mended) cudaStreamSynchronize(first);
+  assert(write(fileno(file), pinned, bytes / 2) == bytes / 2);  // written_to_file
+  std::fclose(file);
+}
+
+void replace_constants(void (*reader)(int*)) {
+  reader<<<1, 32, 0, first>>>(b);
+  const std::size_t offset = mended ? 128 : 0;
+  cudaMemcpyToSymbolAsync(factors, pinned, 128, offset, cudaMemcpyHostToDevice, second);  // constants replaced
 }
 
 void registered_source() {
@@ -330,6 +362,21 @@ void host_function() {
   consume<<<1, 32, 0, first>>>(pinned, b);
 }
 
+__global__ void reduce_by_last_block(int* workspace, unsigned* ticket) {
+  workspace[blockIdx.x] = 1;
+  __threadfence();
+  if (atomicInc(ticket, gridDim.x - 1) != gridDim.x - 1) return;
+  __threadfence();
+  workspace[2] = workspace[0] + workspace[1];
+}
+
+void common_workspace() {
+  auto* ticket = reinterpret_cast<unsigned*>(b);
+  reduce_by_last_block<<<2, 1, 0, first>>>(a, ticket);
+  reduce_by_last_block<<<2, 1, 0, mended ? first : second>>>(a, ticket);  // common_workspace
+  cudaDeviceSynchronize();
+}
+
 void abrupt_exit() {
   await<<<1, 1, 0, first>>>(a, pinned, b);
   produce<<<1, 32, 0, first>>>(a);
@@ -363,6 +410,8 @@ int main(int argc, char** argv) {
                                                 CASE(blas_stream),
                                                 CASE(managed_result),
                                                 CASE(pinned_source),
+                                                CASE(part_of_page),
+                                                CASE(written_to_file),
                                                 CASE(host_dereference),
                                                 CASE(long_copy),
                                                 CASE(host_fill),
@@ -378,6 +427,7 @@ int main(int argc, char** argv) {
                                                 CASE(early_write),
                                                 CASE(dependent_chain),
                                                 CASE(common_counter),
+                                                CASE(common_workspace),
                                                 CASE(interleaved),
                                                 CASE(other_half),
                                                 CASE(flag_between_streams),
@@ -386,6 +436,8 @@ int main(int argc, char** argv) {
                                                 CASE(threads),
                                                 CASE(abrupt_exit),
                                                 {"dependent", [] { launch_dependent(false); }},
+                                                {"named_constant", [] { replace_constants(by_name); }},
+                                                {"indexed_constant", [] { replace_constants(by_index); }},
                                                 {"read_only", [] { launch_dependent(true); }},
                                                 {"deadlock", [] { await<<<1, 1, 0, first>>>(a, pinned, b); }}};
   mended = argc > 2;

@@ -87,6 +87,9 @@ int main(int /*argc*/, char** argv) {
     cudaStreamEndCapture(nullptr, &graph);
     cudaGraphInstantiate(&executable, graph);
     for (int i = 0; i < 3; ++i) cudaGraphLaunch(executable, nullptr);
+  } else if (name == "child_aborts") {
+    if (fork() == 0) std::abort();
+    wait(nullptr);
   } else if (name == "fork") {
     if (fork() == 0) return std::puts(cudaGetErrorName(cudaMalloc(&data, 4))) == EOF;
     wait(nullptr);

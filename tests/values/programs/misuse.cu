@@ -136,6 +136,16 @@ __global__ void recurse(Buffers b) {
   b.out[1] = descend(Depth * b.one, b.out);
 }
 
+__device__ __noinline__ int descend_with_array(int depth, const int* above) {
+  int own[64];
+  for (int index = 0; index < 64; ++index) own[index] = above[index] + depth;
+  return depth == 0 ? own[0] : own[descend_with_array(depth - 1, own) & 63];  // wide_frames
+}
+
+__global__ void wide_frames(Buffers b) {
+  b.out[0] = descend_with_array(8 * b.one, reinterpret_cast<const int*>(b.zeros));
+}
+
 __global__ void outside_own_mask(Buffers b) { b.out[T] = __shfl_sync(0xffff, T, 0); }  // outside_own_mask
 
 __global__ void source_outside_mask(Buffers b) {
@@ -232,6 +242,41 @@ __global__ void barrier_in_helper(Buffers b) {
   if (T < 40U * b.one) b.out[T] = swap_with_neighbour(b.zeros[T]);
 }
 
+__global__ void after_block_returns(Buffers b) {
+  const unsigned row = blockIdx.x / 2;
+  if (row >= b.one) return;
+  if (T < 40U * b.one) __syncthreads();  // after_block_returns
+  b.out[T] = 1;
+}
+
+__global__ void after_threads_return(Buffers b) {
+  if (T >= 60U * b.one) return;
+  __syncthreads();
+  if (T < 32U * b.one) __syncthreads();  // after_threads_return
+  b.out[T] = 1;
+}
+
+__global__ void late_exits(Buffers b) {
+  unsigned index = blockIdx.x;
+  index += T;
+  if (index >= 60U * b.one) return;
+  for (int turn = 0; turn < 3 * b.one; ++turn) {
+    __syncthreads();
+    if (T >= 50U - turn) return;
+    b.out[T] += 1;
+  }
+}
+
+__global__ void unequal_counts(Buffers /*b*/) {
+  asm volatile("bar.sync 1, %0;" ::"r"(T < 32 ? 64 : 96));  // unequal_counts
+}
+
+__global__ void counts_in_turn(Buffers /*b*/) {
+  if (T < 64) asm volatile("bar.sync 1, 64;");
+  __syncthreads();
+  asm volatile("bar.sync 1, 96;");
+}
+
 int main(int /*argc*/, char** argv) {
   return run_case(
       argv[1], {{"next_allocation", nothing, 1, [](Buffers& b) { store_at<<<1, 32>>>(b.out, b.zeros - b.out); }},
@@ -253,6 +298,7 @@ int main(int /*argc*/, char** argv) {
                 {"deep_recursion", recurse<1000>, 1},
                 {"shallow_recursion", recurse<20>, 1},
                 {"raised_limit", recurse<1000>, 1, [](Buffers&) { cudaDeviceSetLimit(cudaLimitStackSize, 1 << 16); }},
+                CASE(wide_frames, 1),
                 CASE(outside_own_mask, 32),
                 CASE(source_outside_mask, 32),
                 CASE(tiles, 32),
@@ -262,6 +308,11 @@ int main(int /*argc*/, char** argv) {
                 CASE(arrival_missing, 1),
                 CASE(map_on_stack, 1),
                 CASE(early_exit),
+                CASE(after_block_returns),
+                CASE(after_threads_return),
+                CASE(late_exits),
+                CASE(unequal_counts, 96),
+                CASE(counts_in_turn, 96),
                 CASE(unset_mbarrier, 1),
                 CASE(extra_arrival, 1),
                 {"too_many_registers", trade_registers<240>, 384},

@@ -47,6 +47,77 @@ __global__ void tensor_overflow(Buffers b) {
   b.out[T] = __uint_as_float(low);
 }
 
+__global__ void negative_logarithm(Buffers b) {
+  b.out[T] = logf(b.zeros[T] - 9);  // negative_logarithm
+}
+
+__global__ void certain_loss(Buffers b) {
+  b.out[T] = -logf(fmaxf(b.zeros[T], 0));  // certain_loss
+}
+
+__global__ void large_exponent(Buffers b) {
+  b.out[T] = expf(b.zeros[T] + 90);  // large_exponent
+}
+
+__global__ void huge_exponent(Buffers b) {
+  b.out[T] = expf(b.zeros[T] + 300);  // huge_exponent
+}
+
+__global__ void double_exponent(Buffers b) {
+  b.out[T] = static_cast<float>(exp(b.zeros[T] + 800.0));  // double_exponent
+}
+
+__global__ void negative_base(Buffers b) {
+  b.out[T] = powf(b.zeros[T] - 4, 1.5F);  // negative_base
+}
+
+__global__ void large_power(Buffers b) {
+  b.out[T] = powf(b.zeros[T] + 10, b.zeros[T + 1] + 90);  // large_power
+}
+
+__global__ void atomic_sum(Buffers b) {
+  if (T == 0) b.out[0] = 0;
+  __syncthreads();
+  atomicAdd(b.out, b.zeros[T] + 1e38F);  // atomic_sum
+}
+
+__global__ void shared_atomic_sum(Buffers b) {
+  __shared__ float sum;
+  if (T == 0) sum = 0;
+  __syncthreads();
+  atomicAdd(&sum, b.zeros[T] + 1e38F);  // shared_atomic_sum
+  __syncthreads();
+  b.out[T] = 1 / sum;
+}
+
+__global__ void wide_norm(Buffers b) {
+  const float value = b.zeros[T] + 3e20F;
+  b.out[T] = value / sqrtf(value * value + 1);  // wide_norm
+}
+
+__global__ void quantised(Buffers b) {
+  const float scale = 127 / b.zeros[T + 1];  // quantised
+  reinterpret_cast<int*>(b.out)[T] = max(min(__float2int_rn(scale * b.zeros[T]), 127), -127);
+}
+
+__device__ __noinline__ float ratio(float one, float other) {
+  return one / other;  // in_callee
+}
+
+__global__ void in_callee(Buffers b) { b.out[T] = ratio(b.zeros[T], 2) + ratio(1, b.zeros[T]); }
+
+__global__ void saturated_slope(Buffers b) {
+  const float hyperbolic = coshf(b.zeros[T] + 60);
+  b.out[T] = 1 / (hyperbolic * hyperbolic);
+}
+
+__global__ void within_domains(Buffers b) {
+  const float x = b.zeros[T] + 2;
+  b.out[T] = powf(-x, x) + logf(x) + fmodf(7, x) + static_cast<float>(exp(-400.0 * x) + pow(x, 0.5 * x));
+}
+
+__global__ void sentinel(Buffers b) { b.out[T] = b.zeros[T] > 0 ? 1 : __int_as_float(0x7fffffff); }
+
 __global__ void dropped(Buffers b) {
   const float nan = b.zeros[T] / b.zeros[T + 1];
   b.out[T] = fmaxf(nan, 1) + (b.one == 1 ? 2 : nan);
@@ -66,6 +137,21 @@ int main(int /*argc*/, char** argv) {
                             CASE(narrowed),
                             CASE(through_shared),
                             CASE(tensor_overflow, 32),
+                            CASE(negative_logarithm),
+                            CASE(certain_loss),
+                            CASE(large_exponent),
+                            CASE(huge_exponent),
+                            CASE(double_exponent),
+                            CASE(negative_base),
+                            CASE(large_power),
+                            CASE(atomic_sum),
+                            CASE(shared_atomic_sum),
+                            CASE(wide_norm),
+                            CASE(quantised),
+                            CASE(in_callee),
+                            CASE(saturated_slope),
+                            CASE(within_domains),
+                            CASE(sentinel),
                             CASE(dropped),
                             CASE(sigmoid),
                             CASE(mask_stored)});

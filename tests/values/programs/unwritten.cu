@@ -183,6 +183,57 @@ __global__ void guarded_sum(Buffers b) {
   b.out[T] = sum;
 }
 
+__global__ void unset_sums(Buffers b) {
+  float sums[2];
+  for (int turn = 0; turn < 5 * b.one; ++turn)
+    for (int part = 0; part < 2; ++part) sums[part] += b.zeros[2 * turn + part];  // unset_sums
+  b.out[T] = sums[0] * sums[1];                                                   // unset_sums is used
+}
+
+__global__ void unset_in_tail(Buffers b) {
+  float value;
+  if (T < 20U * b.one) value = b.zeros[T];
+  __syncthreads();
+  b.out[T] = value + __shfl_xor_sync(~0U, value, 1);  // unset_in_tail
+}
+
+// The compiler sees this one, and puts a NaN in its place.
+__global__ void never_set(Buffers b) {
+  float sum;
+  for (int turn = 0; turn < 16; ++turn) sum += b.zeros[turn];
+  b.out[T] = sum;  // never_set is used
+}
+
+template <int Stored>
+__global__ void sine_of_tail(Buffers b) {
+  __shared__ float angles[64];
+  if (T < 20U * b.one) angles[T] = b.zeros[T];
+  __syncthreads();
+  const float angle = angles[T];  // sine_stored
+  const float result = sinf(angle) + powf(angle, b.one + 1);
+  __syncthreads();
+  angles[T] = result;
+  __syncthreads();
+  if (T < Stored) b.out[T] = angles[Stored - 1 - T];
+}
+
+__global__ void unset_and_unused(Buffers b) {
+  float first, best;
+  int place = -1;
+  if (T == 0) first = b.zeros[0];
+  first = __shfl_sync(~0U, first, 0);
+  for (int turn = 0; turn < 7 * b.one; ++turn)
+    if (place < 0 || b.zeros[turn] > best) best = b.zeros[turn], place = turn;
+  b.out[T] = first + best + place;
+}
+
+__global__ void lane_to_shuffle(Buffers b) {
+  __shared__ int lanes[32];
+  if (T < 16) lanes[T] = T;
+  __syncwarp();
+  reinterpret_cast<int*>(b.out)[T] = __shfl_sync(~0U, static_cast<int>(T), lanes[T]);  // lane_to_shuffle
+}
+
 int main(int /*argc*/, char** argv) {
   using nvcuda::wmma::col_major;
   using nvcuda::wmma::row_major;
@@ -227,6 +278,13 @@ int main(int /*argc*/, char** argv) {
                 {"warpgroup_too_wide", warpgroup_product<6>, 128},
                 {"whole_warp", warp_sum, 32},
                 {"narrow_block", warp_sum, 20},
+                CASE(unset_sums),
+                CASE(unset_in_tail),
+                CASE(never_set),
+                {"sine_dropped", sine_of_tail<20>},
+                {"sine_stored", sine_of_tail<21>},
+                CASE(unset_and_unused, 32),
+                CASE(lane_to_shuffle, 32),
                 CASE(exited_source, 32),
                 CASE(guarded_sum, 20)});
 }

@@ -6,6 +6,9 @@
 
 namespace bankshot::report {
 
+// Takes the calls of CUDA's runtime out of the advice at a line of Python.
+void word_for_python(Finding& finding);
+
 bool is_numbas(std::string_view kernel_symbol);
 
 // Gives the functions of CUDA C++ their names in Numba, in a finding that has been put in words.
