@@ -69,6 +69,7 @@ const std::vector<Case> between_threads = {
     {{"reader_with_block_fence"}, {"// released", "reader's narrow fence", "not acquired"}, "the scope of the device"},
     {{"close_sums_of_warps"}, {"close sums"}, "the values differ"},
     {{"ticket_before_the_others"}, {"part written", "parts read"}, "`__syncthreads()`"},
+    {{"total_without_fence"}, {"total added to", "ticket taken", "total read"}, "add `__threadfence()` before line"},
     {{"atomics_of_a_block"}, {"narrow atomic"}, "drop `_block`"},
     {{"guard_before_atomic"}, {"guard read", "guarded atomic"}, "only one of them is atomic"},
     {{"atomic_is_no_barrier"}, {"written before atomic", "read after atomic"}, "`__syncthreads()`"},
@@ -123,10 +124,10 @@ INSTANTIATE_TEST_SUITE_P(Units, Race, testing::ValuesIn(of_asynchronous_units), 
 
 TEST(CorrectKernels, HaveNoRace) {
   std::vector<end_to_end::Words> cases;
-  for (const char* name :
-       {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block", "shuffle_and_syncwarp",
-        "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding", "look_back", "grid_barrier",
-        "own_through_restrict", "guarded_update", "barriers_of_pairs", "rounds_of_a_counter", "turns_by_a_counter"})
+  for (const char* name : {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block",
+                           "shuffle_and_syncwarp", "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding",
+                           "look_back", "grid_barrier", "own_through_restrict", "guarded_update", "barriers_of_pairs",
+                           "rounds_of_a_counter", "turns_by_a_counter", "total_with_fence", "progress_sampled"})
     cases.push_back({name});
   for (const char* name : {"store", "load", "elected", "multiply", "read_sums", "reload_factor", "neighbours",
                            "last_store", "remote_arrival"})

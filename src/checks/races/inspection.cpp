@@ -86,7 +86,7 @@ void Inspection::examine(const Held& held, const Piece& piece) {
   Race race{.earlier = {&earlier, deed.cluster, launch.format.warp(held.stamp), 0, deed.time},
             .later = {&role_, bench_.order.cluster(), actor_.warp, 0, bench_.order.now()},
             .space = space_};
-  if (bench_.judge.are_morally_strong(race) ||
+  if ((bench_.judge.are_morally_strong(race) && !Judge::collects_atomic(race)) ||
       (!(agreed && role_.writes) && trouble_with(earlier, deed, actor_.lanes) == Trouble::none)) {
     cleared_ = held.stamp >> lane_field_bits;
     return;

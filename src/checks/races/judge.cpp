@@ -70,6 +70,11 @@ bool Judge::are_morally_strong(const Race& race) const {
   return std::min(one.site->scope, other.site->scope) >= scope_for(reach_of(race));
 }
 
+bool Judge::collects_atomic(const Race& race) {
+  return race.earlier.role->site->kind == AccessKind::atomic && reads_volatile_data(*race.later.role) &&
+         !seeds_swap(race);
+}
+
 const Site* Judge::narrow_arrival_after(const Race& race) const {
   if (reach_of(race) == Reach::grid || race.earlier.role->agent != AgentKind::write) return nullptr;
   const Arrival& arrival = narrow_arrivals_[order_.block_of(race.earlier.warp)];
@@ -120,6 +125,10 @@ void Judge::weigh_unordered(Race race, const Deed& deed, bool agreed) {
     race.cause = Cause::no_fence_after_read;
   else
     find_cause(race, deed);
+  if (are_morally_strong(race) && race.cause != Cause::no_fence && race.cause != Cause::narrow_fence) {
+    known = pair;
+    return;
+  }
 
   if (!reader.role->guarded_uses.empty() && !reader.role->site->use.read_ahead && reader.cluster == order_.cluster()) {
     guarded_.try_emplace({key_of(race), reader.warp, reader.lane}, race);

@@ -46,6 +46,8 @@ class Judge {
   Reach reach_of(const Race& race) const;
   // Whether the scopes of two strong accesses make them atomic to each other.
   bool are_morally_strong(const Race& race) const;
+  // An atomic, and then a volatile read of its outcome. They do not race, but a flag between them may lack its fence.
+  static bool collects_atomic(const Race& race);
 
   // For two accesses that nothing orders. `deed` is the earlier, and `agreed` the mark on its stamp.
   void weigh_unordered(Race race, const Deed& deed, bool agreed);

@@ -80,6 +80,21 @@ __global__ void last_block_sums(int* data) {
   if (threadIdx.x == 0) data[flags] = 0;
 }
 
+template <bool Fenced>
+__global__ void last_block_collects(int* data) {
+  if (threadIdx.x != 0) return;
+  atomicAdd(&data[0], 1);  // total added to
+  if (Fenced) __threadfence();
+  const int ticket = atomicAdd(&data[flags], 1);  // ticket taken
+  if (ticket != static_cast<int>(gridDim.x) - 1) return;
+  data[1] = *static_cast<volatile int*>(data);  // total read
+}
+
+__global__ void progress_sampled(int* data) {
+  atomicAdd(&data[0], 1);
+  data[1 + blockIdx.x * threads + threadIdx.x] = *static_cast<volatile int*>(data);
+}
+
 __global__ void atomics_of_a_block(int* data) { atomicAdd_block(&data[0], 1); }  // narrow atomic
 
 __global__ void guard_before_atomic(int* data) {
@@ -398,6 +413,9 @@ int main(int argc, char** argv) {
       {"read_before_its_write", Case{read_before_its_write, 1}},
       {"ticket_before_the_others", Case{last_block_sums<false>}},
       {"ticket", Case{last_block_sums<true>, 16}},
+      {"total_without_fence", Case{last_block_collects<false>}},
+      {"total_with_fence", Case{last_block_collects<true>}},
+      {"progress_sampled", Case{progress_sampled}},
       {"atomics_of_a_block", Case{atomics_of_a_block}},
       {"atomics_of_the_only_block", Case{atomics_of_a_block, 1}},
       {"guard_before_atomic", Case{guard_before_atomic}},
