@@ -293,7 +293,8 @@ void FlowBuilder::describe(const Statement& statement, const Statement& written,
     if (flow.operation == Operation::convert && steps > 1) flow.operation = Operation::none;
     if (std::exchange(is_first, false) && watches_numbers_) {
       if (flow.is_pure() && &statement == &written) flow.idiom = idioms_.of(written);
-      if (flow.idiom.result != 0) flow.result = format_of(flow.element_bytes == 8 ? Type::f64 : Type::f32);
+      if (flow.idiom.result != 0)
+        flow.result = format_of_result(flow.idiom, format_of(flow.element_bytes == 8 ? Type::f64 : Type::f32));
       if (can_make_non_finite(flow)) flow.place = place_of(written);
     }
     if (function_.program().environment().keeps_origins) {

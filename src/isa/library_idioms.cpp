@@ -14,6 +14,7 @@ using ptx::Literal;
 using ptx::Statement;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr std::uint64_t nan_of_e4m3 = 0x7f, infinity_of_e5m2 = 0x7c;
 
 const Literal* number_in(const ptx::Operand& operand) {
   const bool is_number = operand.kind == ptx::Operand::Kind::literal && operand.literal.kind != Literal::Kind::integer;
@@ -30,14 +31,35 @@ bool is_nan_of_library(const Literal& number) {
   return number.bits == (number.kind == Literal::Kind::f32 ? 0x7fff'ffff : 0xfff8'0000'0000'0000);
 }
 
+bool has_integer(const Statement& statement, std::uint64_t value) {
+  return std::ranges::any_of(statement.operands, [value](const ptx::Operand& operand) {
+    return operand.kind == ptx::Operand::Kind::literal && operand.literal.kind == Literal::Kind::integer &&
+           operand.literal.bits == value;
+  });
+}
+
+// Only the saturating conversion to fp8 is an instruction. The other compares the bits of a double with these.
+bool names_limit_of_fp8(const Statement& statement) {
+  constexpr std::uint64_t of_e4m3 = 0x407d'0000'0000'0000, of_e5m2 = 0x40ed'ffff'ffff'ffff;
+  return has_integer(statement, of_e4m3) || has_integer(statement, of_e5m2);
+}
+
 }  // namespace
+
+machine::NumberFormat format_of_result(const Idiom& idiom, machine::NumberFormat otherwise) {
+  if (idiom.operation != Operation::convert) return otherwise;
+  return idiom.result == nan_of_e4m3 ? machine::NumberFormat{4, 3, 1} : machine::NumberFormat{5, 2, 1};
+}
 
 LibraryIdioms::LibraryIdioms(const ptx::Body& body, const ptx::RegisterUses& uses) : body_(body), uses_(uses) {
   for (const Statement& statement : body.statements) {
     Code& code = code_[place_of(statement)];
     ++code.statements;
     code.takes_magnitude |= statement.opcode.starts_with("abs.f");
+    if (statement.position >= 0 && names_limit_of_fp8(statement))
+      fp8_conversions_.insert(body.positions[statement.position].function);
   }
+  fp8_conversions_.erase("");
 }
 
 LibraryIdioms::Place LibraryIdioms::place_of(const Statement& statement) const {
@@ -88,8 +110,17 @@ bool LibraryIdioms::is_power_in_exponential(const Statement& statement) const {
          });
 }
 
+Idiom LibraryIdioms::of_fp8_conversion(const Statement& statement) const {
+  for (const std::uint64_t result : {nan_of_e4m3, infinity_of_e5m2})
+    if (has_integer(statement, result) && !statement.opcode.ends_with("64"))
+      return {.operation = Operation::convert, .result = result};
+  return {};
+}
+
 // Of a mov or a selp.
 Idiom LibraryIdioms::of_choice(const Statement& statement) const {
+  if (statement.position >= 0 && fp8_conversions_.contains(body_.positions[statement.position].function))
+    return of_fp8_conversion(statement);
   const Literal* number = number_in(statement.operands[1]);
   if (number == nullptr && statement.mnemonic() == "selp") number = number_in(statement.operands[2]);
   if (number != nullptr && is_nan_of_library(*number) && is_in_library(statement))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string_view>
 #include <tuple>
 
@@ -10,7 +11,7 @@
 namespace bankshot::isa {
 
 // CUDA's math library is inlined without a trace in the line information. This knows the statements by which its
-// logarithms, exponentials, powers and remainders come to a NaN or an infinity.
+// logarithms, exponentials, powers and remainders come to a NaN or an infinity, and its conversion to fp8 in software.
 class LibraryIdioms {
  public:
   LibraryIdioms(const ptx::Body& body, const ptx::RegisterUses& uses);
@@ -35,10 +36,15 @@ class LibraryIdioms {
   bool is_scaled_by(const ptx::Statement& statement, double factor) const;
   bool is_power_in_exponential(const ptx::Statement& statement) const;
   machine::Idiom of_choice(const ptx::Statement& statement) const;
+  machine::Idiom of_fp8_conversion(const ptx::Statement& statement) const;
 
   const ptx::Body& body_;
   const ptx::RegisterUses& uses_;
   std::map<Place, Code> code_;
+  std::set<std::string_view> fp8_conversions_;  // inlined functions
 };
+
+// Of the register that an idiom's constant result goes to.
+machine::NumberFormat format_of_result(const machine::Idiom& idiom, machine::NumberFormat otherwise);
 
 }  // namespace bankshot::isa

@@ -176,6 +176,8 @@ void watch_results(Instruction& instruction, Flow& flow) {
     wrap<uint64_t{0x7ff0'0000'0000'0000}>(instruction, flow);
   else if (flow.result.bits() == 32)
     wrap<float_exponent>(instruction, flow);
+  else if (flow.result.bits() == 8)
+    wrap<uint32_t{0x7c}>(instruction, flow);  // both the infinity of e5m2 and the NaN of e4m3 have these bits
   else if (flow.result.exponent_bits == 5)
     pair ? wrap<uint32_t{0x7c00'7c00}>(instruction, flow) : wrap<uint32_t{0x7c00}>(instruction, flow);
   else

@@ -40,7 +40,7 @@ std::string describe_operation(const facts::NonFinite& facts) {
     case outside_domain: return "a call such as `pow` or `fmod`, with arguments that it is not defined for,";
     case outside_range: return "a power that overflows";
     case atomic_add: return format("adding {} to {} atomically", operand(1), operand(0));
-    case convert: return format("converting {}", operand(0));
+    case convert: return format("converting {}", facts.operands.empty() ? "a number that is out of range" : operand(0));
     default:
       return operand(0) == "0" ? "a product of matrices" : format("a product of matrices that hold {}", operand(0));
   }
@@ -57,6 +57,9 @@ std::string advice_for(const facts::NonFinite& facts) {
       break;
     case logarithm: return "keep the argument above 0, with an epsilon or by working in logarithms throughout";
     case outside_domain: return "a negative base needs a whole exponent, and a remainder a divisor other than 0";
+    case convert:
+      if (facts.type == "fp8") return "scale the value into range, or convert it with `__NV_SATFINITE`";
+      break;
     case exponential:
     case power: return "subtract the largest argument first, as a softmax does, or clamp it";
     default: break;

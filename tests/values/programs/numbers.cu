@@ -1,5 +1,6 @@
 // NaNs and infinities. A comment names the case whose finding is on its line; the other cases are correct.
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <cmath>
 
@@ -29,6 +30,17 @@ __global__ void half_sum(Buffers b) {
 __global__ void narrowed(Buffers b) {
   half* out = reinterpret_cast<half*>(b.out);
   out[T] = __float2half(b.zeros[T] + 1e5F);  // narrowed
+}
+
+template <__nv_fp8_interpretation_t Format, __nv_saturation_t Saturation, int Largest>
+__global__ void to_fp8(Buffers b) {
+  auto* out = reinterpret_cast<__nv_fp8_storage_t*>(b.out);
+  out[T] = __nv_cvt_double_to_fp8((b.zeros[T] + Largest) * T / 63, Saturation, Format);  // past_fp8
+}
+
+__global__ void fp8_and_back(Buffers b) {
+  const auto narrow = __nv_cvt_float_to_fp8(b.zeros[T] - 1e5F, __NV_NOSAT, __NV_E5M2);  // fp8_and_back
+  b.out[T] = 2 * __half2float(__nv_cvt_fp8_to_halfraw(narrow, __NV_E5M2));
 }
 
 __global__ void through_shared(Buffers b) {
@@ -135,6 +147,11 @@ int main(int /*argc*/, char** argv) {
                             {"guarded_softmax", online_softmax<true>, 32},
                             CASE(half_sum),
                             CASE(narrowed),
+                            {"past_fp8", to_fp8<__NV_E4M3, __NV_NOSAT, 500>},
+                            {"within_e4m3", to_fp8<__NV_E4M3, __NV_NOSAT, 448>},
+                            {"within_e5m2", to_fp8<__NV_E5M2, __NV_NOSAT, 57344>},
+                            {"saturated_fp8", to_fp8<__NV_E4M3, __NV_SATFINITE, 9000>},
+                            CASE(fp8_and_back),
                             CASE(through_shared),
                             CASE(tensor_overflow, 32),
                             CASE(negative_logarithm),
