@@ -46,14 +46,15 @@ std::vector<std::unique_ptr<analysis::Analysis>> analyses_of(const analysis::Lau
                                                              values::WrittenMemory& written, bool counted,
                                                              Footprint& footprint) {
   using namespace analysis;
+  std::vector<values::Intent> intents = values::find_intents(grid, parameters);
   std::vector<std::unique_ptr<Analysis>> list;
   list.push_back(checks::digest_data_flow(launch));
   list.push_back(checks::find_races(launch, *grid.program.flows, grid.device.memory,
-                                    values::written_allocations(grid, parameters)));
+                                    values::written_allocations(grid.program.info, intents)));
   list.push_back(checks::check_early_touches(launch, grid.program));
   list.push_back(checks::record_footprint(launch, footprint));
   list.push_back(values::check_barrier_places(launch));
-  list.push_back(values::check_values(launch, grid, parameters, written, footprint));
+  list.push_back(values::check_values(launch, grid, parameters.size(), std::move(intents), written, footprint));
   // A kernel's indices are much the same in every launch.
   const bool is_first = !std::exchange(kernel.has_run, true);
   if ((is_first && launch.options.looks_for(FindingKind::numeric)) || !launch.options.inquiry.empty())

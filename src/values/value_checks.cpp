@@ -30,15 +30,15 @@ bool is_outrun(const Finding& finding, std::span<const Finding> earlier) {
 
 class ValueChecks final : public analysis::Analysis {
  public:
-  ValueChecks(const analysis::Launch& launch, machine::Grid& grid, std::span<const std::byte> parameters,
-              WrittenMemory& written, Footprint& footprint)
+  ValueChecks(const analysis::Launch& launch, machine::Grid& grid, std::size_t parameter_bytes,
+              std::vector<Intent> intents, WrittenMemory& written, Footprint& footprint)
       : grid_(grid),
-        parameter_bytes_(parameters.size()),
+        parameter_bytes_(parameter_bytes),
         footprint_(footprint),
         sites_(launch.kernel.sites),
         options_(launch.options),
         flows_(*grid.program.flows),
-        intents_(find_intents(grid, parameters)) {
+        intents_(std::move(intents)) {
     using enum FindingKind;
     if (!launch.sample.is_whole()) written.assume_all_written();
     if (std::ranges::none_of(std::array{uninitialised, out_of_bounds, sync_misuse, numeric},
@@ -113,9 +113,9 @@ class ValueChecks final : public analysis::Analysis {
 }  // namespace
 
 std::unique_ptr<analysis::Analysis> check_values(const analysis::Launch& launch, machine::Grid& grid,
-                                                 std::span<const std::byte> parameters, WrittenMemory& written,
-                                                 Footprint& footprint) {
-  return std::make_unique<ValueChecks>(launch, grid, parameters, written, footprint);
+                                                 std::size_t parameter_bytes, std::vector<Intent> intents,
+                                                 WrittenMemory& written, Footprint& footprint) {
+  return std::make_unique<ValueChecks>(launch, grid, parameter_bytes, std::move(intents), written, footprint);
 }
 
 }  // namespace bankshot::values
