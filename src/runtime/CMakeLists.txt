@@ -12,6 +12,8 @@ add_library(bankshot_cudart SHARED $<TARGET_OBJECTS:bankshot_runtime> ${CMAKE_CU
                                    ${CMAKE_CURRENT_BINARY_DIR}/error_texts.inc)
 target_link_libraries(bankshot_cudart PRIVATE bankshot_runtime ${alias_script} ${CMAKE_DL_LIBS})
 target_compile_options(bankshot_cudart PRIVATE -O0)
+# Its own calls of `free` must reach a program's allocator, as those of `malloc` do. mold binds them all the same.
+target_link_options(bankshot_cudart PRIVATE -fuse-ld=bfd)
 target_link_options(bankshot_cudart PRIVATE -static-libstdc++ LINKER:-soname,libcudart.so.13 LINKER:--no-undefined
                     LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions LINKER:--export-dynamic-symbol=free
                     LINKER:--wrap=__cxa_atexit LINKER:--wrap=__cxa_thread_atexit "LINKER:--version-script=${version_script}")
