@@ -91,6 +91,9 @@ Words linker_arguments(const Words& words) {
 
 Built run_build(Words command) {
   command.front() = program_named(command.front());
+  // The follower sees only what the command starts.
+  if (Step::tool_named(command.front()) == Step::Tool::nvcc)
+    command.insert(command.begin(), {toolchain::find_bankshot(), runner::wrapper_flag});
   runner::Preloads preloads;
   // Many builds ask the GPU what to compile for, and fail or leave their kernels out if there is none.
   if (!has_gpu()) runner::add_stand_in(preloads);

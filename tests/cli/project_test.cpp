@@ -42,6 +42,19 @@ g++ main.cpp libkernels.a "$3/lib64/libcudart_static.a" -o program)");
   EXPECT_THAT(fixed.output, HasSubstr("kernel.cu")) << fixed.errors;
 }
 
+TEST(Build, TakesNvccItselfAsTheCommand) {
+  const Scratch scratch;
+  const toolchain::Nvcc nvcc = toolchain::find_nvcc(toolchain::Cache(scratch / "cache"));
+  scratch.write("tile.h", "#define ROWS 32\n");
+  scratch.write("kernel.cu", kernel);
+  scratch.write("main.cpp", "void launch(); int main() { launch(); }\n");
+  const Outcome built =
+      invoke({"build", "--", nvcc.program, "-DVALUE=1", "-I", scratch.path(), "-L", nvcc.toolkit / "lib64",
+              scratch / "kernel.cu", scratch / "main.cpp", "-o", scratch / "program"});
+  ASSERT_EQ(built.status, 0) << built.errors;
+  EXPECT_THAT(run({scratch / "program"}).errors, HasSubstr("kernel.cu:4: bank conflict"));
+}
+
 TEST(Build, FindsAGpuWhenItAsksForOne) {
   const Scratch scratch;
   const fs::path query = toolchain::find_nvcc(toolchain::Cache(scratch / "cache")).toolkit / "bin/__nvcc_device_query";
