@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "isa/multiply_add.hpp"
+#include "isa/plain_arithmetic.hpp"
 #include "machine/follower.hpp"
 #include "machine/simd.hpp"
 #include "machine/warp.hpp"
@@ -106,24 +106,50 @@ Handler watch_handler() {
   return machine::vectorised<watch<Exponents, Overwrites, false>, watch<Exponents, Overwrites, true>>();
 }
 
-// Most of what a GEMM runs. While its sums are finite, it needs neither a second call nor its NaNs made canonical.
-template <bool Overwrites, bool Avx512>
-void multiply_add_and_watch(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  const auto factor = [&](int operand, int lane) {
-    return machine::from_lane<float>(warp.row<float>(instruction.operands[operand])[lane]);
-  };
-  alignas(64) PerLane<uint32_t> sums;
+template <Operation Kind>
+float compute(float a, float b, float c) {
+  if constexpr (Kind == Operation::multiply_add) return std::fma(a, b, c);
+  if constexpr (Kind == Operation::divide) return a / b;
+  return Kind == Operation::add ? a + b : Kind == Operation::subtract ? a - b : a * b;
+}
+
+// Most of what kernels do with floats. While it makes no NaN and no new infinity, it needs neither a second call nor
+// its NaNs made canonical.
+template <Operation Kind, bool Avx512>
+void compute_and_watch(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const auto input = [&](int operand) -> const auto& { return warp.row<uint32_t>(instruction.operands[operand]); };
+  const PerLane<uint32_t>&a = input(1), &b = input(2), &c = input(Kind == Operation::multiply_add ? 3 : 2);
+  const auto number = machine::from_lane<float>;
+  alignas(64) PerLane<uint32_t> results;
   for (int lane = 0; lane < warp_size; ++lane)
-    sums[lane] = machine::to_lane(std::fma(factor(1, lane), factor(2, lane), factor(3, lane)));
-  if (any_non_finite<float_exponent, Avx512>(sums)) [[unlikely]]
-    return watch_handler<float_exponent, Overwrites>()(warp, instruction, lanes);
-  warp.write<uint32_t>(instruction.operands[0], lanes, [&](int lane) { return sums[lane]; });
+    results[lane] = machine::to_lane(compute<Kind>(number(a[lane]), number(b[lane]), number(c[lane])));
+
+  const auto is_news = [&](int lane) {
+    using Test = Elements<float_exponent>;
+    const uint32_t given = Test::non_finite(a[lane]) | Test::non_finite(b[lane]) | Test::non_finite(c[lane]);
+    return Test::not_a_number(results[lane]) | (Test::non_finite(results[lane]) & ~given);
+  };
+  if (any_non_finite<float_exponent, Avx512>(results) && any_bit<uint32_t, Avx512>(is_news)) [[unlikely]]
+    return watch_handler<float_exponent, true>()(warp, instruction, lanes);
+  warp.write<uint32_t>(instruction.operands[0], lanes, [&](int lane) { return results[lane]; });
+}
+
+template <Operation Kind>
+Handler computing_handler() {
+  return machine::vectorised<compute_and_watch<Kind, false>, compute_and_watch<Kind, true>>();
 }
 
 template <auto Exponents, bool Overwrites>
-Handler watching(Handler plain) {
-  if (plain != plain_multiply_add()) return watch_handler<Exponents, Overwrites>();
-  return machine::vectorised<multiply_add_and_watch<Overwrites, false>, multiply_add_and_watch<Overwrites, true>>();
+Handler watching(Handler plain, const Flow& flow) {
+  if (plain != plain_handler(flow.operation) || flow.idiom.operation != Operation::none)
+    return watch_handler<Exponents, Overwrites>();
+  switch (flow.operation) {
+    case Operation::add: return computing_handler<Operation::add>();
+    case Operation::subtract: return computing_handler<Operation::subtract>();
+    case Operation::multiply: return computing_handler<Operation::multiply>();
+    case Operation::divide: return computing_handler<Operation::divide>();
+    default: return computing_handler<Operation::multiply_add>();
+  }
 }
 
 // The operands are D, A, B, C, and then the sparse metadata and the members.
@@ -154,7 +180,7 @@ void wrap(Instruction& instruction, Flow& flow) {
     return input.bank == Operand::Bank::frame && input.offset == instruction.operands[0].offset;
   });
   const Handler plain = instruction.action = instruction.run;
-  instruction.run = overwrites ? watching<Exponents, true>(plain) : watching<Exponents, false>(plain);
+  instruction.run = overwrites ? watching<Exponents, true>(plain, flow) : watching<Exponents, false>(plain, flow);
 }
 
 }  // namespace

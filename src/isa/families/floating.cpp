@@ -1,6 +1,6 @@
 // f32 and f64 arithmetic that IEEE 754 defines to the last bit.
 #include "isa/floats.hpp"
-#include "isa/multiply_add.hpp"
+#include "isa/plain_arithmetic.hpp"
 
 namespace bankshot::isa {
 namespace {
@@ -97,7 +97,16 @@ constexpr auto entries = std::to_array<Entry>({
 
 }  // namespace
 
-Handler plain_multiply_add() { return hot_handler<Single<multiply_add<float>, twice_multiply_add>::plain>(); }
+Handler plain_handler(facts::Operation operation) {
+  switch (operation) {
+    case facts::Operation::add: return hot_handler<Single<add<float>>::plain>();
+    case facts::Operation::subtract: return hot_handler<Single<subtract<float>>::plain>();
+    case facts::Operation::multiply: return hot_handler<Single<multiply<float>, twice_multiply>::plain>();
+    case facts::Operation::multiply_add: return hot_handler<Single<multiply_add<float>, twice_multiply_add>::plain>();
+    case facts::Operation::divide: return hot_handler<Single<divide<float>, twice_divide>::plain>();
+    default: return nullptr;
+  }
+}
 
 Family floating_family() { return entries; }
 
