@@ -6,6 +6,7 @@
 #include "repair/edits/edits.hpp"
 #include "repair/edits/own_swizzle.hpp"
 #include "repair/edits/rows.hpp"
+#include "repair/neighbours.hpp"
 #include "repair/plan.hpp"
 
 namespace bankshot::repair {
@@ -100,26 +101,6 @@ void check_static_memory_may_grow(const Draft& draft) {
   }
 }
 
-// Programs cast arrays to vectors without aligning them, and get away with it while the arrays before them are whole
-// vectors long.
-void check_others_stay_aligned(const Subject& subject, const Layout& layout, source::Values& values) {
-  constexpr std::uint32_t widest = 16;
-  if (values.home() == nullptr || layout.bytes_for(subject.tile) % widest == subject.tile.bytes % widest) return;
-  values.home()->any_below([&](const Node& node) {
-    const source::Variable* other = node.is("identifier") ? values.code().resolve({&node}) : nullptr;
-    if (other == nullptr || other->name != &node || !other->is_shared() || other->has_specifier("extern") ||
-        other == subject.flow->roots.front() || other->dimensions.empty() ||
-        other->declaration->text().find("align") != std::string_view::npos)
-      return false;
-    const source::Flow flow = flow_of({.variable = other}, values);
-    for (const Use& use : flow.uses)
-      if (use.kind == Use::Kind::fragment || (use.is_reinterpreted && use.bytes.low > flow.element_bytes.low))
-        refuse(*use.anchor.node,
-               format("needs `{}` to be aligned, which is not declared, and which that would undo", node.text()));
-    return false;
-  });
-}
-
 }  // namespace
 
 // One with rows of another length gets the same padding, or the swizzle that suits it.
@@ -152,7 +133,8 @@ Draft Planner::draft_of(const Subject& subject, const Layout& layout, Way way, V
     attempt.arrays.emplace(one.array().name, one.part ? one.name : "");
     add_unrun_lines(one, attempt.unrun_lines);
     if (own.pads() && !own.shrinks() && !one.tile.array.dynamic) check_static_memory_may_grow(draft);
-    if (own.pads() && !one.tile.array.dynamic) check_others_stay_aligned(one, own, view.values);
+    check_neighbours(one, own, view.values);
+    if (own.kind != Kind::swizzle || own.unpadding()) one.check_size_is_not_taken();
     if (own.kind == Kind::swap) return swap_dimensions(one, draft);
     if (own.kind == Kind::element_padding) return pad_elements(one, own, draft);
     if (own.pads()) return pad_rows(one, own, draft);

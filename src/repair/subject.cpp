@@ -7,6 +7,7 @@
 #include <set>
 
 #include "repair/edits/index.hpp"
+#include "repair/refusal.hpp"
 
 namespace bankshot::repair {
 namespace {
@@ -169,6 +170,10 @@ std::uint32_t Subject::widest_access() const {
   for (const Use& use : uses)
     if (use.kind == Use::Kind::access && use.is_reinterpreted) widest = std::max(widest, use.bytes.low);
   return widest;
+}
+
+void Subject::check_size_is_not_taken() const {
+  if (flow->size_taken != nullptr) refuse(*flow->size_taken, "takes its size");
 }
 
 std::optional<source::Wanted> find_declaration(const layout::Tile& tile, const source::Code& code, const Node* kernel) {

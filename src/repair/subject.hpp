@@ -35,6 +35,8 @@ struct Subject {
   source::Premises shape_needs() const;
   // The bytes of its widest access, whether that ran or not.
   std::uint32_t widest_access() const;
+  // For an edit that changes its size or that of its rows. Throws Refusal.
+  void check_size_is_not_taken() const;
 };
 
 // Where a user would look for it.

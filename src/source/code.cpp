@@ -1,6 +1,7 @@
 #include "source/code.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace bankshot::source {
 namespace {
@@ -37,11 +38,34 @@ bool is_includers_choice(const Code& code, Place function) {
   return named != nullptr && named->is_template_parameter();
 }
 
+std::vector<std::vector<std::string>> pastes_in(const Node& macro) {
+  const std::vector<const Node*> parameters = parameters_of(macro);
+  const auto spelling = [&](std::string_view word) {
+    return std::ranges::count(parameters, word, &Node::text) != 0 ? std::string() : std::string(word);
+  };
+  const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c >= 0x80; };
+  std::vector<std::vector<std::string>> pastes;
+  std::string_view rest = macro.text(), previous;
+  for (bool is_chained = false; !rest.empty();) {
+    const auto start = std::ranges::find_if(rest, is_in_name), end = std::find_if_not(start, rest.end(), is_in_name);
+    const std::string_view gap(rest.begin(), start), word(start, end);
+    const bool is_pasted = gap.find("##") != std::string_view::npos && gap.find(',') == std::string_view::npos;
+    if (is_pasted && !is_chained) pastes.push_back({spelling(previous)});
+    if (is_pasted) pastes.back().push_back(spelling(word));
+    is_chained = is_pasted;
+    previous = word;
+    rest = {end, rest.end()};
+  }
+  return pastes;
+}
+
 }  // namespace
 
 const SourceFile& Code::add(std::string path, std::string text, bool is_header) {
   const SourceFile& file = files_.emplace_back(std::move(path), std::move(text), is_header);
   for (const Node& node : file.nodes()) {
+    if (node.is("preproc_def", "preproc_function_def"))
+      for (std::vector<std::string>& words : pastes_in(node)) pastes_.push_back(std::move(words));
     if (!is_name(node)) continue;
     identifiers_[node.text()].push_back(&node);
     if (auto variable = Variable::declared_by(node)) variables_[node.text()].push_back(std::move(*variable));
@@ -195,6 +219,23 @@ std::optional<int> Code::unparsed_mention(const Variable& variable) const {
   return std::nullopt;
 }
 
+bool Code::may_be_pasted(std::string_view name) const {
+  const auto has_start_in_source = [&] {
+    for (std::string_view start = name; start.size() > 1;) {
+      start.remove_suffix(1);
+      if (!named(start).empty() ||
+          std::ranges::any_of(files_, [&](const SourceFile& file) { return !file.unparsed(start).empty(); }))
+        return true;
+    }
+    return false;
+  };
+  return std::ranges::any_of(pastes_, [&](const std::vector<std::string>& words) {
+    const auto is_part = [&](const std::string& word) { return name.find(word) != std::string_view::npos; };
+    return name.starts_with(words.front()) && name.ends_with(words.back()) && std::ranges::all_of(words, is_part) &&
+           (!words.front().empty() || has_start_in_source());
+  });
+}
+
 std::vector<const Node*> Code::definitions_of(std::string_view name) const {
   std::vector<const Node*> definitions;
   for (const Node* node : named(name)) {
@@ -233,7 +274,7 @@ std::optional<std::vector<const Node*>> Code::calls_of(const Node& callee) const
   const auto holder = callee.is("lambda_expression") ? variable_in(*callee.parent) : std::nullopt;
   const std::string_view name = holder ? holder->name->text() : simple_name(callee);
   const auto is_unparsed = [&](const SourceFile& file) { return !file.unparsed(name).empty(); };
-  if (name.empty() || std::ranges::any_of(files_, is_unparsed)) return std::nullopt;
+  if (name.empty() || std::ranges::any_of(files_, is_unparsed) || may_be_pasted(name)) return std::nullopt;
   std::vector<const Node*> calls;
   for (const Node* node : named(name)) {
     if (node->parent->kind.starts_with("preproc_") || Variable::declared_by(*node)) continue;

@@ -81,6 +81,9 @@ class Code {
   // The line, if any, on which it is named in code that could not be parsed.
   std::optional<int> unparsed_mention(const Variable& variable) const;
 
+  // Whether a macro may make that name with `##`.
+  bool may_be_pasted(std::string_view name) const;
+
   // The definitions of the functions and the macros with parameters that have that simple name.
   std::vector<const Node*> definitions_of(std::string_view name) const;
   // Those that a call may mean, going by namespaces and the number of arguments; or its lambda.
@@ -99,6 +102,7 @@ class Code {
   std::deque<SourceFile> files_;
   std::map<std::string_view, std::vector<const Node*>> identifiers_;
   std::map<std::string_view, std::vector<Variable>> variables_;
+  std::vector<std::vector<std::string>> pastes_;  // the words of each; a parameter is empty
   mutable std::set<Frame> frames_;
   mutable std::map<const Node*, bool> hidden_;
   mutable std::map<const Node*, std::vector<Place>> mentions_;

@@ -84,6 +84,7 @@ struct Flow {
   std::vector<RowType> row_types{};
   std::vector<Use> uses{};
   std::set<const Variable*> holders{};  // the roots, and the variables that the address goes into
+  const Node* size_taken = nullptr;     // by a `sizeof` of it or of a row
   std::string leak{};                   // why the uses may not be all; empty if they are
 };
 

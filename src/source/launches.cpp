@@ -35,6 +35,7 @@ class Finder {
     if (kernel_.file->is_header()) found_.obstacle = "it is in a header, so other programs may launch it";
     if (std::ranges::any_of(code_.files(), [&](const SourceFile& file) { return !file.unparsed(name).empty(); }))
       found_.obstacle = "it is named in code that cannot be parsed";
+    if (code_.may_be_pasted(name)) found_.obstacle = "a macro may make its name with `##`";
     for (const Node* node : code_.named(name)) {
       const Node* head = node->enclosing("function_declarator");
       const Variable* other = node->field == "field" ? nullptr : code_.resolve({node});

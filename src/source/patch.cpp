@@ -27,6 +27,8 @@ Snippet Snippet::helper(std::string key) {
   return snippet;
 }
 
+bool Snippet::names_helper() const { return std::ranges::any_of(pieces_, &Piece::is_helper); }
+
 Snippet& Snippet::operator+=(const Snippet& more) {
   pieces_.insert(pieces_.end(), more.pieces_.begin(), more.pieces_.end());
   return *this;

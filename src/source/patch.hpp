@@ -36,6 +36,7 @@ class Snippet {
   static Snippet helper(std::string key);
 
   bool empty() const { return pieces_.empty(); }
+  bool names_helper() const;
   Snippet& operator+=(const Snippet& more);
   friend Snippet operator+(Snippet left, const Snippet& right) { return left += right; }
   bool operator==(const Snippet&) const = default;

@@ -257,8 +257,7 @@ class Renderer {
     for (const Snippet::Piece& piece : edit.with.pieces_)
       text += piece.is_helper ? names_.at(piece.text) : piece.file != nullptr ? rendered(piece, &span) : piece.text;
     open_.pop_back();
-    if (std::ranges::any_of(edit.with.pieces_, &Snippet::Piece::is_helper) && has_bare_comma(text) &&
-        is_in_macro_argument(*edit.node, code_))
+    if (edit.with.names_helper() && has_bare_comma(text) && is_in_macro_argument(*edit.node, code_))
       text = '(' + text + ')';
     if (!is_trial_ || edit.node->enclosing("preproc_def", "preproc_function_def") != nullptr) return text;
     const int lost = span.file->line_at(span.end()) - span.file->line_at(span.begin) -

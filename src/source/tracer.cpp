@@ -148,7 +148,8 @@ void Tracer::follow_pointer(Place place, Address address) {
     add_use(Use::Kind::access, place, address, address.element);
     return follow_member(place.at(outer), address);
   }
-  leak(node, outer.is("sizeof_expression") ? "takes its size" : "keeps its address in a way that cannot be followed");
+  if (!outer.is("sizeof_expression")) return leak(node, "keeps its address in a way that cannot be followed");
+  flow_.size_taken = &node;
 }
 
 void Tracer::dereference(Place result, Address address) {

@@ -43,6 +43,14 @@ bool is_deduced_and_used(Values& values, const Variable& parameter, Place name) 
   });
 }
 
+// As by `#ifndef EPILOGUE` around a header's own.
+bool is_includers_to_define(const Node& macro) {
+  const Node* condition = macro.enclosing("preproc_ifdef", "preproc_if");
+  const Node* test = condition != nullptr ? condition->children.front() : nullptr;
+  return macro.file->is_header() && test != nullptr &&
+         test->any_below([&](const Node& name) { return name.text() == simple_name(macro); });
+}
+
 }  // namespace
 
 void Tracer::follow_call(Place argument, Address address) {
@@ -64,7 +72,9 @@ void Tracer::follow_call(Place argument, Address address) {
     const std::size_t position = argument.node->position();
     const auto parameter = position < parameters.size() ? variable_in(*parameters[position]) : std::nullopt;
     const bool is_macro = callee->is("preproc_function_def");
-    if (given.form == Form::element && parameter && hides_reference(code_, {parameter->type()}))
+    if (is_macro && given.form != Form::element && argument.node->file->is_header() && is_includers_to_define(*callee))
+      leak(*argument.node, format("passes it to `{}`, which an includer may define", simple_name(*callee)));
+    else if (given.form == Form::element && parameter && hides_reference(code_, {parameter->type()}))
       leak(*argument.node, "binds it to a reference that cannot be followed");
     else if (given.form == Form::element && !(parameter && (parameter->is_reference || is_macro)))
       add_use(Use::Kind::access, argument, given, given.element);

@@ -228,7 +228,12 @@ Range Values::size_of(Place type) {
     };
     const auto bytes =
         std::ranges::any_of(code_.named(node->text()), is_defined) ? std::nullopt : size_of_type(node->text());
-    return bytes ? Range::exactly(*bytes) : Range{};
+    if (bytes || depth_ == deepest_step || !node->is("type_identifier", "template_type"))
+      return bytes ? Range::exactly(*bytes) : Range{};
+    ++depth_;
+    const Range of_vector = size_of_vector(type.at(*node));
+    --depth_;
+    return of_vector;
   }
   if (depth_ == deepest_step || !alias->dimensions.empty() || alias->pointers != 0) return {};
   Place meant{alias->is_macro() ? alias->value : alias->type()};

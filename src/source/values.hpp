@@ -64,6 +64,9 @@ class Values {
   Range evaluate_operator(Place expression);
   Range evaluate_call(Place call);
   Range evaluate_builtin(const Node& member) const;
+  Range size_of_vector(Place type);
+  Range bytes_of_members(const Node& body);
+  Range alignment_of(const Node& structure);
   Range evaluate_name(Place name);
   Range evaluate_constant(const Variable& constant, Place name);
   Range evaluate_variable(const Variable& variable, Place name);

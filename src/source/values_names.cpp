@@ -76,7 +76,13 @@ Range Values::evaluate_constant(const Variable& constant, Place name) {
   const bool is_qualified = name.node->is("qualified_identifier") && constant.scope() != nullptr;
   if (!is_qualified && !is_open(constant, name)) return range;
   const bool can_be_stated = constant.scope() == nullptr || (is_at_home(name) && name.frame == nullptr);
-  return range.value() && can_be_stated ? assume(name.node->text(), range.low) : Range{};
+  const auto is_fixed_too = [&](const Variable& other) {
+    return !other.is_macro() || &other == &constant ||
+           (other.value != nullptr && of({other.value, code_.frame(name, *other.declaration)}).value());
+  };
+  return range.value() && can_be_stated && std::ranges::all_of(code_.variables(constant.name->text()), is_fixed_too)
+             ? assume(name.node->text(), range.low)
+             : Range{};
 }
 
 Range Values::evaluate_variable(const Variable& variable, Place name) {

@@ -301,6 +301,48 @@ int main() { float* out; cudaMalloc(&out, 256); k<<<1, 32>>>(out, 0); })")},
   EXPECT_THAT(outcome.output, HasSubstr("FIRST[padded_index<32, 1>(0, n)]")) << outcome.errors;
 }
 
+// In each kernel, a branch that does not run, or another includer, relies on the layout that the usual padding changes.
+TEST(FixFull, LeavesWhatOtherMembersAndIncludersRelyOn) {
+  const Scratch scratch;
+  scratch.write("hooks.cuh", R"(#ifndef FINISH
+#define FINISH(tile, value) (value)
+#endif
+#define NAMED(name) name
+__global__ void hooked(float* out) {
+  __shared__ float given[32 * 32];
+  given[threadIdx.x % 32 * 32] = 1;
+  out[threadIdx.x] = FINISH(given, given[threadIdx.x % 32 * 32]);
+}
+__global__ void NAMED(twice)(float* out, unsigned n) {
+  __shared__ float repeated[32 * 32];
+  repeated[threadIdx.x * 32 + n] = 1;
+  out[threadIdx.x] = repeated[threadIdx.x * 32 + n];
+})");
+  const Outcome outcome = invoke({"fix", scratch.write("k.cu", R"(#include "hooks.cuh"
+struct __align__(16) Aligned { float rows[6][32]; float rest[32]; };
+struct Adjacent { float first[32][32]; float second[32][32]; };
+__global__ void vectors(float* out, int n) {
+  __shared__ Aligned both;
+  for (int row = 0; row < 6; ++row) both.rows[row][threadIdx.x] = both.rest[threadIdx.x] = row;
+  __syncthreads();
+  out[threadIdx.x] = both.rows[threadIdx.x % 6][0] + (n ? ((float4*)both.rest)[n].y : 0);
+}
+__global__ void flat(float* out, int n) {
+  __shared__ Adjacent pair;
+  pair.first[threadIdx.x][0] = pair.second[0][threadIdx.x] = 1;
+  __syncthreads();
+  out[threadIdx.x] = pair.first[31 - threadIdx.x][0] + (n ? ((float*)pair.first)[n] : 0);
+}
+int main() {
+  float* out;
+  cudaMalloc(&out, 256);
+  hooked<<<1, 32>>>(out), twice<<<1, 32>>>(out, 0), vectors<<<1, 32>>>(out, 0), flat<<<1, 32>>>(out, 0);
+})")});
+  EXPECT_THAT(outcome.errors, HasSubstr("`both.rows`"));
+  for (const char* wrong : {"rows[6][33]", "first[32][33]", "given[32 * 33]", "NAMED_"})
+    EXPECT_THAT(outcome.output, testing::Not(HasSubstr(wrong)));
+}
+
 // The store to `b_tile` takes two lines, and the compiler charges it to the other once it is patched.
 TEST(FixFull, SwizzlesTheBaseOfARegisterTiledProduct) {
   const Outcome outcome = invoke({"fix", "--kernel", "sgemm", source_path("tests/repair/programs/products.cu")});

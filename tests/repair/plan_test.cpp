@@ -159,13 +159,42 @@ TEST(Swizzle, FollowsAnAddressThatIsKeptInAnInteger) {
 
 TEST(Edits, LeaveAnArrayWhoseUsesCannotAllBeFollowed) {
   for (const std::string escape :
-       {"view.data = tile;", "float* both[2] = {tile, g}; both[y] = g;", "memset(g, 0, sizeof(tile));",
-        "unknown(tile);", "JOIN(ti, le)[0] = 0;", "View view(tile);", "((Words)&tile[x])[40] = 0;",
-        "*(Pack*)&tile[x] = {};", "g[0] = &tile[x] - g;",
+       {"view.data = tile;", "float* both[2] = {tile, g}; both[y] = g;", "unknown(tile);", "JOIN(ti, le)[0] = 0;",
+        "View view(tile);", "((Words)&tile[x])[40] = 0;", "*(Pack*)&tile[x] = {};", "g[0] = &tile[x] - g;",
         "asm(\"ld.shared.f32 %0, [%1 + 128];\" : \"=f\"(*g) : \"l\"(tile));"}) {
     const Case leaking{"__shared__ float tile[1024]; tile[x] = 0; " + escape, "#define JOIN(a, b) a##b\n"};
     EXPECT_THAT(leaking.anyhow(), HasSubstr("none: not every use")) << escape;
   }
+}
+
+TEST(Edits, KeepASizeThatIsTaken) {
+  const Case cleared{"__shared__ float tile[32][32]; tile[y][x & 31] = sizeof(tile);"};
+  EXPECT_THAT(cleared.padded(), HasSubstr("takes its size"));
+  EXPECT_THAT(cleared.swizzled(), AllOf(HasSubstr("tile[32][32]; tile[y][tile_"), HasSubstr("sizeof(tile)")));
+}
+
+TEST(Edits, KeepAnAlignedStructureWhole) {
+  const auto padded = [](const std::string& type, const std::string& definition) {
+    return Case{format("__shared__ float tile[32][32]; *({}*)&tile[y][x * 4] = {{}};", type), definition}.padded();
+  };
+  EXPECT_THAT(padded("Four", "struct __align__(16) Four { float a, b, rest[2]; };"), HasSubstr("tile[32][36]"));
+  EXPECT_THAT(padded("Pack<float, 4>", "template <class T, int N> struct alignas(sizeof(T) * N) Pack { T v[N]; };"),
+              HasSubstr("tile[32][36]"));
+  EXPECT_THAT(padded("Loose", "struct Loose { float v[4]; };"), HasSubstr("unknown size"));
+  EXPECT_THAT(padded("Gaps", "struct __align__(16) Gaps { char c; double d; char e[7]; };"), HasSubstr("unknown size"));
+}
+
+TEST(Launches, MayBeMadeByPastingNames) {
+  const std::string body = "extern __shared__ float tile[]; tile[x * 32] = 0;";
+  const std::string launch = "void go(int n) { k<<<1, 32, n>>>(0, 0, 0); }\n";
+  EXPECT_THAT((Case{body, "", launch + "#define GO(T) k##T<<<1, 32, 4>>>(0, 0, 0)\n"}.swizzled()), HasSubstr("`##`"));
+  EXPECT_THAT((Case{body, "", launch + "#define GO(T) other_##T()\n"}.swizzled()), HasSubstr("(n + 127)"));
+}
+
+TEST(Padding, IsNotConfinedToAMacroThatMayBeNoConstant) {
+  const Case taps{"__shared__ float tile[32][32]; for (int c = 0; c < TAPS; ++c) tile[y][c] = 0;",
+                  "#ifdef AT_RUN_TIME\n#define TAPS x\n#else\n#define TAPS 32\n#endif\n"};
+  EXPECT_THAT(taps.padded(), AllOf(HasSubstr("tile[y][padded_index<32, 1>(0, c)]"), Not(HasSubstr("TAPS =="))));
 }
 
 TEST(Edits, LeaveCodeThatServesOtherMemoryToo) {

@@ -44,6 +44,15 @@ bool binds_loosely(source::Values& values, Place place, int depth = 0) {
   return text.node != nullptr && binds_loosely(values, text, depth + 1);
 }
 
+// A header whose kernel is named by a macro is written to be included several times.
+bool may_be_repeated(const Node& node, const source::Code& code) {
+  const Node* function = node.enclosing("function_definition");
+  if (!node.file->is_header() || function == nullptr) return false;
+  const std::string_view name = simple_name(*function);
+  return std::ranges::any_of(code.named(name),
+                             [](const Node* any) { return any->parent->kind.starts_with("preproc_"); });
+}
+
 }  // namespace
 
 std::string Draft::guard_at(Place place, std::string_view type, std::int64_t value) {
@@ -65,6 +74,8 @@ void Draft::decide(const Node& node, Patch::Depth depth, bool changes) {
 
 void Draft::edit(const Node& first, const Node& last, source::Snippet with, const source::Route& route,
                  Patch::Depth depth) {
+  if (with.names_helper() && may_be_repeated(first, values_.code()))
+    refuse(first, "would need a function of its own, in a header that may be included twice");
   decide(first, depth, true);
   if (!patch_.replace(first, last, std::move(with), depth))
     refuse(first, "is reached in two ways that need different edits");

@@ -222,6 +222,7 @@ void fill_windows(const Subject& subject, std::int64_t window_bytes, Draft& draf
   }
   draft.rely_on(row.factor_needs);
   draft.check_declaration_is_own(subject);
+  subject.check_size_is_not_taken();
   round_up(draft, subject.sizes.front(), window_bytes / std::gcd(window_bytes, row.low));
 }
 
