@@ -55,9 +55,8 @@ void* Allocations::allocate_in(CUstream stream, CUmemoryPool pool, std::size_t b
   const auto give_back = [this, pool, bytes] {
     if (pools.contains(pool)) pools[pool].add_use(-static_cast<std::int64_t>(bytes));
   };
-  Allocate work = captured
-                      ? allocate_for_graph(bytes)
-                      : Allocate{take_memory(bytes, MemoryKind::device, call, give_back), bytes, HostStack::here()};
+  Allocate work = captured ? allocate_for_graph(bytes)
+                           : Allocate{take_memory(bytes, source.kind, call, give_back), bytes, HostStack::here()};
   if (!captured) source.add_use(static_cast<std::int64_t>(bytes));
   void* address = work.memory.get();
   context_.submit(stream, std::move(work));

@@ -18,6 +18,7 @@ class Context;
 
 struct MemoryPool {
   std::array<std::uint64_t, CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1> attributes{0, 1, 1, 1};  // by CUmemPool_attribute
+  MemoryKind kind = MemoryKind::device;
 
   void add_use(std::int64_t bytes);
 };
@@ -62,6 +63,8 @@ class Allocations {
   MemoryPool graph_pool;
   CUmemoryPool default_pool = pools.add({});
   CUmemoryPool current_pool = default_pool;
+  CUmemoryPool pinned_pool = pools.add({.kind = MemoryKind::pinned});
+  CUmemoryPool managed_pool = pools.add({.kind = MemoryKind::managed});
 
  private:
   struct Entry {

@@ -49,7 +49,20 @@ std::vector<Step> Graphs::steps_of(CUgraph graph) {
 CUgraphExec Graphs::instantiate(CUgraph graph, unsigned long long flags) {
   if (has_memory_nodes(graph))
     for (const auto& [handle, executable] : executables) require(executable.source != graph, CUDA_ERROR_NOT_SUPPORTED);
-  return executables.add({graph, steps_of(graph), flags});
+  CUgraphExec executable = executables.add({graph, steps_of(graph), flags});
+  share_user_objects(graph, executable);
+  return executable;
+}
+
+void Graphs::share_user_objects(CUgraph graph, CUgraphExec executable) {
+  user_objects.share(graph, executable);
+  for (CUgraphNode node : graphs[graph])
+    if (const auto* child = std::get_if<ChildGraph>(&nodes[node].work)) share_user_objects(child->graph, executable);
+}
+
+void Graphs::destroy(CUgraphExec executable) {
+  user_objects.drop(executable, executables[executable].last_launch);
+  executables.remove(executable);
 }
 
 CUgraphExecUpdateResult Graphs::update(CUgraphExec executable, CUgraph graph) {
@@ -64,6 +77,8 @@ CUgraphExecUpdateResult Graphs::update(CUgraphExec executable, CUgraph graph) {
     new_steps[index].enabled = steps[index].enabled;
   }
   steps = std::move(new_steps);
+  user_objects.drop(executable, executables[executable].last_launch);
+  share_user_objects(graph, executable);
   return CU_GRAPH_EXEC_UPDATE_SUCCESS;
 }
 

@@ -73,6 +73,7 @@ CUgraph Graphs::clone(CUgraph graph) {
   require(!has_memory_nodes(graph), CUDA_ERROR_NOT_SUPPORTED);
   const NodeList& originals = graphs[graph];
   CUgraph copy = graphs.add({});
+  user_objects.share(graph, copy);
   std::map<CUgraphNode, CUgraphNode> copies;
   for (CUgraphNode original : originals) copies[original] = add_node(copy, {}, nodes[original].work);
   for (const auto& [original, node] : copies) {
@@ -86,6 +87,7 @@ CUgraph Graphs::clone(CUgraph graph) {
 void Graphs::destroy(CUgraph graph) {
   for (CUgraphNode node : graphs[graph]) release(node);
   graphs.remove(graph);
+  user_objects.drop(graph);
 }
 
 CUgraphNodeType type_of(const Work& work) {

@@ -6,6 +6,7 @@
 
 #include "driver/handles.hpp"
 #include "driver/task.hpp"
+#include "driver/user_objects.hpp"
 
 namespace bankshot::driver {
 
@@ -54,16 +55,19 @@ class Graphs {
 
   CUgraphExec instantiate(CUgraph graph, unsigned long long flags);
   CUgraphExecUpdateResult update(CUgraphExec executable, CUgraph graph);
+  void destroy(CUgraphExec executable);
   // `caller_frame` is that of the API function, where the program's part of the stack ends.
   void launch(CUgraphExec executable, CUstream stream, const void* caller_frame);
 
   Handles<CUgraph, NodeList, CUDA_ERROR_INVALID_VALUE> graphs;
   Handles<CUgraphNode, Node, CUDA_ERROR_INVALID_VALUE> nodes;
   Handles<CUgraphExec, ExecutableGraph, CUDA_ERROR_INVALID_VALUE> executables;
+  UserObjects user_objects;
 
  private:
   void release(CUgraphNode node);
   bool has_memory_nodes(CUgraph graph);
+  void share_user_objects(CUgraph graph, CUgraphExec executable);
   // Among nodes that are ready, the one that was added first comes first. Fails the call on a cycle.
   std::vector<Step> steps_of(CUgraph graph);
   TaskRef enqueue(const std::vector<Step>& steps, const TaskRef& entry, const void* caller_frame);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "machine/flows.hpp"
 #include "model/names.hpp"
@@ -144,7 +145,16 @@ int Arrays::find(std::uint64_t address, const Site* site) const {
   }
   const auto after =
       std::ranges::upper_bound(by_address_, address, {}, [this](int index) { return views[index].begin; });
-  return after != by_address_.begin() && views[after[-1]].holds(address) ? after[-1] : none;
+  if (after == by_address_.begin() || !views[after[-1]].holds(address)) return none;
+  // Slices of one tensor, such as q, k and v, lie in one another's gaps.
+  const auto is_element_of = [&](const ArrayView& view) {
+    return view.extents.empty() || view.address_of(view.subscripts_of(address)).has_value();
+  };
+  const auto is_slice = [&](int index) { return std::cmp_less(index, of_parameters) && views[index].holds(address); };
+  const bool overlap = after - by_address_.begin() > 1 && is_slice(after[-2]);
+  for (auto next = after; overlap && next != by_address_.begin() && is_slice(next[-1]); --next)
+    if (is_element_of(views[next[-1]])) return next[-1];
+  return after[-1];
 }
 
 int Arrays::find(const std::string& name) const {

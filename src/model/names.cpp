@@ -91,6 +91,13 @@ std::string without_warps_suffix(std::string name) {
   return suffix == backward ? name + "_backward" : name;
 }
 
+// The CuTe DSL adds the arguments, after a mark of the start-up hook's: `kernel_cutlass_step__of_tensorptr_0`.
+std::string without_cute_affixes(std::string name) {
+  constexpr std::string_view prefix = "kernel_cutlass_";
+  const std::size_t mark = name.find("__of_");
+  return name.starts_with(prefix) && mark != nowhere ? name.substr(prefix.size(), mark - prefix.size()) : name;
+}
+
 }  // namespace
 
 std::string unescaped(std::string_view name) {
@@ -131,7 +138,7 @@ std::string function_name(std::string_view symbol) {
     name.resize(tags);
     name.erase(0, name.rfind(':') + 1);
   }
-  name = without_warps_suffix(std::move(name));
+  name = without_cute_affixes(without_warps_suffix(std::move(name)));
   for (const std::string_view prefix : {"void ", "_helion_"})
     if (name.starts_with(prefix)) return name.substr(prefix.size());
   return name;

@@ -1,6 +1,8 @@
 #include "values/early_return.hpp"
 
 #include <algorithm>
+#include <fstream>
+#include <string>
 #include <vector>
 
 #include "values/declarations.hpp"
@@ -101,6 +103,28 @@ std::size_t skip_uniform_return(const SourceText& file, const Function& kernel, 
   return end != index && Uniformity(file, kernel).holds_for(inside(body, index + 1)) ? end : index;
 }
 
+// Any `return` in the function counts. So does C++ in a string, and a line that is in no function.
+bool python_function_may_leave(const SourceLocation& place) {
+  std::ifstream file(place.file);
+  std::size_t depth = std::string::npos;
+  bool returns = false;
+  int number = 1;
+  for (std::string line; std::getline(file, line); ++number) {
+    line.resize(std::min(line.size(), line.find('#')));
+    const std::size_t indent = line.find_first_not_of(" \t\r");
+    if (indent == std::string::npos) continue;
+    if (number < place.line && line.compare(indent, 4, "def ") == 0) {
+      depth = indent;
+      returns = false;
+    } else if (depth != std::string::npos && indent <= depth && line[indent] != ')') {
+      if (number > place.line) break;
+      depth = std::string::npos;
+    }
+    returns |= line.find("return") != std::string::npos || line.find("__global__") != std::string::npos;
+  }
+  return returns || depth == std::string::npos;
+}
+
 // `passed` is a line that the thread is known to have come to, or 0.
 bool function_may_leave(const Frame& frame, int passed, SourceTexts& sources) {
   if (frame.library && frame.source.file.find("/cub/block/") != std::string::npos) return false;
@@ -130,6 +154,10 @@ bool may_return_early(const KernelInfo& kernel, const Site& site, const Site* la
   if (site.stack.empty() || std::ranges::any_of(kernel.sites, [](const Site& other) { return other.opcode == "exit"; }))
     return true;
   const Frame& root = site.stack.back();
+  if (!root.library && root.source.file.ends_with(".py") && std::ranges::none_of(site.stack, [](const Frame& frame) {
+        return !frame.library && python_function_may_leave(frame.source);
+      }))
+    return root.source.file != kernel.source.file;
   const bool met_here =
       last_met != nullptr && !last_met->stack.empty() && last_met->stack.back().function == root.function;
   // The callers of a function that is not inlined are not always known.

@@ -15,6 +15,7 @@ TEST(Names, OfFunctions) {
   EXPECT_EQ(function_name("step_1a2b3c4d_cuda_kernel_forward"), "step");                       // Warp's
   EXPECT_EQ(function_name("step_1a2b3c4d_cuda_kernel_backward"), "step_backward");
   EXPECT_EQ(function_name("_helion_sums"), "sums");
+  EXPECT_EQ(function_name("kernel_cutlass_row_sums__of__tensorptr_0"), "row_sums");
   EXPECT_EQ(function_name("plain_c"), "plain_c");
   EXPECT_EQ(plain_function_name("_ZN4tile4peekIfEET_PKS1_"), "tile::peek");
   EXPECT_EQ(plain_function_name("_ZNK4TileclEii"), "Tile::operator()");

@@ -10,6 +10,7 @@ from frameworks import PYTHON, SCRIPTS, assert_finds_what_it_says, line_with, ne
     "way",
     [
         pytest.param("cupy nvrtc", marks=needs("cupy")),
+        pytest.param("cupy nvrtc -dc", marks=needs("cupy")),
         pytest.param("cupy nvcc", marks=needs("cupy")),
         pytest.param("cuda_core cubin", marks=needs("cuda/core")),
         pytest.param("cuda_core ptx", marks=needs("cuda/core")),
@@ -40,7 +41,17 @@ def test_the_example_of_the_readme(tmp_path):
 
 @needs("torch", "nvidia_cutlass_dsl")
 def test_the_cute_dsl(tmp_path):
-    assert_finds_what_it_says(tmp_path, "cute_transpose.py")
+    assert assert_finds_what_it_says(tmp_path, "cute_transpose.py").launches[0].kernel == "transpose"
+
+
+@needs("torch", "triton")
+def test_a_kernel_under_torch_compile_keeps_its_lines(tmp_path):
+    assert_finds_what_it_says(tmp_path, "compiled_triton.py")
+
+
+@needs("numba_cuda")
+def test_numbas_barriers_and_ufuncs(tmp_path):
+    assert assert_finds_what_it_says(tmp_path, "numba_mistakes.py").launches[-1].kernel == "root"
 
 
 @needs("warp")

@@ -28,6 +28,11 @@ def test_a_numba_tile():
 
 
 @needs("torch", "triton")
+def test_slices_of_one_tensor_are_told_apart():
+    assert "left[3][0..63] and right[0..63][5]" in ask("halves", "trace", "out[3,5]")
+
+
+@needs("torch", "triton")
 def test_triton_tensors_have_their_names_and_strides():
     text = ask("triton", "trace", "out[70,5]")
     assert "128 products of left[70][0..127] and right[0..127][5]" in text

@@ -56,6 +56,8 @@ TEST(Streams, AKernelCanWaitForTheHost) {
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
 }
 
+TEST(UserObjects, LastAsLongAsAnExecutableGraphDoes) { EXPECT_EQ(use("user-object").output, "kept\n0\n"); }
+
 TEST(Refusal, NamesARuntimeCallAndKeepsEarlierOutput) {
   const auto outcome = use("runtime-call");
   expect_finding(outcome, FindingKind::unsupported, "runtime call", "`cudaIpcGetMemHandle`");

@@ -36,6 +36,13 @@ def check_for(operator: Any) -> Callable[[tuple[Any, ...], dict[str, Any]], None
     return check
 
 
+def has_shape_from_data(operator: Any, args: Any) -> bool:
+    """The host waits to learn it, which a capture forbids."""
+    name = operator.overloadpacket.__name__
+    by_mask = name == "index" and any(index.dtype == torch.bool for index in tensors_in(args[1]))
+    return by_mask or bool(re.fullmatch(r"nonzero|masked_select|bincount|_?unique.*", name))
+
+
 @functools.cache
 def computes_with_every_element(operator: Any) -> bool:
     """Unlike one that moves or selects elements, among which some may never have been written."""

@@ -41,6 +41,13 @@ def _dropout_factors(shape: torch.Size, probability: float, seed: int) -> torch.
     return (torch.rand(shape, generator=torch.Generator().manual_seed(seed)) >= probability) / (1 - probability)
 
 
+def attend(operator: Any, given: dict[str, Any], seed: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """The result, and the logarithm of each row's sum."""
+    scores = _scores(operator, given)
+    weights = _weights(scores) * _dropout_factors(scores.shape, given["dropout_p"], seed)
+    return weights @ _for_each_query_head(given["value"], given["query"]), scores.logsumexp(-1)
+
+
 def forward(operator: Any, given: dict[str, Any]) -> tuple[Any, ...]:
     # The operator's meta kernel knows the shapes and strides of its many results.
     shapes = operator(**{name: x.to("meta") if isinstance(x, torch.Tensor) else x for name, x in given.items()})
@@ -50,11 +57,10 @@ def forward(operator: Any, given: dict[str, Any]) -> tuple[Any, ...]:
         if description.name in _SEED_NAMES:
             result.view(torch.int64).fill_(seed)
 
-    scores = _scores(operator, given)
-    weights = _weights(scores) * _dropout_factors(scores.shape, given["dropout_p"], seed)
-    results[0].copy_(weights @ _for_each_query_head(given["value"], given["query"]))
+    values, logsumexp = attend(operator, given, seed)
+    results[0].copy_(values)
     if results[1].numel():
-        results[1].flatten(2)[..., : scores.shape[-2]] = scores.logsumexp(-1)
+        results[1].flatten(2)[..., : logsumexp.shape[-1]] = logsumexp
     return tuple(results)
 
 

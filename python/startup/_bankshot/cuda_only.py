@@ -1,11 +1,12 @@
 """Computes an operator on CPU tensors, also where PyTorch has it only for CUDA, or for those types only there."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from . import attention, recurrent, stand_in
+from . import attention, packed_attention, recurrent, stand_in
 
 Substitute = Callable[[Any, dict[str, Any]], Any]
 
@@ -15,7 +16,8 @@ def _softmax(operator: Any, given: dict[str, Any]) -> Any:
 
 
 def _softmax_backward(operator: Any, given: dict[str, Any]) -> Any:
-    return operator(**given | {"input_dtype": given["output"].dtype}).to(given["input_dtype"])
+    widened = {name: _widened(value) for name, value in given.items()}
+    return operator(**widened | {"input_dtype": widened["output"].dtype}).to(given["input_dtype"])
 
 
 def _layer_norm(operator: Any, given: dict[str, Any]) -> Any:
@@ -52,6 +54,8 @@ _SUBSTITUTES: dict[str, Substitute] = {
     "aten::native_layer_norm_backward": _layer_norm_backward,
     "aten::_efficient_attention_forward": attention.efficient_forward,
     "aten::_efficient_attention_backward": attention.efficient_backward,
+    "aten::_flash_attention_forward": packed_attention.forward,
+    "aten::_flash_attention_backward": packed_attention.backward,
     "aten::_thnn_fused_lstm_cell": recurrent.lstm,
     "aten::_thnn_fused_lstm_cell_backward_impl": recurrent.lstm_backward,
     "aten::_thnn_fused_gru_cell": recurrent.gru,
@@ -62,6 +66,13 @@ for _name in ("mm", "bmm", "addmm", "baddbmm"):
 for _kind in ("flash", "efficient", "cudnn"):
     _SUBSTITUTES[f"aten::_scaled_dot_product_{_kind}_attention"] = attention.forward
     _SUBSTITUTES[f"aten::_scaled_dot_product_{_kind}_attention_backward"] = attention.backward
+
+
+# CUDA takes their sums in float32, and the CPU may in 16 bits, where 256 + 1 is 256.
+_LONG_SUMS = re.compile(
+    r"aten::(_?embedding_\w*(bag|backward)\w*|_embedding_bag\w*|_?convolution(_backward)?|\w+_loss(2d)?(_forward)?"
+    r"|_?(adaptive_)?avg_pool\w+|_?upsample_\w+_backward|native_group_norm_backward|(add|badd)?b?mm|(add)?mv|dot)"
+)
 
 
 def _is_narrow(value: Any) -> bool:
@@ -105,6 +116,9 @@ def compute(operator: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
     args = _with_numbers_as_tensors(operator, args)
     if substitute := _SUBSTITUTES.get(operator.name()):
         return substitute(operator, _by_name(operator, args, kwargs))
+    types = {x.dtype for x in args if isinstance(x, torch.Tensor) and x.is_floating_point()}
+    if types in ({torch.float16}, {torch.bfloat16}) and _LONG_SUMS.fullmatch(operator.name()):
+        return _in_float32(operator, args, kwargs)
     try:
         return operator(*args, **kwargs)
     except NotImplementedError as error:

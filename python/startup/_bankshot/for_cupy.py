@@ -39,6 +39,19 @@ def _sort_on_host(cupy: Any) -> None:
     cupy.cuda.thrust.sort, cupy.cuda.thrust.argsort = sort, argsort
 
 
+def _pool_only_while_capturing(cupy: Any) -> None:
+    """The pool hides overruns, but a graph needs it to keep the temporaries that it was captured with."""
+    pool = cupy.get_default_memory_pool()
+
+    def allocate(size: int) -> Any:
+        stream = cupy.cuda.get_current_stream()
+        if stream.ptr and stream.is_capturing():
+            return pool.malloc(size)
+        return cupy.cuda.MemoryPointer(cupy.cuda.Memory(size), 0)
+
+    cupy.cuda.set_allocator(allocate)
+
+
 def _with_names(kernel_class: Any, cupy: Any) -> Any:
     """CuPy allocates outputs and merges axes within the call, so the arguments are declared by their positions."""
 
@@ -83,8 +96,8 @@ def adapt(cupy: Any) -> None:
         return product, names
 
     compiler._NVRTCProgram.compile = compile_with_ptx
-    # The pools hide overruns. The reductions of CUB were compiled ahead, to no PTX that an H100 would run.
-    cupy.cuda.set_allocator(None)
+    _pool_only_while_capturing(cupy)
+    # The reductions of CUB were compiled ahead, to no PTX that an H100 would run.
     cupy._core.set_routine_accelerators([])
     cupy._core.set_reduction_accelerators([])
     _sort_on_host(cupy)

@@ -25,6 +25,12 @@ def adapt_settings(settings: Any) -> None:
     os.environ.setdefault("CUTE_DSL_DUMP_DIR", folder)
 
 
+def adapt_names(dsl: Any) -> None:
+    """A mark tells the report where a kernel's own name ends."""
+    mangle = dsl.BaseDSL.mangle_name
+    dsl.BaseDSL.mangle_name = lambda own, name, *arguments: mangle(own, f"{name}__of_", *arguments)
+
+
 def adapt_artifacts(executor: Any) -> None:
     read = executor.JitFunctionArtifacts.__post_init__
 

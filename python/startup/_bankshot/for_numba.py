@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from . import stand_in
+from .source_lines import GENERATED
 
 
 def adapt_kernels(dispatcher: Any) -> None:
@@ -47,6 +48,26 @@ def _name_arguments(kernel_class: Any) -> None:
             stand_in.declare_argument(kernel.py_func.__name__, name, address, ty.dtype, shape[: ty.ndim], strides)
 
     kernel_class.launch, kernel_class._prepare_args = launch_with_names, prepare_and_declare
+
+
+def adapt_ufuncs(vectorizers: Any) -> None:
+    """Numba writes the kernel around the user's function as a string, and would inline that function into it."""
+
+    def as_generated(compile_kernel: Any) -> Any:
+        def compile_with_name(builder: Any, kernel: Any, signature: Any) -> Any:
+            kernel.__code__ = kernel.__code__.replace(co_filename=GENERATED)
+            kernel.__name__ = kernel.__qualname__ = builder.pyfunc.__name__
+            return compile_kernel(builder, kernel, signature)
+
+        return compile_with_name
+
+    def compile_core(builder: Any, signature: Any) -> Any:
+        core = vectorizers.cuda.jit(signature, device=True, lineinfo=True)(builder.pyfunc)
+        return core, core.overloads[signature.args].signature.return_type
+
+    vectorizers.CUDAVectorize._compile_core = compile_core
+    for kind in (vectorizers.CUDAVectorize, vectorizers.CUDAGUFuncVectorize):
+        kind._compile_kernel = as_generated(kind._compile_kernel)
 
 
 def adapt_shared_arrays(lowering: Any) -> None:

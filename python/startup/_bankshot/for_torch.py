@@ -75,6 +75,21 @@ def adapt(torch: Any) -> None:
     torch.cuda._lazy_call(on_first_use)
 
 
+def adapt_graphs(graphs: Any) -> None:
+    """`make_graphed_callables` warms up on gradients that it never fills, which is no mistake of the user's."""
+    torch = graphs.torch
+
+    class WithZeros:
+        def __getattr__(self, name: str) -> Any:
+            return getattr(torch, "zeros_like" if name == "empty_like" else name)
+
+    graphs.torch = WithZeros()
+
+
+def adapt_packed_attention(varlen: Any) -> None:
+    varlen._should_use_cudnn = lambda _: False
+
+
 def adapt_extensions(extension: Any) -> None:
     architecture_flags, write = extension._get_cuda_arch_flags, extension._maybe_write
 

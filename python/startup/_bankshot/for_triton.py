@@ -7,7 +7,7 @@ import zlib
 from typing import Any
 
 from . import stand_in
-from .source_lines import with_origins
+from .source_lines import with_originals, with_origins
 
 
 def adapt_settings(knobs: Any) -> None:
@@ -28,7 +28,7 @@ def adapt_compiler(compiler: Any) -> None:
     @functools.wraps(load)
     def load_with_ptx(kernel: Any) -> None:
         if kernel.module is None:
-            stand_in.keep_ptx(kernel.asm["cubin"], with_origins(kernel.asm["ptx"]))
+            stand_in.keep_ptx(kernel.asm["cubin"], with_originals(with_origins(kernel.asm["ptx"])))
         load(kernel)
 
     compiler.CompiledKernel._init_handles = load_with_ptx

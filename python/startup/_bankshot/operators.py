@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from . import stand_in
-from .arguments import check_for, computes_with_every_element
+from .arguments import check_for, computes_with_every_element, has_shape_from_data
 from .cuda_only import compute
 from .roofline import arithmetic_of
 from .tensors import device_like, host_view, operands_of, size_of, store, tensors_in
@@ -133,6 +133,8 @@ class _Call:
 
     def capture(self) -> Any:
         """A trial gives the shapes of the results. What it changes is put back, since a capture runs nothing."""
+        if has_shape_from_data(self.operator, self.args):
+            torch.cuda.current_stream().synchronize()
         made: list[torch.Tensor] = []
         with stand_in.open_memory():
             before = {key: self.views[key].clone() for key in self.written}

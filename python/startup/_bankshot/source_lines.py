@@ -93,6 +93,15 @@ def with_origins(ptx: str) -> str:
     return ptx
 
 
+def with_originals(ptx: str) -> str:
+    """torch.compile copies a Triton kernel of the user's to a file of its own, below a header."""
+    for index, path in _files_of(ptx).items():
+        header, decorator, rest = "".join(linecache.getlines(path)).partition("@triton.jit")
+        if "triton_heuristics.user_autotune(" in header:
+            return _moved(ptx, index, *_locate("\n" * header.count("\n") + decorator + rest))
+    return ptx
+
+
 def _files_of(ptx: str) -> dict[int, str]:
     return {int(index): path for index, path in re.findall(r'^\s*\.file\s+(\d+)\s+"(.*)"', ptx, re.MULTILINE)}
 

@@ -13,6 +13,11 @@ using namespace bankshot::runtime;
 
 namespace {
 
+MemoryKind kind_of_pool(const cudaMemLocation& location, cudaMemAllocationType type) {
+  if (type == cudaMemAllocationTypeManaged) return MemoryKind::managed;
+  return location.type > cudaMemLocationTypeDevice ? MemoryKind::pinned : MemoryKind::device;
+}
+
 cudaError_t allocate(void** result, size_t bytes, MemoryKind kind, std::string_view name, unsigned flags = 0) {
   return call([&](Context& context) {
     pointee(result) = nullptr;
@@ -97,8 +102,12 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* result, cudaExtent extent) {
 }
 
 cudaError_t cudaFree(void* pointer) {
-  const cudaError_t error = call([&](Context& context) { context.allocations.free_device(pointer); });
-  // A framework would have freed to its cache, had that not been turned off, and aborts if its destructors fail.
+  // A framework would have freed to its cache, had that not been turned off, and aborts if its destructors fail. So in
+  // a capture the memory stays, as the graph may use it.
+  const cudaError_t error = call([&](Context& context) {
+    if (!python::is_this_process() || context.streams.own_capture() == nullptr)
+      context.allocations.free_device(pointer);
+  });
   const Context* context = Context::existing();
   return python::is_this_process() && context != nullptr && context->faulted() ? cudaSuccess : error;
 }
@@ -201,6 +210,20 @@ cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
   });
 }
 
+cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
+  return call([&](Context& context) {
+    const MemoryKind kind = kind_of_pool(pointee(location), type);
+    pointee(pool) = kind == MemoryKind::managed  ? context.allocations.managed_pool
+                    : kind == MemoryKind::pinned ? context.allocations.pinned_pool
+                                                 : context.allocations.default_pool;
+  });
+}
+
+cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
+  const bool of_device = location != nullptr && kind_of_pool(*location, type) == MemoryKind::device;
+  return of_device ? cudaDeviceGetMemPool(pool, location->id) : cudaMemGetDefaultMemPool(pool, location, type);
+}
+
 cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
   return call([&](Context& context) {
     require_device(device);
@@ -213,14 +236,14 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
   return call([&](Context& context) {
     require(pool != nullptr && properties != nullptr);
     context.streams.forbid_strict_capture();
-    *pool = context.allocations.pools.add({});
+    *pool = context.allocations.pools.add({.kind = kind_of_pool(properties->location, properties->allocType)});
   });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
   return call([&](Context& context) {
     Allocations& allocations = context.allocations;
-    require(pool != allocations.default_pool);
+    require(pool != allocations.default_pool && pool != allocations.pinned_pool && pool != allocations.managed_pool);
     allocations.pools.remove(pool);
     if (allocations.current_pool == pool) allocations.current_pool = allocations.default_pool;
   });

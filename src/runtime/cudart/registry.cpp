@@ -16,6 +16,8 @@ void add_first(Symbol& slot, Symbol symbol) {
 }
 
 [[noreturn]] void fail_without_ptx(const std::string& symbol) {
+  if (symbol.find("nccl") != std::string::npos)
+    throw Error("NCCL's kernels come only as machine code; run without it, as with the backend `gloo` of PyTorch");
   throw Error(format("the program has no PTX for `{}`; compile its file with -arch for this device", symbol));
 }
 

@@ -1,5 +1,7 @@
 // The driver's linker. What it makes is no cubin, but the PTX of its inputs in a form that can be loaded as one.
 
+#include <elf.h>
+
 #include <string>
 
 #include "driver/images.hpp"
@@ -24,7 +26,8 @@ void add_input(Context& context, std::string& linked, CUjitInputType type, const
     if (!linked.empty()) linked += unit_separator;
     linked += ptx.substr(0, ptx.find('\0'));
   };
-  if (type == CU_JIT_INPUT_PTX) return add(input);
+  // CuPy calls its cubins PTX.
+  if (type == CU_JIT_INPUT_PTX && !input.starts_with(ELFMAG)) return add(input);
   for (const DeviceCode& unit : read_image(input.c_str(), context.device.profile()).units) add(unit.ptx);
 }
 

@@ -126,6 +126,22 @@ CUresult cuGraphExecDestroy(CUgraphExec executable) { return twin(cudaGraphExecD
 CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) { return twin(cudaGraphUpload, executable, stream); }
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) { return twin(cudaGraphLaunch, executable, stream); }
 
+CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned references, unsigned flags) {
+  return twin(cudaUserObjectCreate, object, data, destroy, references, flags);
+}
+CUresult cuUserObjectRetain(CUuserObject object, unsigned references) {
+  return twin(cudaUserObjectRetain, object, references);
+}
+CUresult cuUserObjectRelease(CUuserObject object, unsigned references) {
+  return twin(cudaUserObjectRelease, object, references);
+}
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned references, unsigned flags) {
+  return twin(cudaGraphRetainUserObject, graph, object, references, flags);
+}
+CUresult cuGraphReleaseUserObject(CUgraph graph, CUuserObject object, unsigned references) {
+  return twin(cudaGraphReleaseUserObject, graph, object, references);
+}
+
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
   return twin(cudaStreamBeginCapture, stream, mode);
 }
@@ -162,6 +178,12 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice device) {
   return twin(cudaDeviceGetDefaultMemPool, pool, device);
 }
 CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) { return twin(cudaDeviceGetMemPool, pool, device); }
+CUresult cuMemGetDefaultMemPool(CUmemoryPool* pool, CUmemLocation* location, CUmemAllocationType type) {
+  return twin(cudaMemGetDefaultMemPool, pool, location, type);
+}
+CUresult cuMemGetMemPool(CUmemoryPool* pool, CUmemLocation* location, CUmemAllocationType type) {
+  return twin(cudaMemGetMemPool, pool, location, type);
+}
 CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) { return twin(cudaDeviceSetMemPool, device, pool); }
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   return twin(cudaMemPoolCreate, pool, properties);

@@ -16,12 +16,17 @@ extern "C" __global__ void transpose(const float* in, float* out) {{
 X = np.arange(SIDE * SIDE, dtype=np.float32).reshape(SIDE, SIDE)
 
 
-def with_cupy(backend):
+def with_cupy(backend, *options):
     import cupy
 
     x = cupy.asarray(X)
     out = cupy.empty_like(x)
-    cupy.RawKernel(SOURCE, "transpose", backend=backend)((1,), (SIDE, SIDE), (x, out))
+    cupy.RawKernel(SOURCE, "transpose", options, backend)((1,), (SIDE, SIDE), (x, out))
+    with cupy.cuda.Stream() as stream:
+        stream.begin_capture()
+        odd = 2 * x + 1
+        stream.end_capture().launch()
+        assert odd[0, 3] == 7
     assert (out - x.T).sum() == 0
     assert np.array_equal(cupy.sort(-x).get(), np.sort(-X)) and cupy.argsort(-x)[0, 0] == SIDE - 1
     return out.get()
@@ -34,11 +39,15 @@ def with_cuda_core(target):
     device.set_current()
     stream = device.create_stream()
     program = core.Program(SOURCE, "c++", core.ProgramOptions(arch=f"sm_{device.arch}"))
-    buffers = [core.LegacyPinnedMemoryResource().allocate(X.nbytes) for _ in range(2)]
+    pinned, managed = core.PinnedMemoryResource(), core.ManagedMemoryResource()
+    buffers = [resource.allocate(X.nbytes, stream=stream) for resource in (pinned, managed)]
+    stream.sync()
     x, out = (np.from_dlpack(buffer).view(np.float32).reshape(X.shape) for buffer in buffers)
     x[:] = X
     kernel = program.compile(target).get_kernel("transpose")
-    core.launch(stream, core.LaunchConfig(grid=1, block=X.shape), kernel, *buffers)
+    builder = stream.create_graph_builder().begin_building()
+    core.launch(builder, core.LaunchConfig(grid=1, block=X.shape), kernel, *buffers)
+    builder.end_building().complete().launch(stream)
     stream.sync()
     return out.copy()
 

@@ -55,6 +55,15 @@ def run_triton():
         tl.store(out + rows[:, None] * BLOCK + lines, sums)
 
     @triton.jit
+    def interleaved(left, right, out, pitch):
+        lines, terms = tl.arange(0, 64), tl.arange(0, 32)
+        sums = tl.zeros((64, 64), tl.float32)
+        for first in range(0, pitch // 2, 32):
+            a = tl.load(left + lines[:, None] * pitch + (first + terms))
+            sums += tl.dot(a, tl.load(right + (first + terms)[:, None] + lines * pitch))
+        tl.store(out + lines[:, None] * 64 + lines, sums)
+
+    @triton.jit
     def gather(source, indices, picked):
         lines = tl.arange(0, 1024)
         tl.store(picked + lines, tl.gather(tl.load(source + lines), tl.load(indices + lines), 0))
@@ -63,11 +72,15 @@ def run_triton():
         source = torch.zeros(1024, device="cuda")
         gather[(1,)](source, torch.arange(1024, device="cuda") * 32 % 1024, torch.empty_like(source))
         return
+    if sys.argv[1] == "halves":
+        left, right = torch.randn(64, 128, device="cuda", dtype=torch.float16).chunk(2, 1)
+        interleaved[(1,)](left, right.T, torch.empty(64, 64, device="cuda"), 128)
+        return
     left, right = (torch.randn(rows, 128, device="cuda", dtype=torch.float16) for rows in (128, 64))
     matmul[(2,)](left, right.T, 128, torch.empty(128, 64, device="cuda"), BLOCK=64)
 
 
-if sys.argv[1] in ("triton", "gather"):
+if sys.argv[1] in ("triton", "gather", "halves"):
     run_triton()
 elif sys.argv[1] == "cupy":
     run_cupy()

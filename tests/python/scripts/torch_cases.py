@@ -12,6 +12,7 @@ import triton.profiler as proton
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.attention.bias import causal_lower_right
+from torch.nn.attention.varlen import varlen_attn
 from torch.testing import assert_close
 
 
@@ -97,6 +98,34 @@ def test_attention_to_a_longer_past():
         return out, *torch.autograd.grad(out.square().sum(), (q, k))
 
     assert_close(run(causal_lower_right(4, 8)), run(torch.ones(4, 8, device="cuda").tril(4).bool()))
+
+
+@pytest.mark.parametrize("window", [(-1, -1), (-1, 0), (2, 0)])
+def test_attention_to_packed_sequences(window):
+    q, k, v = (torch.randn(9, 2, 16, device="cuda").half().requires_grad_() for _ in range(3))
+    starts, token = torch.tensor([0, 5, 9], device="cuda", dtype=torch.int32), torch.arange(9, device="cuda")
+    behind = token[:, None] - token
+    mask = (token[:, None] < 5) == (token < 5)
+    mask &= (behind >= 0 if window[1] == 0 else True) & (behind <= (window[0] if window[0] > 0 else 9))
+    dense = F.scaled_dot_product_attention(*(x.transpose(0, 1) for x in (q, k, v)), mask).transpose(0, 1)
+    packed = varlen_attn(q, k, v, starts, starts, 5, 5, window_size=window)
+    results = [(out, *torch.autograd.grad(out.square().sum(), (q, k, v))) for out in (packed, dense)]
+    assert_close(*results, atol=2e-2, rtol=1e-2)
+
+
+def test_long_sums_of_16_bit_numbers_are_taken_in_float32():
+    table, convolution = nn.Embedding(2, 4).cuda().bfloat16(), nn.Conv2d(1, 1, 1).cuda().bfloat16()
+    zeros = torch.zeros(8192, dtype=torch.long, device="cuda")
+    table(zeros[:1024]).sum().backward()
+    convolution(torch.ones(1024, 1, 2, 2, device="cuda").bfloat16()).sum().backward()
+    assert (table.weight.grad[0, 0], convolution.weight.grad) == (1024, 4096)
+    assert F.nll_loss(torch.full((8192, 1), -10.0, device="cuda").half(), zeros) == 10
+
+
+def test_graphed_callables_raise_no_alarm(bankshot_report):
+    x = torch.randn(4, 8, device="cuda", requires_grad=True)
+    torch.cuda.make_graphed_callables(nn.Linear(8, 8).cuda(), (x,))(x).sum().backward()
+    assert not bankshot_report().findings
 
 
 @torch.no_grad()
@@ -220,9 +249,10 @@ def test_random_numbers_follow_the_cuda_generator():
 def test_a_graph_replays_operators_and_kernels():
     x, total = torch.ones(300, device="cuda"), torch.zeros(300, device="cuda")
     scaled(x, 3.0)
-    graph = torch.cuda.CUDAGraph()
+    graph, result = torch.cuda.CUDAGraph(), x + 1
     with torch.cuda.graph(graph):
-        total += scaled(x + 1, 3.0).neg()
+        result = scaled(x + 1, 3.0)  # which frees the old one
+        total += result.neg()
     assert total.sum() == 0
     graph.replay()
     x.fill_(2)

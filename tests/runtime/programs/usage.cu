@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -131,6 +132,19 @@ int main(int /*argc*/, char** argv) {
     const auto [least, most] = std::minmax_element(data + 1, data + 100);
     if (*least > 0 && *most <= 1 && std::abs(std::accumulate(data + 1, data + 100, 0.0) - 49.5) < 10)
       std::puts("in range");
+  } else if (name == "user-object") {
+    static std::atomic<bool> destroyed = false;
+    cudaUserObject_t object = nullptr;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    cudaUserObjectCreate(&object, nullptr, [](void*) { destroyed = true; }, 1, cudaUserObjectNoDestructorSync);
+    cudaGraphCreate(&graph, 0);
+    cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
+    cudaGraphInstantiate(&executable, graph);
+    cudaGraphDestroy(graph);
+    if (cudaUserObjectRetain(object) == cudaSuccess && cudaUserObjectRelease(object) == cudaSuccess) std::puts("kept");
+    cudaGraphExecDestroy(executable);
+    while (!destroyed) std::this_thread::yield();
   } else if (name == "interrupt") {
     std::thread([data] {
       while (*static_cast<volatile float*>(data) == 0) std::this_thread::yield();
