@@ -4,6 +4,7 @@
 #include <bit>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -15,15 +16,19 @@
 namespace bankshot::checks {
 namespace {
 
+using Manner = std::tuple<AccessKind, std::string_view, std::optional<std::uint64_t>>;
+
+Manner manner_of(const Site& site) { return {site.kind, site.opcode, site.use.constant}; }
+
 // By site: the first that does the same on the same line. The copies in an unrolled loop each touch a ragged part of
 // what is one range together.
 std::vector<std::uint32_t> representatives_of(const KernelInfo& kernel) {
   std::vector<std::uint32_t> representatives(kernel.sites.size());
-  std::map<std::tuple<int, AccessKind, std::string_view, std::string_view>, std::uint32_t> first;
+  std::map<std::tuple<int, Manner, std::string_view>, std::uint32_t> first;
   for (const Site& site : kernel.sites)
     if (site.kind != AccessKind::none && site.space != Space::shared)
       representatives[site.id] =
-          first.try_emplace({site.source.line, site.kind, site.opcode, site.source.file}, site.id).first->second;
+          first.try_emplace({site.source.line, manner_of(site), site.source.file}, site.id).first->second;
   return representatives;
 }
 
@@ -220,11 +225,11 @@ class FootprintAnalysis final : public analysis::Analysis {
   void join_lines(Bitmaps& bitmaps) const {
     const std::deque<Site>& sites = launch_.kernel.sites;
     if (std::ranges::count(sites, "griddepcontrol.launch_dependents", &Site::opcode) != 0) return;
-    std::map<std::tuple<AccessKind, std::string_view, bool, std::uint64_t>, SparseBitmap*> first;
+    std::map<std::tuple<Manner, bool, std::uint64_t>, SparseBitmap*> first;
     for (auto& [key, bitmap] : bitmaps) {
       const auto [id, early, allocation] = key;
       if (sites[id].strong) continue;
-      const auto [entry, is_first] = first.try_emplace({sites[id].kind, sites[id].opcode, early, allocation}, &bitmap);
+      const auto [entry, is_first] = first.try_emplace({manner_of(sites[id]), early, allocation}, &bitmap);
       if (!is_first) entry->second->merge(std::exchange(bitmap, {}));
     }
   }

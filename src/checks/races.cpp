@@ -80,7 +80,7 @@ class RaceAnalysis final : public analysis::Analysis {
     std::vector<Judged> races;
     bool capped = false;
     for (RaceChecker& checker : checkers_) {
-      const Judge& judge = checker.finish();
+      const Judge& judge = checker.finish(sheet.record.completed);
       for (const Race& race : judge.races() | std::views::values)
         races.push_back(in_fixed_order({race, judge.reach_of(race)}));
       capped |= judge.is_full();
@@ -145,6 +145,8 @@ class RaceAnalysis final : public analysis::Analysis {
   facts::Race facts_of(const Judged& judged) const {
     const Race& race = judged.race;
     facts::Race facts{race.cause, judged.reach, access_of(race.earlier), access_of(race.later)};
+    if (race.cause == Cause::no_proxy_fence && is_in_memcpy_async(facts.later.stack))
+      facts.cause = Cause::no_proxy_fence_tolerated;
     facts.in_next_turn = race.in_next_turn;
     facts.has_signals = judged.reach == Reach::grid ? state_.roles.publishes : state_.roles.has_partial_barriers;
     facts.across_barrier = std::ranges::any_of(launch_.kernel.sites, [&](const Site& site) {

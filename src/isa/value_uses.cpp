@@ -2,6 +2,7 @@
 // flags from data by this, and harmless idioms from bugs.
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <string_view>
@@ -80,6 +81,17 @@ bool is_used_ahead(const RegisterFlow& flow, std::size_t start) {
       }
   }
   return false;
+}
+
+std::optional<std::uint64_t> constant_stored_by(const RegisterFlow& flow, const Step& store) {
+  using Kind = ptx::Operand::Kind;
+  const ptx::Operand* value = &store.statement->operands.at(1);
+  if (const auto registers = flow.registers_in(*value, store); value->kind == Kind::name && registers.size() == 1) {
+    const auto writers = flow.writers(registers.front());
+    if (writers.size() == 1 && flow.steps()[writers.front()].copies())
+      value = &flow.steps()[writers.front()].statement->operands.back();
+  }
+  return value->kind == Kind::literal ? std::optional(value->literal.bits) : std::nullopt;
 }
 
 bool is_guarded_store(const Step& step) {
@@ -172,6 +184,7 @@ void note_value_uses(const FunctionBuilder& function, const RegisterFlow& flow, 
             flow, step, by_line, [&](const Step& use, Register reg) { return is_index_for(flow, use, reg); });
       } else if (site.kind == AccessKind::store) {
         site.use.reduced = is_reduced.has_any(operand_if(true, step, 1));
+        if (step.statement->mnemonic() == "st") site.use.constant = constant_stored_by(flow, step);
       } else if (site.kind == AccessKind::load || site.kind == AccessKind::matrix_load) {
         site.use.seeds_swap = is_compared.has_any(step.results);
         site.use.read_ahead = !site.strong && !is_used_ahead(flow, &step - flow.steps().data());

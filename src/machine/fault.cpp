@@ -49,10 +49,11 @@ facts::FaultyAccess faulty_access(const Warp& warp, const Site& site, int lane, 
 // An index that wraps around in 32 bits is 2^32 elements from the right one. One that goes below zero as an unsigned
 // number ends up that far from just before the start.
 std::optional<facts::OverflowedIndex> as_overflow(const Warp& warp, const Site& site, int lane, std::uint64_t address) {
+  const auto own = own_buffer(warp, site, Space::global);
   for (std::int64_t element_bytes = 1; element_bytes <= 16; element_bytes *= 2)
     for (const std::int64_t shift : {element_bytes << 32, -(element_bytes << 32)}) {
       const auto meant = nearest_buffer(warp, Space::global, address + shift);
-      if (!meant || meant->buffer.freed) continue;
+      if (!meant || meant->buffer.freed || (own && own->begin != meant->begin)) continue;
       const auto offset = static_cast<std::int64_t>(address + shift - meant->begin);
       const auto bytes = static_cast<std::int64_t>(meant->buffer.bytes);
       const SourceLocation& product = warp.grid().program.flows->by_site[site.id].narrow_product;

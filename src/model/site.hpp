@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "model/lowering.hpp"
@@ -48,6 +49,7 @@ struct ValueUse {
   bool seeds_swap = false;  // it is loaded as the first guess of a compare-and-swap
   bool read_ahead = false;  // it is loaded for a later turn of a loop, or for nothing
   bool reduced = false;     // it is stored after lanes exchanged and added it, each in an order of its own
+  std::optional<std::uint64_t> constant{};  // the bits that it always stores
 };
 
 // One place in a kernel that events come from. An instruction with two accesses, such as cp.async, has two sites.

@@ -21,4 +21,10 @@ bool is_in_group_collective(const Stack& stack) {
   return !stack.empty() && is_under(stack.front(), "/cooperative_groups") && !is_under(stack.front(), "async.h");
 }
 
+bool is_in_memcpy_async(const Stack& stack) {
+  return std::ranges::any_of(stack, [](const Frame& frame) {
+    return is_under(frame, "/cuda/") && frame.function.find("memcpy_async") != std::string::npos;
+  });
+}
+
 }  // namespace bankshot

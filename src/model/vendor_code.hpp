@@ -9,5 +9,7 @@ namespace bankshot {
 bool is_in_cub_kernel(const Stack& stack);
 // In a shuffle, a reduction or a scan of cooperative groups.
 bool is_in_group_collective(const Stack& stack);
+// In `cuda::memcpy_async`, which chooses a bulk copy by itself, and has no proxy fence.
+bool is_in_memcpy_async(const Stack& stack);
 
 }  // namespace bankshot

@@ -83,7 +83,9 @@ std::string diagnostic(const Finding& finding, Sources& sources, const Terminal&
                      innermost_line(finding, sources, terminal) + callers(finding.stack, terminal);
   if (!finding.cause.empty()) text += terminal.paragraph(indent, printable(finding.cause));
   for (const RelatedPlace& related : finding.related) {
-    const SourceLocation place = related.stack.empty() ? related.source : lead_of(related.stack);
+    const bool in_same_call =
+        is_same_line(lead_of(related.stack), lead) && !is_same_line(related.source, finding.source);
+    const SourceLocation place = related.stack.empty() || in_same_call ? related.source : lead_of(related.stack);
     text +=
         terminal.paragraph(indent, (place.file.empty() ? "" : short_place(place) + ": ") + printable(related.message));
     if (!is_same_line(place, lead)) text += excerpt(place, sources, terminal);

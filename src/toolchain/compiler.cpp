@@ -119,7 +119,8 @@ fs::path Compiler::compile(const fs::path& source, const Words& mode) {
   const fs::path file = full_path(source);
   Words arguments = mode;
   arguments.push_back(target_.nvcc_flag());
-  arguments.emplace_back("-Xcompiler=-g1");  // so that a refused call can be placed
+  // So that a call can be placed. From DWARF 5, addr2line gives templates the name of a temporary file.
+  arguments.emplace_back("-Xcompiler=-gdwarf-4,-g1");
   // Beside NVIDIA's nvcc wheel lies whichever runtime another package has pinned, and CCCL would refuse a newer one.
   if ((nvcc_.toolkit / "").string().ends_with("/nvidia/cu13/"))
     arguments.emplace_back("-DCCCL_DISABLE_CTK_COMPATIBILITY_CHECK");

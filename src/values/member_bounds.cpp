@@ -172,6 +172,10 @@ void MemberBounds::check_lane(const machine::Warp& warp, const Site& site, Space
 
   const facts::Thread thread = machine::thread_of(warp, spot.lane);
   const auto report = [&](const Member& meant, const Member& hit, facts::Thread stray, std::uint64_t offset) {
+    // What lies before a member lies after that of the struct in front, and the nearer is the likelier.
+    if (spot.follows_another && offset < meant.offset &&
+        offset + structure.bytes - (meant.offset + meant.bytes) < meant.offset - offset)
+      offset += structure.bytes;
     sightings_.add(site, FindingKind::out_of_bounds, [&] {
       return facts::MemberOverrun{
           stray, site.kind, space, meant.name, meant.bytes, static_cast<std::int64_t>(offset - meant.offset), hit.name};

@@ -28,7 +28,8 @@ class MemberBounds {
       const std::uint64_t offset = offset_of(lane) % structure.bytes;
       const bool as_before =
           visit.first != nullptr && !visit.off_by_one && offset - visit.first->offset < visit.first->bytes;
-      if (!as_before) check_lane(warp, site, space, structure, visit, {lane, offset});
+      if (!as_before)
+        check_lane(warp, site, space, structure, visit, {lane, offset, offset_of(lane) >= structure.bytes});
     }
   }
 
@@ -49,6 +50,7 @@ class MemberBounds {
   struct Spot {
     int lane = 0;
     std::uint64_t offset = 0;
+    bool follows_another = false;  // struct of an array
   };
 
   struct Visit {

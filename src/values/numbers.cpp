@@ -53,7 +53,8 @@ std::optional<Cause> cause_of(const Flow& flow, double result, std::span<const d
   if (std::ranges::any_of(operands, [](double value) { return std::isnan(value); })) return Cause::given_nan;
   if (std::isnan(result)) return Cause::not_a_number;
   if (std::ranges::any_of(operands, [](double value) { return std::isinf(value); })) return std::nullopt;
-  return cause_of_infinity(flow, operands);
+  const bool is_mask = flow.operation == Operation::convert && operands.front() == std::numeric_limits<float>::lowest();
+  return is_mask ? std::nullopt : std::optional(cause_of_infinity(flow, operands));
 }
 
 // What an element of the result was made from. A pair that is converted from two registers has the first on top.

@@ -35,7 +35,8 @@ facts::Thread Sightings::thread_at(std::uint16_t number) const {
 }
 
 facts::UnwrittenRead Sightings::describe_read(const Mark& mark, const machine::Warp& warp) const {
-  facts::UnwrittenRead read{thread_at(mark.thread), mark.site->kind, {.space = Space::local}};
+  const AccessKind kind = mark.site->kind == AccessKind::bulk_store ? AccessKind::atomic : mark.site->kind;
+  facts::UnwrittenRead read{thread_at(mark.thread), kind, {.space = Space::local}};
   if (mark.cause == Cause::unwritten_local || mark.cause == Cause::unset_register) return read;
   const bool shared = mark.cause == Cause::unwritten_shared;
   const std::uint64_t address = shared ? mark.address % cluster_.shape().block_bytes : mark.address;

@@ -95,6 +95,7 @@ class Tracker final : public machine::Follower {
   void read(const machine::Warp& warp, const MemoryAccess& access);
   void write_global(const machine::Warp& warp, const MemoryAccess& access);
   void update(machine::Warp& warp, const MemoryAccess& access);
+  void check_reduced(const Actor& issuer, const WrittenBytes& written, Region bytes);
   void move_local(machine::Warp& warp, const Placement& placement, LaneMask lanes,
                   const PerLane<std::uint64_t>& addresses);
   Placement placement_of(const Site& site) const;

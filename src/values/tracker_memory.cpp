@@ -218,14 +218,26 @@ void Tracker::on_copy(Warp& warp, const Site& source, int lane, const std::byte*
   }
 }
 
+// A bulk reduction adds to what was there.
+void Tracker::check_reduced(const Actor& issuer, const WrittenBytes& written, Region bytes) {
+  if (written.holds(bytes) || sightings_.is_exhausted(*issuer.site)) return;
+  while (bytes.bytes > 1 && written.holds({bytes.begin, 1})) bytes = {bytes.begin + 1, bytes.bytes - 1};
+  const Warp& warp = *warps_[issuer.warp];
+  const int lane = first_lane(issuer.lanes);
+  sightings_.add_use({issuer.site, Cause::unwritten_global, true, thread_number(warp, lane), 0, bytes.begin},
+                     Effect::updated, warp, *issuer.site, lane);
+}
+
 void Tracker::on_transfer(const BulkTransfer& transfer) {
   const Site& site = *transfer.issuer.site;
   if (!writes(site.kind)) return;
   for (const Extent& range : transfer.ranges) {
-    if (transfer.space == Space::shared)
+    if (transfer.space == Space::shared) {
       shared_.clear({range.begin, range.bytes});
-    else if (WrittenBytes* written = written_at(site, range.begin))
+    } else if (WrittenBytes* written = written_at(site, range.begin)) {
+      if (site.strong) check_reduced(transfer.issuer, *written, {range.begin, range.bytes});
       written->add({range.begin, range.bytes});
+    }
   }
   for (const Arrival& arrival : arrivals_) shared_.store(arrival.address, arrival.bytes, arrival.mark);
   arrivals_.clear();

@@ -104,6 +104,7 @@ const std::vector<Case> of_asynchronous_units = {
     {{"load", "barrier"}, {"stage loaded", "stage read"}, "`stage`"},
     {{"load", "barrier_after_init"}, {"full initialised", "full awaited"}, "initialisation"},
     {{"load", "new_parity"}, {"stage loaded", "full awaited"}, "old phase"},
+    {{"ring", "new_parity"}, {"ring filled", "ring awaited"}, "old phase"},
     {{"elected", "warp_sync"}, {"written by all lanes", "read after the phase"}, "`tile`"},
     {{"multiply", "proxy_fence"}, {"factor written", "product started"}, "`fence.proxy.async`"},
     {{"multiply", "barrier"}, {"factor written", "product started"}, "`__syncthreads()`"},
@@ -115,6 +116,7 @@ const std::vector<Case> of_asynchronous_units = {
      {"sent to the neighbour", "narrow arrival", "taken from the neighbour"},
      "`.release.cluster`"},
 
+    {{"library_copy", "none"}, {"cleared for the library", "copied by the library"}, "`fence.proxy.async`", warning},
     {{"last_store", "wait"}, {"stored at the end"}, "may exit first", warning},
     {{"load", "fence_after_reads"}, {"stage read", "stage loaded"}, "`fence.proxy.async`", warning},
 };
@@ -129,7 +131,7 @@ TEST(CorrectKernels, HaveNoRace) {
                            "look_back", "grid_barrier", "own_through_restrict", "guarded_update", "barriers_of_pairs",
                            "rounds_of_a_counter", "turns_by_a_counter", "total_with_fence", "progress_sampled"})
     cases.push_back({name});
-  for (const char* name : {"store", "load", "elected", "multiply", "read_sums", "reload_factor", "neighbours",
+  for (const char* name : {"store", "load", "ring", "elected", "multiply", "read_sums", "reload_factor", "neighbours",
                            "last_store", "remote_arrival"})
     cases.push_back({name, "none"});
   for (const end_to_end::Words& arguments : cases) {

@@ -88,6 +88,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Mistake{"freed_source", misuse, "host memory that has been freed"},
                     Mistake{"dead_source", misuse, "whose function has returned"},
                     Mistake{"escaped_launch", misuse, "`produce` is not in the graph"},
+                    Mistake{"escaped_fill", misuse, "a fill is not in the graph"},
                     Mistake{"leak", misuse, "3 allocations leak: their 300 bytes"}),
     [](const auto& test) { return test.param.name; });
 
@@ -103,6 +104,7 @@ TEST_P(Idioms, RaiseNoAlarm) {
 
 INSTANTIATE_TEST_SUITE_P(Streams, Idioms,
                          testing::Values(Idiom{"interleaved", ""}, Idiom{"error_passed_on", "1\n"},
+                                         Idiom{"same_constant", ""}, Idiom{"error_kept", "1\n"},
                                          Idiom{"other_half", "9\n"}, Idiom{"flag_between_streams", "42\n"},
                                          Idiom{"flag_to_host", "42\n"}, Idiom{"host_function", "2\n"},
                                          Idiom{"threads", "80\n"}),

@@ -91,6 +91,7 @@ const std::vector<Case> unwritten = {
     {"unwritten", "heap", uninitialised, {"`malloc`"}},
     {"unwritten", "async_copy", uninitialised, {"cudaMalloc #3"}},
     {"unwritten", "bulk_copy", uninitialised, {"offset 160 "}},
+    {"unwritten", "bulk_sum", uninitialised, {"update of cudaMalloc #3"}},
     {"unwritten", "one_row_too_many", uninitialised},
     {"unwritten", "one_column_too_many", uninitialised},
     {"unwritten", "warpgroup_too_wide", uninitialised, {"`factor`"}},
@@ -148,6 +149,7 @@ const std::vector<Case> numbers = {
     {"numbers", "dropped"},
     {"numbers", "sigmoid"},
     {"numbers", "mask_stored"},
+    {"numbers", "lowest_as_mask"},
 };
 
 const std::vector<Case> misuse = {
@@ -160,6 +162,7 @@ const std::vector<Case> misuse = {
     {"misuse", "next_global_member", out_of_bounds, {"lands in `tables->values`", "global memory"}},
     {"misuse", "next_local_member", out_of_bounds, {"lands in `table.values`", "local memory"}},
     {"misuse", "overflowed_index", out_of_bounds, {"overflowed 32 bits"}},
+    {"misuse", "beside_huge_array", out_of_bounds, {"past the end of `weights`"}},
     {"misuse", "aliased", out_of_bounds, {"`highs` and `lows` are one array"}, Severity::warning},
     {"misuse", "deep_recursion", out_of_bounds, {"overflows its stack", "cudaLimitStackSize is 1,024"}},
     {"misuse", "wide_frames", out_of_bounds, {"overflows its stack"}},
@@ -199,6 +202,7 @@ const std::vector<Case> members = {
     {"members", "by_atomic", out_of_bounds, {"lands in `pair.second`"}},
     {"members", "by_method", out_of_bounds, {"lands in `stack.size`"}},
     {"members", "of_cast", out_of_bounds, {"lands in `pairs->second`"}},
+    {"members", "past_last", out_of_bounds, {"past the end of `pairs->second`", "lands in `pairs->first`"}},
     {"members", "by_value", out_of_bounds, {"lands in `shape.strides`"}},
     {"members", "grid_constant", out_of_bounds, {"lands in `shape.strides`"}},
     {"members", "of_constant", out_of_bounds, {"lands in `weights.second`", "constant memory"}},

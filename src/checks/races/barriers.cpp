@@ -15,6 +15,7 @@ void Barriers::start() {
   named_.clear();
   agents_ = 0;
   last_arrival_ = {};
+  arrivals_.assign(launch_.warps(), 0);
 }
 
 Party Barriers::party_of(const Actor& actor) const {
@@ -54,6 +55,7 @@ void Barriers::arrive(const Actor& actor, SyncObject object) {
   else
     order_.collect(actor.warp, actor.lanes, barrier.arrived);
   order_.tick();
+  if (object.kind == Kind::mbarrier) arrivals_[actor.warp] = order_.now();
 }
 
 // It says that the thread has got this far, so what it read has been read. Its writes need a fence.
@@ -90,7 +92,18 @@ void Barriers::pass(const Actor& actor, SyncObject object) {
   Knowledge& known = order_.learn(actor.warp, actor.lanes);
   known.join(barrier.completed);
   if (object.kind == Kind::cluster_barrier) known.join(barriers_[within_block(order_.block_of(actor.warp))].completed);
-  if (object.kind == Kind::mbarrier) barrier.passed[actor.warp] = barrier.phases;
+  if (object.kind != Kind::mbarrier) return;
+  const Pass last = std::exchange(barrier.passed[actor.warp], {barrier.phases, order_.now()});
+  const bool is_new_phase = last.phases != barrier.phases;
+  if (is_new_phase && barrier.stale && barrier.stale->warp == actor.warp) barrier.stale.reset();
+  if (!is_new_phase && last.phases != 0 && last.time < arrivals_[actor.warp]) barrier.stale = party_of(actor);
+}
+
+void Barriers::blame_waits_that_ran_ahead() {
+  for (const auto& [object, barrier] : barriers_)
+    if (barrier.stale && barrier.copy && barrier.copy_phase >= barrier.passed[barrier.stale->warp].phases)
+      judge_.add(
+          {*barrier.copy, *barrier.stale, Space::shared, object.id, Cause::old_phase, barrier.stale->role->site});
 }
 
 void Barriers::initialise(const Actor& actor, SyncObject mbarrier) {
@@ -116,7 +129,7 @@ void Barriers::test(const Actor& actor, SyncObject mbarrier, std::uint32_t parit
   Barrier& barrier = barriers_[mbarrier];
   check_initialised(actor, mbarrier, barrier);
   barrier.passed.resize(launch_.warps());
-  const std::uint32_t passed = barrier.passed[actor.warp];
+  const std::uint32_t passed = barrier.passed[actor.warp].phases;
   const bool is_stale = parity != passed % 2;
   judge_.note_wait(actor.warp, is_stale ? actor.site : nullptr, passed == 0);
 

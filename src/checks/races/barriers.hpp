@@ -34,8 +34,17 @@ class Barriers {
   void add_copies(const Actor& actor, SyncObject mbarrier);
   // A bulk copy will complete on it. Returns the number of its agent.
   int expect_copy(const Actor& issuer, SyncObject mbarrier);
+  // Warps that pass on an old phase can use up their whole loop before the next copy starts. That makes no two accesses
+  // race, but leaves the producer waiting. Waiting twice for one phase is common, so this is for a launch that is
+  // stuck.
+  void blame_waits_that_ran_ahead();
 
  private:
+  struct Pass {
+    std::uint32_t phases = 0;  // that the warp has seen end
+    Time time = 0;
+  };
+
   struct Barrier {
     Knowledge arrived{};
     Knowledge completed{};
@@ -44,9 +53,10 @@ class Barriers {
     std::optional<Party> initialiser{};
     std::optional<int> agent{};
     std::uint32_t phases = 0;
-    std::vector<std::uint32_t> passed{};  // by warp: how many phases it has seen end
-    std::optional<Party> copy{};          // the latest, and the phases that had ended before it
+    std::vector<Pass> passed{};   // by warp
+    std::optional<Party> copy{};  // the latest, and the phases that had ended before it
     std::uint32_t copy_phase = 0;
+    std::optional<Party> stale{};  // a wait that passed the latest phase again, by a warp that has passed none since
   };
 
   // Lanes of one warp mostly arrive one by one, with nothing in between.
@@ -78,6 +88,7 @@ class Barriers {
   std::map<std::uint32_t, Phases> named_;
   int agents_ = 0;
   Arrival last_arrival_{};
+  std::vector<Time> arrivals_;  // the latest of each warp at an mbarrier
   Knowledge scratch_;
 };
 

@@ -46,7 +46,8 @@ void RaceChecker::on_end() {
   if (is_worn_out()) launch_.lost_history = true;
 }
 
-const Judge& RaceChecker::finish() {
+const Judge& RaceChecker::finish(bool completed) {
+  if (!completed) barriers_.blame_waits_that_ran_ahead();
   global_.finish();
   return judge_;
 }

@@ -19,8 +19,8 @@ class RaceChecker final : public SyncObserver {
   // The extents are in blocks.
   RaceChecker(LaunchState& launch, Dim3 grid, Dim3 cluster);
 
-  // When every cluster of the launch has ended.
-  const Judge& finish();
+  // When every cluster of the launch has ended, or it was cut short.
+  const Judge& finish(bool completed);
 
   Events on_start(const std::byte* shared_memory, std::span<const std::uint64_t> blocks) override;
   void on_end() override;

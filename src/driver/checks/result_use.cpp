@@ -14,6 +14,25 @@ const void* library_of(const void* address) {
   return info.dli_fbase;
 }
 
+// To another register, which a compiler does only for a value that it needs.
+bool copies_eax(std::string_view code) {
+  if (code.starts_with('\x41')) code.remove_prefix(1);
+  return code[0] == '\x89' && (code[1] & 0xf8) == 0xc0;
+}
+
+// Unoptimised code stores it in the frame. The function's next mention of that slot shows whether it is used.
+bool is_read_from_frame(const char* start) {
+  constexpr int reach = 1024;
+  if (start[0] != '\x89' || (start[1] != '\x45' && start[1] != '\x85')) return false;
+  const std::string_view slot(start + 2, start[1] == '\x45' ? 1 : 4);
+  for (const char* at = slot.end(); at < start + reach && std::string_view(at, 2) != "\xc9\xc3"; ++at) {
+    const bool names_slot = (at[1] & 0xc7) == (start[1] & 0xc7) && std::string_view(at + 2, slot.size()) == slot;
+    if (names_slot && at[0] == '\x89') return false;
+    if (names_slot && std::string_view("\x8b\x83\x81\x8d").find(at[0]) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_compared(const HostStack& call) {
@@ -22,15 +41,10 @@ bool is_compared(const HostStack& call) {
       std::ranges::find_if(call.return_addresses, [&](const void* address) { return library_of(address) != own; });
   if (caller == call.return_addresses.end()) return false;
 
-  const std::string_view code(static_cast<const char*>(*caller), 8);
-  const auto compares_eax = [](std::string_view rest) {
-    return rest.starts_with("\x85\xc0") || rest.starts_with("\x83\xf8") || rest.starts_with('\x3d');
-  };
-  // Unoptimised code stores it in the frame, and compares it there.
-  const bool in_frame = (code.starts_with("\x89\x45") && code.substr(3).starts_with("\x83\x7d")) ||
-                        (code.starts_with("\x89\x85") && code.substr(6).starts_with("\x83\xbd"));
-  const bool passed_on = code.starts_with("\x89\xc7") || code.starts_with("\x89\xc6");
-  return compares_eax(code) || passed_on || in_frame || (code.starts_with('\x89') && compares_eax(code.substr(2)));
+  const auto* start = static_cast<const char*>(*caller);
+  const std::string_view code(start, 8);
+  const bool compares_eax = code.starts_with("\x85\xc0") || code.starts_with("\x83\xf8") || code.starts_with('\x3d');
+  return compares_eax || copies_eax(code) || is_read_from_frame(start);
 }
 
 }  // namespace bankshot::driver

@@ -19,6 +19,11 @@ facts::Deed deed_with(facts::Deed deed, const Touch& touch) {
 
 bool conflict(const Touch& touch, const PastUse& past) { return is_write(touch.use, touch.site) || past.writes(); }
 
+bool store_one_constant(const Site* one, const Site* other) {
+  return one != nullptr && other != nullptr && one->use.constant && one->use.constant == other->use.constant &&
+         one->width == other->width;
+}
+
 // A volatile load that decides nothing reads data, and must be ordered like any other.
 bool is_strong(const Site* site) { return site != nullptr && site->strong && (writes(site->kind) || site->use.polled); }
 
@@ -34,7 +39,7 @@ bool is_flag_of_host(const Touch& touch, const PastUse& past, Region part) {
 // Flags and counters are there to be used at the same time.
 bool is_race(const Touch& touch, const PastUse& past, Region part) {
   return conflict(touch, past) && !(is_strong(touch.site) && is_strong(past.site)) &&
-         !is_flag_of_host(touch, past, part);
+         !is_flag_of_host(touch, past, part) && !store_one_constant(touch.site, past.site);
 }
 
 // Whether one of the two tells the other how far it has come.

@@ -38,7 +38,7 @@ struct Race {
     never_read,  // of two stores
     seeds_swap,
     value_dropped,
-    no_proxy_fence_tolerated,  // after a read, or after cp.async
+    no_proxy_fence_tolerated,  // after a read or cp.async, or before cuda::memcpy_async
     read_only_then_written,
     initialised_without_fence,
     source_gone,  // the block may exit while the bulk copy `later` reads its shared memory

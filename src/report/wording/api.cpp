@@ -114,10 +114,10 @@ template <>
 void word(const facts::EscapedCapture& facts, Finding& finding) {
   finding.message = format("{} is not in the graph that was being captured, and {} in that graph reads what it writes",
                            name_of(facts.escaped), name_of(facts.reader));
-  finding.cause =
-      format("it goes to a stream outside the capture and runs once, so every launch of the graph gets the same {}",
-             name_of(facts.span));
-  finding.advice = "launch it in the stream that is captured";
+  const bool is_fill = facts.escaped.kind == facts::Deed::Kind::fill;
+  finding.cause = format("it goes to a stream outside the capture and runs once, so every launch of the graph {} {}",
+                         is_fill ? "starts from what the one before left in" : "gets the same", name_of(facts.span));
+  finding.advice = format("{} it in the stream that is captured", is_fill ? "issue" : "launch");
   relate(facts.capture, "the capture begins here", finding);
   relate(facts.reader.call, format("{} is captured here", name_of(facts.reader)), finding);
 }

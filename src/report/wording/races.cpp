@@ -67,8 +67,12 @@ std::string place_between(const Race& race, const Lines& lines) {
 Explanation explain_no_barrier(const Race& race, const Lines& lines) {
   const auto &earlier = race.earlier, &later = race.later;
   if (later.completion == Completion::mbarrier)
-    return {"nothing keeps the copy from starting first",
-            "let the thread that starts the copy wait until all are done with the buffer"};
+    return {
+        "nothing keeps the copy from starting first",
+        format("let the thread that starts the copy wait until all are done with the buffer{}",
+               race.reach == Reach::cluster
+                   ? ", in every block that it reaches: by `cluster.sync()`, or an mbarrier at which they all arrive"
+                   : "")};
 
   const bool one_is_atomic = (earlier.kind == AccessKind::atomic) != (later.kind == AccessKind::atomic);
   const bool one_line = lines.earlier == lines.later;
@@ -114,7 +118,8 @@ Explanation explain_not_waited_for(const Race& race, const Lines& lines) {
   return {
       format("the one at {} is asynchronous, and may not be over", lines.earlier),
       format(
-          "commit and wait for its group in the thread that started it, and then synchronise with the other threads{}",
+          "have the thread that started it commit and wait for its group (a wait for N leaves the latest N pending), "
+          "and only then synchronise with the other threads{}",
           race.reach == Reach::block
               ? format("; or if {} is meant to come first, add `__syncthreads()` before {}", lines.later, lines.earlier)
               : "")};
@@ -143,9 +148,11 @@ Explanation explain(const Race& race, const Lines& lines) {
           "may keep them in registers across a barrier",
           format("drop `__restrict__` from `{}`", race.pointer)};
     case Cause::not_gathered:
-      return {"one thread signals for its warp or block, but has not waited for the others",
-              format("add `__syncthreads()` after {}, before the signal; `__syncwarp()` is enough if each warp signals",
-                     lines.earlier)};
+      return {
+          "one thread signals for its warp or block, but has not waited for the others",
+          format("after {} and before the signal, add `__syncwarp()` if each warp signals; otherwise a barrier of the "
+                 "threads concerned, such as `__syncthreads()`",
+                 lines.earlier)};
     case Cause::narrow_fence:
       return {format("the scope of {} does not reach the other block", lines.via),
               race.reach == Reach::cluster
@@ -254,8 +261,9 @@ void word(const facts::Race& facts, Finding& finding) {
   // Two calls of one helper are told apart by their callers.
   const bool one_place = place_of(facts.earlier.stack).line == finding.source.line &&
                          place_of(facts.earlier.stack).file == finding.source.file;
+  const bool in_one_call = !one_place && lead_of(facts.earlier.stack) == lead_of(facts.later.stack);
   const auto line = [&](const Stack& stack) {
-    if (facts.cause == Cause::restricted) return line_seen_from(place_of(stack), finding.source);
+    if (facts.cause == Cause::restricted || in_one_call) return line_seen_from(place_of(stack), finding.source);
     const std::vector<SourceLocation> own = user_lines(stack);
     return line_seen_from(one_place && !own.empty() ? own.back() : lead_of(stack), finding.source);
   };

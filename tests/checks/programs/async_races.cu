@@ -2,6 +2,7 @@
 // kernel leaves out, or `none`. The tests find a line by the comment at its end.
 #include <cstdint>
 #include <cstdio>
+#include <cuda/barrier>
 #include <map>
 #include <string>
 
@@ -72,6 +73,37 @@ __global__ void load(int* data, Missing missing) {
     if (missing == Missing::barrier && turn == 1) break;
   }
   data[threads * (1 + blockIdx.x) + threadIdx.x] = sum;
+}
+
+// Warp 0 consumes what the last thread loads.
+__global__ void ring(int* data, Missing missing) {
+  __shared__ alignas(16) int stage[threads];
+  __shared__ std::uint64_t full, empty;
+  if (threadIdx.x == 0) INIT(full, 1);
+  if (threadIdx.x == 0) INIT(empty, 32);
+  PTX("fence.proxy.async;");
+  __syncthreads();
+  for (int turn = 0; turn < 3 && threadIdx.x == threads - 1; ++turn) {
+    WAIT(empty, (turn + 1) % 2);
+    LOAD(stage, data, full);  // ring filled
+  }
+  for (int turn = 0; turn < 3 && threadIdx.x < 32; ++turn) {
+    WAIT(full, missing == Missing::new_parity ? 0 : turn % 2);  // ring awaited
+    data[threads * (1 + blockIdx.x) + threadIdx.x] = stage[threadIdx.x];
+    PTX("fence.proxy.async; mbarrier.arrive.shared.b64 _, [%0];", "r"(shared_address(&empty)));
+  }
+}
+
+__global__ void library_copy(int* data, Missing /*missing*/) {
+  __shared__ alignas(16) int stage[threads];
+#pragma nv_diag_suppress static_var_with_dynamic_init
+  __shared__ cuda::barrier<cuda::thread_scope_block> full;
+  if (threadIdx.x == 0) init(&full, threads);
+  stage[threadIdx.x] = 0;  // cleared for the library
+  __syncthreads();
+  if (threadIdx.x == 0) cuda::memcpy_async(stage, data, cuda::aligned_size_t<16>(64), full);  // copied by the library
+  full.arrive_and_wait();
+  data[threads * (1 + blockIdx.x) + threadIdx.x] = stage[threadIdx.x];
 }
 
 // One lane arrives for each warp that has written.
@@ -187,6 +219,8 @@ __global__ void __cluster_dims__(2) remote_arrival(int* data, Missing missing) {
 int main(int /*argc*/, char** argv) {
   const std::map<std::string, void (*)(int*, Missing)> kernels{{"store", store},
                                                                {"load", load},
+                                                               {"ring", ring},
+                                                               {"library_copy", library_copy},
                                                                {"elected", elected},
                                                                {"multiply", multiply},
                                                                {"read_sums", read_sums},

@@ -316,6 +316,17 @@ void escaped_launch() {
   cudaGraphLaunch(executable, first);
 }
 
+void escaped_fill() {
+  cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal);
+  cudaMemsetAsync(a, 0, bytes, mended ? first : nullptr);  // escaped_fill
+  cudaMemsetAsync(b, 0, bytes);
+  count<<<1, 32, 0, first>>>(a);
+  consume<<<1, 32, 0, first>>>(b, b + 32);
+  cudaGraphExec_t executable = end_capture();
+  cudaDeviceSynchronize();
+  cudaGraphLaunch(executable, first);
+}
+
 void leak() {
   for (int turn = 0; turn < 3; ++turn) {
     int* forgotten = nullptr;
@@ -325,6 +336,18 @@ void leak() {
 }
 
 // What follows is right as it stands.
+
+void same_constant() {
+  every_other<<<1, 32, 0, first>>>(a);
+  every_other<<<1, 32, 0, second>>>(a);
+  cudaDeviceSynchronize();
+}
+
+void error_kept() {
+  const cudaError_t error = cudaMemset(a, 0, bytes + 4);
+  cudaDeviceSynchronize();
+  if (error != cudaSuccess) print(1);
+}
 
 void interleaved() {
   every_other<<<1, 32, 0, first>>>(a);
@@ -420,6 +443,9 @@ int main(int argc, char** argv) {
                                                 CASE(freed_source),
                                                 CASE(dead_source),
                                                 CASE(escaped_launch),
+                                                CASE(escaped_fill),
+                                                CASE(same_constant),
+                                                CASE(error_kept),
                                                 CASE(leak),
                                                 CASE(registered_source),
                                                 CASE(freed_pinned_source),

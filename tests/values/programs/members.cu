@@ -87,6 +87,10 @@ __global__ void of_cast(void* bytes, float* out, int shift) {
   out[T] = next.first[T + shift];  // of_cast
 }
 
+__global__ void past_last(const Pair* pairs, float* out, int shift) {
+  out[T] = pairs[0].second[T + shift];  // past_last
+}
+
 struct Shape {
   int extents[4];
   int strides[4];
@@ -171,6 +175,8 @@ int main(int argc, char** argv) {
                    CASE(flattened),
                    CASE(either_alias),
                    {"of_cast", nothing, 1, [](Buffers& b) { of_cast<<<1, 64>>>(b.zeros, b.out, shift); }},
+                   {"past_last", nothing, 1,
+                    [](Buffers& b) { past_last<<<1, 64>>>(reinterpret_cast<Pair*>(b.zeros), b.out, shift); }},
                    {"by_value", nothing, 1, [](Buffers& b) { by_value<<<1, 64>>>({}, b.out, 3 + shift); }},
                    {"grid_constant", nothing, 1, [](Buffers& b) { grid_constant<<<1, 64>>>({}, b.out, 3 + shift); }}});
 }

@@ -110,6 +110,9 @@ __global__ void overflowed_index(Buffers b) {
   b.out[T] = b.zeros[row * b.one];  // overflowed_index
 }
 
+__device__ float weights[60];
+__global__ void beside_huge_array(Buffers b) { b.out[T] = weights[T]; }  // beside_huge_array
+
 extern __shared__ float lows[];
 extern __shared__ float highs[];
 
@@ -293,6 +296,7 @@ int main(int /*argc*/, char** argv) {
                 CASE(either_member),
                 CASE(either_array),
                 CASE(overflowed_index),
+                CASE(beside_huge_array, 64, [](Buffers& b) { cudaMalloc(&b.out, 9ULL << 30); }),
                 {"aliased", two_names<false>},
                 {"overlaid", two_names<true>},
                 {"deep_recursion", recurse<1000>, 1},

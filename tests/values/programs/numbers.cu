@@ -2,6 +2,7 @@
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 
+#include <cfloat>
 #include <cmath>
 
 #include "cases.cuh"
@@ -142,6 +143,10 @@ __global__ void sigmoid(Buffers b) {
 
 __global__ void mask_stored(Buffers b) { b.out[T] = (T < 8U * b.one ? b.zeros[T] : -INFINITY) * 0.125F + b.zeros[T]; }
 
+__global__ void lowest_as_mask(Buffers b) {
+  reinterpret_cast<half*>(b.out)[T] = __float2half(T < 8U * b.one ? 0 : -FLT_MAX);
+}
+
 int main(int /*argc*/, char** argv) {
   return run_case(argv[1], {{"masked_row", online_softmax<false>, 32},
                             {"guarded_softmax", online_softmax<true>, 32},
@@ -171,5 +176,6 @@ int main(int /*argc*/, char** argv) {
                             CASE(sentinel),
                             CASE(dropped),
                             CASE(sigmoid),
+                            CASE(lowest_as_mask),
                             CASE(mask_stored)});
 }

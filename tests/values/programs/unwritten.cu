@@ -123,6 +123,17 @@ __global__ void bulk_copy(Buffers b) {
   b.out[0] = staged[40] + 1;  // bulk_copy is used
 }
 
+__global__ void bulk_sum(Buffers b) {
+  __shared__ alignas(16) float part[4];
+  for (float& term : part) term = 1;
+  asm volatile("fence.proxy.async;" ::: "memory");
+  const unsigned from = shared_address(part);
+#define ADD "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], 16;"
+  asm volatile(ADD ::"l"(b.out), "r"(from) : "memory");
+  asm volatile(ADD ::"l"(b.fresh), "r"(from) : "memory");  // bulk_sum
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
+}
+
 // Rows of A from 9 on are not written. They spoil only those rows of the product.
 template <typename Layout, int StoredRows>
 __global__ void tail_rows(Buffers b) {
@@ -262,6 +273,7 @@ int main(int /*argc*/, char** argv) {
                 CASE(heap, 1),
                 CASE(async_copy),
                 CASE(bulk_copy, 1),
+                CASE(bulk_sum, 1),
                 {"after_sample", read_even, 64, [](Buffers& b) { fill_even<<<8, 8>>>(b.fresh); }},
                 {"half_copied", accumulate, 64, first_half},
                 {"copied_part", accumulate, 32, first_half},
