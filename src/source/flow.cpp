@@ -25,6 +25,11 @@ const Node* name_maker_in(const Code& code, const Node& scope) {
 
 Flow flow_of(const Wanted& wanted, Values& values) { return Tracer(wanted, values).trace(); }
 
+std::string_view name_of_structure(const Node& structure) {
+  const Node* alias = structure.parent->is("type_definition") ? structure.parent->child("declarator") : nullptr;
+  return alias != nullptr && alias->is("type_identifier") ? alias->text() : simple_name(structure);
+}
+
 std::vector<const Variable*> dynamic_arrays_of(const Code& code, const Node& kernel) {
   std::set<const Node*> functions = code.reachable_from(kernel);
   functions.insert(&kernel);
@@ -61,6 +66,13 @@ Flow Tracer::trace() && {
     leak(*wanted_.variable->name, "declares it with a type that cannot be followed");
     return std::move(flow_);
   }
+  // A member that is named without an object is measured, as in `sizeof(Storage::tile)`.
+  for (const Node* name : code_.named(flow_.array->name->text())) {
+    if (flow_.array == wanted_.variable || name == flow_.array->name || name->field == "field") continue;
+    const Variable* meant = code_.resolve({name});
+    if (name->parent->is("qualified_identifier") || (meant != nullptr && meant->name == flow_.array->name))
+      flow_.size_taken = name;
+  }
   flow_.element_bytes = element_bytes_of(*flow_.array, true);
   if (wanted_.element_bytes != 0 &&
       flow_.element_bytes.value().value_or(wanted_.element_bytes) != wanted_.element_bytes)
@@ -78,7 +90,8 @@ bool Tracer::find_member() {
     flow_.array = nullptr;
     for (const Variable& candidate : code_.variables(member)) {
       const Node* structure = candidate.declaration->is("field_declaration") ? candidate.scope()->parent : nullptr;
-      if (structure == nullptr || (structure != type && (owner.empty() || simple_name(*structure) != owner))) continue;
+      if (structure == nullptr || (structure != type && (owner.empty() || name_of_structure(*structure) != owner)))
+        continue;
       if (flow_.array != nullptr || structure->is("union_specifier")) return false;
       flow_.array = &candidate;
     }

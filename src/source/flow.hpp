@@ -100,6 +100,9 @@ struct Wanted {
 // Every use, whether it ran or not. Whatever is not understood is a leak.
 Flow flow_of(const Wanted& wanted, Values& values);
 
+// That which a `typedef` around it gives it, or else its own. Empty if it has neither.
+std::string_view name_of_structure(const Node& structure);
+
 // The `extern __shared__` arrays that a kernel can reach.
 std::vector<const Variable*> dynamic_arrays_of(const Code& code, const Node& kernel);
 

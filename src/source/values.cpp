@@ -252,7 +252,7 @@ Range Values::size_of(Place type) {
   const Range bytes = size_of(meant);
   --depth_;
   if (!is_open(*alias, type)) return bytes;
-  return bytes.value() && (alias->scope() == nullptr || is_at_home(type))
+  return bytes.value() && (alias->scope() == nullptr || is_at_home(type)) && !may_be_undefined(*alias, type)
              ? assume(format("sizeof({})", node->text()), bytes.low)
              : Range{};
 }

@@ -77,6 +77,7 @@ class Values {
   bool is_signed(Place expression, int depth = 0);
   Range as_type(const Range& range, Place type);
   bool is_at_home(Place place) const;
+  bool may_be_undefined(const Variable& constant, Place use) const;
   const std::vector<Place>& changes(const Variable& variable);
 
   const Code& code_;

@@ -32,6 +32,18 @@ bool Values::is_open(const Variable& constant, Place use) const {
          is_conditional(*constant.name, constant.scope());
 }
 
+// Code under an `#if` may use what only some builds define. `#ifndef N` around the definition of N does not count.
+bool Values::may_be_undefined(const Variable& constant, Place use) const {
+  const Node& around = *constant.declaration->parent;
+  const bool is_default =
+      around.is("preproc_ifdef") && around.child("name")->text() == constant.name->text() && !is_conditional(around);
+  const bool is_optional = constant.name->file->path().empty() || (is_conditional(*constant.name) && !is_default);
+  for (; is_optional && use.node != nullptr;
+       use = use.frame != nullptr ? Place{use.frame->call, use.frame->caller} : Place{})
+    if (is_conditional(*use.node, home_)) return true;
+  return false;
+}
+
 bool Values::is_constant(Place expression) {
   return of(expression).value() && !expression.node->any_below([&](const Node& node) {
     if (node.is("field_expression") || (node.is("call_expression") && cast_type(node) == nullptr)) return true;
@@ -75,7 +87,8 @@ Range Values::evaluate_constant(const Variable& constant, Place name) {
   // The structure that a member is taken from may be a template's argument.
   const bool is_qualified = name.node->is("qualified_identifier") && constant.scope() != nullptr;
   if (!is_qualified && !is_open(constant, name)) return range;
-  const bool can_be_stated = constant.scope() == nullptr || (is_at_home(name) && name.frame == nullptr);
+  const bool can_be_stated =
+      (constant.scope() == nullptr || (is_at_home(name) && name.frame == nullptr)) && !may_be_undefined(constant, name);
   const auto is_fixed_too = [&](const Variable& other) {
     return !other.is_macro() || &other == &constant ||
            (other.value != nullptr && of({other.value, code_.frame(name, *other.declaration)}).value());

@@ -343,6 +343,34 @@ int main() {
     EXPECT_THAT(outcome.output, testing::Not(HasSubstr(wrong)));
 }
 
+TEST(FixFull, PadsAStructureOnlyIfNothingElseHasItsTypeOrItsSize) {
+  const Scratch scratch;
+  std::string source = R"(typedef struct { float own[32][32]; } Own;
+struct Measured { float measured[32][32]; };
+__device__ struct Declared { float declared[32][32]; } in_global;
+struct Pasted_f32 { float pasted[32][32]; };
+#define PASTED(type) Pasted_##type
+int words = sizeof(Measured::measured) / 4;
+)";
+  std::string launches;
+  for (const auto& [type, member] : std::map<std::string, std::string>{
+           {"Own", "own"}, {"Measured", "measured"}, {"Declared", "declared"}, {"Pasted_f32", "pasted"}}) {
+    source += format(R"(__global__ void k_{1}(float* out) {{
+  __shared__ {0} s;
+  s.{1}[threadIdx.x][0] = 1;
+  __syncthreads();
+  out[threadIdx.x] = s.{1}[31 - threadIdx.x][0];
+}}
+)",
+                     type, member);
+    launches += format("k_{}<<<1, 32>>>(out); ", member);
+  }
+  source += format("int main() {{ float* out; cudaMalloc(&out, 256); {}}}", launches);
+  const Outcome outcome = invoke({"fix", scratch.write("k.cu", source)});
+  EXPECT_THAT(outcome.output, HasSubstr("own[32][33]")) << outcome.errors;
+  EXPECT_THAT(outcome.output, testing::Not(HasSubstr("ed[32][33]")));
+}
+
 // The store to `b_tile` takes two lines, and the compiler charges it to the other once it is patched.
 TEST(FixFull, SwizzlesTheBaseOfARegisterTiledProduct) {
   const Outcome outcome = invoke({"fix", "--kernel", "sgemm", source_path("tests/repair/programs/products.cu")});

@@ -197,6 +197,17 @@ TEST(Padding, IsNotConfinedToAMacroThatMayBeNoConstant) {
   EXPECT_THAT(taps.padded(), AllOf(HasSubstr("tile[y][padded_index<32, 1>(0, c)]"), Not(HasSubstr("TAPS =="))));
 }
 
+TEST(Padding, IsNotConfinedToAMacroThatSomeBuildLacks) {
+  const Case optional{"__shared__ float tile[32][32];\n#ifdef N\nfor (int c = 0; c < N; ++c) tile[y][c] = 0;\n#endif\n",
+                      "#ifndef SCALAR\n#define N 32\n#endif\n"};
+  EXPECT_THAT(optional.padded(), AllOf(HasSubstr("tile[32][33]"), Not(HasSubstr("N =="))));
+}
+
+TEST(Padding, LeavesAConstantWhoseNameMayBePasted) {
+  const Case pasted{"__shared__ float tile[32][32 + PAD_A];", "#define PAD_A 0\n#define PITCH(m) (32 + PAD_##m)\n"};
+  EXPECT_THAT(pasted.padded(), HasSubstr("tile[32][32 + PAD_A + 1]"));
+}
+
 TEST(Edits, LeaveCodeThatServesOtherMemoryToo) {
   const std::string body = "__shared__ float tile[1024]; put(tile, x);",
                     put = "__device__ void put(float* to, int i) { to[i] = 0; }\n";

@@ -1,6 +1,7 @@
 #include "repair/edits/draft.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "model/text.hpp"
 
@@ -42,6 +43,18 @@ bool binds_loosely(source::Values& values, Place place, int depth = 0) {
   }
   const Place text = values.expansion_of(place);
   return text.node != nullptr && binds_loosely(values, text, depth + 1);
+}
+
+// Than the one variable whose type is written as `used`.
+bool may_have_other_users(const Node& structure, const Node& used, const source::Code& code) {
+  const auto declarators = std::ranges::count(structure.parent->children, "declarator", &Node::field);
+  const bool is_alias = structure.parent->is("type_definition");
+  if (declarators > (is_alias || &used == &structure ? 1 : 0)) return true;
+  const std::string_view tag = simple_name(structure), name = source::name_of_structure(structure);
+  const std::size_t own_mentions = (tag.empty() ? 0 : 1) + (is_alias ? 1 : 0) + (&used == &structure ? 0 : 1);
+  return code.named(tag).size() + (name != tag ? code.named(name).size() : 0) > own_mentions ||
+         std::ranges::any_of(std::array{tag, name},
+                             [&](std::string_view any) { return !any.empty() && code.may_be_pasted(any); });
 }
 
 // A header whose kernel is named by a macro is written to be included several times.
@@ -99,10 +112,9 @@ void Draft::check_declaration_is_own(const Subject& subject) const {
   for (const Node* type = name.enclosing("struct_specifier", "class_specifier");
        type != nullptr && !subject.array().is_shared(); type = type->enclosing("struct_specifier", "class_specifier")) {
     const bool is_local = type->enclosing("function_definition") != nullptr;
-    const std::size_t mentions = values_.code().named(simple_name(*type)).size();
-    const bool is_direct = subject.flow->roots.front()->type() == type ||
-                           simple_name(*subject.flow->roots.front()->type()) == simple_name(*type);
-    if ((name.file->is_header() && !is_local) || mentions > 2 || !is_direct)
+    const Node* used = subject.flow->roots.front()->type();
+    const bool is_direct = used == type || simple_name(*used) == source::name_of_structure(*type);
+    if ((name.file->is_header() && !is_local) || !is_direct || may_have_other_users(*type, *used, values_.code()))
       refuse(name, "declares it in a structure that other variables may have too");
   }
 }

@@ -55,7 +55,8 @@ const Variable* Draft::knob_of(const Growth& growth) const {
   const source::Place name = growth.place.at(handle_of(*growth.place.node));
   const Variable* knob = name.node->is("identifier") ? code.resolve(name) : nullptr;
   if (knob == nullptr || knob->is_parameter() || knob->declaration->is("enumerator", "field_declaration") ||
-      code.unparsed_mention(*knob) || values_.of(name).low + growth.amount < 0)
+      code.unparsed_mention(*knob) || code.may_be_pasted(knob->name->text()) ||
+      values_.of(name).low + growth.amount < 0)
     return nullptr;
   const auto grows_alike = [&](const source::Place& mention) {
     return std::ranges::any_of(growths_, [&](const auto& other) {
