@@ -111,6 +111,7 @@ class Reader {
       word_for_python(finding);
       if (tile_kernels.contains(launch.symbol)) word_for_tiles(finding);
       if (is_numbas(launch.symbol)) word_for_numba(finding);
+      if (is_frameworks_own(launch.kernel)) excuse_generated_kernel(finding);
     }
     for (Finding& finding : launch.findings)
       for (const Annotator& annotate : annotators_) annotate(finding, &launch);

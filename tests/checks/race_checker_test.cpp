@@ -60,7 +60,7 @@ class Sequence : public testing::Test {
 
   std::vector<Race> races() {
     checker->on_end();
-    const auto found = checker->finish().races() | std::views::values;
+    const auto found = checker->finish(true).races() | std::views::values;
     return {found.begin(), found.end()};
   }
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from . import attention, packed_attention, recurrent, stand_in
+from .arithmetic import as_on_cuda
 
 Substitute = Callable[[Any, dict[str, Any]], Any]
 
@@ -114,6 +115,8 @@ def _with_numbers_as_tensors(operator: Any, args: list[Any]) -> list[Any]:
 
 def compute(operator: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
     args = _with_numbers_as_tensors(operator, args)
+    if adjusted := as_on_cuda(operator, args, kwargs):
+        return adjusted()
     if substitute := _SUBSTITUTES.get(operator.name()):
         return substitute(operator, _by_name(operator, args, kwargs))
     types = {x.dtype for x in args if isinstance(x, torch.Tensor) and x.is_floating_point()}

@@ -47,7 +47,10 @@ def _pool_only_while_capturing(cupy: Any) -> None:
         stream = cupy.cuda.get_current_stream()
         if stream.ptr and stream.is_capturing():
             return pool.malloc(size)
-        return cupy.cuda.MemoryPointer(cupy.cuda.Memory(size), 0)
+        try:
+            return cupy.cuda.MemoryPointer(cupy.cuda.Memory(size), 0)
+        except cupy.cuda.runtime.CUDARuntimeError:
+            return pool.malloc(size)  # which fails as scripts expect it to
 
     cupy.cuda.set_allocator(allocate)
 

@@ -64,6 +64,9 @@ def adapt(torch: Any) -> None:
     torch._C._cuda_jiterator_compile_and_launch_kernel = lambda *_: stand_in.refuse(
         "PyTorch's jiterator makes only machine code, which Bankshot cannot run; `torch.cuda._compile_kernel` works"
     )
+    torch.UntypedStorage._share_cuda_ = lambda *_: stand_in.refuse(
+        "a CUDA tensor cannot be sent to another process; send it from the CPU"
+    )
     torch.cuda._sleep = lambda cycles: None
 
     def on_first_use() -> None:

@@ -11,10 +11,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+from torch.utils._pytree import tree_map_only
 
 from . import stand_in
 from .arguments import check_for, computes_with_every_element, has_shape_from_data
 from .cuda_only import compute
+from .indexed import rows_of_first
 from .roofline import arithmetic_of
 from .tensors import device_like, host_view, operands_of, size_of, store, tensors_in
 
@@ -55,6 +57,7 @@ class _Call:
         self.replaced: list[tuple[torch.Tensor, torch.Tensor]] = []  # sparse tensors, and what they are to become
         self.tensors: dict[int, torch.Tensor] = {}  # by the id of their view
         self.views: dict[int, torch.Tensor] = {}  # by the id of their tensor
+        self.rows: list[torch.Tensor] | None = None  # of the first argument, if only those are touched
         self.args = self._on_host(args)
         self.kwargs = {name: self._on_host(value) for name, value in kwargs.items()}
 
@@ -102,14 +105,20 @@ class _Call:
             if view.data_ptr() != tensor.data_ptr():
                 host_view(tensor).copy_(view)
 
+    def _operands_of(self, tensor: torch.Tensor, written: bool) -> list[stand_in.Operand]:
+        if self.rows is None or self.views.get(id(tensor)) is not self.args[0]:
+            return operands_of(tensor, written)
+        return [piece for row in self.rows for piece in operands_of(row, written)]
+
     def _submit(self, result: Any, made: list[torch.Tensor], computation: Any = None) -> None:
         inputs = [tensor for tensor in self.tensors.values() if id(tensor) not in self.written]
-        operands = [piece for tensor in inputs for piece in operands_of(tensor, written=False)]
+        operands = [piece for tensor in inputs for piece in self._operands_of(tensor, written=False)]
         # Pieces that were too many to list take in their gaps.
         is_exact = sum(piece.bytes * piece.count for piece in operands) <= sum(map(size_of, inputs))
         for piece in operands if is_exact and computes_with_every_element(self.operator) else ():
             piece.used = True
-        operands += [piece for tensor in [*self.written.values(), *made] for piece in operands_of(tensor, written=True)]
+        for tensor in [*self.written.values(), *made]:
+            operands += self._operands_of(tensor, written=True)
         stream = torch._C._cuda_getCurrentRawStream(0)
         arithmetic = arithmetic_of(self.operator, self.args, result)
         stand_in.add_operator(stream, self.operator._schema.name, operands, *arithmetic, computation)
@@ -120,6 +129,7 @@ class _Call:
         made: list[torch.Tensor] = []
         with stand_in.open_memory(), _random_numbers_of(generator) if is_random else contextlib.nullcontext():
             result = compute(self.operator, self.args, self.kwargs)
+            self.rows = rows_of_first(self.operator, self.args)
             self._follow_resizing()
             answer = self._on_device(result, made, reach_host=self._writes_to_host())
             for tensor, value in zip(made, self._fresh(result)):
@@ -131,6 +141,33 @@ class _Call:
             torch.cuda.current_stream().synchronize()
         return answer
 
+    def _try(self) -> Any:
+        """In a capture the operands hold no real values yet, and the CPU's kernel may refuse those that they do."""
+        try:
+            return compute(self.operator, self.args, self.kwargs)
+        except (RuntimeError, IndexError):
+            views: dict[int, torch.Tensor] = {}
+
+            def without_values(view: torch.Tensor) -> torch.Tensor:
+                views[id(shape := view.to("meta"))] = view
+                return shape
+
+            args, kwargs = tree_map_only(torch.Tensor, without_values, (self.args, self.kwargs))
+            return tree_map_only(
+                torch.Tensor,
+                lambda shape: views[id(shape)] if id(shape) in views else torch.empty_like(shape, device="cpu"),
+                self.operator(*args, **kwargs),
+            )
+
+    def _with_scalars_fixed(self) -> list[Any]:
+        """A graph keeps the value that a scalar on the host had when it was captured."""
+        if self.operator is torch.ops.aten.copy_.default:
+            return list(self.args)
+        return [
+            x.clone() if isinstance(x, torch.Tensor) and x.dim() == 0 and id(x) not in self.tensors else x
+            for x in self.args
+        ]
+
     def capture(self) -> Any:
         """A trial gives the shapes of the results. What it changes is put back, since a capture runs nothing."""
         if has_shape_from_data(self.operator, self.args):
@@ -138,7 +175,7 @@ class _Call:
         made: list[torch.Tensor] = []
         with stand_in.open_memory():
             before = {key: self.views[key].clone() for key in self.written}
-            result = compute(self.operator, self.args, self.kwargs)
+            result = self._try()
             if any(tensor.layout != torch.strided for tensor in tensors_in([result, *self.views.values()])):
                 stand_in.refuse(f"`{self.operator}` of a sparse tensor is not supported in a CUDA graph")
             self._follow_resizing()
@@ -148,14 +185,14 @@ class _Call:
             answer = self._on_device(result, made, reach_host=self._writes_to_host())
 
         # The graph's pool keeps the memory, and must be free to use it again: so the replay holds views, no tensors.
-        operator, args, kwargs = self.operator, self.args, self.kwargs
+        operator, args, kwargs = self.operator, self._with_scalars_fixed(), self.kwargs
         kept = {id(self.views[key]) for key in self.written}
         moves = [(host_view(tensor), self.views[key]) for key, tensor in self.written.items()]
         targets = [host_view(tensor) for tensor in made]
 
         def replay() -> None:
             try:
-                with torch.no_grad(), torch.autocast("cpu", enabled=False):
+                with torch.inference_mode(), torch.autocast("cpu", enabled=False):
                     values = [view for view in tensors_in(compute(operator, args, kwargs)) if id(view) not in kept]
                     for target, value in [*moves, *zip(targets, values)]:
                         target.copy_(value)

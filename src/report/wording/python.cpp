@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "model/facts/races.hpp"
 #include "model/names.hpp"
 
 namespace bankshot::report {
@@ -25,6 +26,15 @@ void word_for_python(Finding& finding) {
   for (const auto& [cuda, python] : python_phrases)
     if (const std::size_t at = finding.advice.find(cuda); at != std::string::npos)
       finding.advice.replace(at, cuda.size(), python);
+}
+
+// torch.compile works in place on blocks that several warps hold.
+void excuse_generated_kernel(Finding& finding) {
+  const auto* race = finding.facts_as<facts::Race>();
+  if (race == nullptr || race->reach != facts::Race::Reach::block || !finding.source.file.ends_with(".py")) return;
+  finding.severity = Severity::warning;
+  finding.advice =
+      "this is in a kernel that the framework wrote, so check its results, and report it there if they are wrong";
 }
 
 // Numba tags each function with a number and its compiler's options.

@@ -6,6 +6,7 @@
 
 #include "model/facts/faults.hpp"
 #include "model/facts/memory_traffic.hpp"
+#include "model/facts/races.hpp"
 #include "model/facts/utilisation.hpp"
 #include "model/text.hpp"
 #include "report/sources.hpp"
@@ -74,6 +75,13 @@ void word_unused_axis(const facts::UnusedAxis& facts, Finding& finding) {
   finding.advice = format("make the grid 1 along it, or use tl.program_id({}) in the offsets", facts.axis);
 }
 
+void word_race(const facts::Race& race, Finding& finding) {
+  if (race.reach != facts::Race::Reach::block || race.buffer.space != Space::global) return;
+  finding.advice =
+      "put tl.debug_barrier() between the two. Different warps may hold the same elements, as when the block has fewer "
+      "elements than the program has threads: then a lower num_warps helps too";
+}
+
 void name_block_in(Finding& finding) {
   const std::string own = format("`{}`", tritons_shared_array);
   const std::size_t at = finding.message.find(own);
@@ -111,6 +119,7 @@ void word_for_tiles(Finding& finding) {
   if (const std::string_view advice = advice_for(finding.kind); !advice.empty()) finding.advice = advice;
   if (const auto* stray = finding.facts_as<facts::StrayAccess>()) word_stray(stray->access, finding);
   if (const auto* uncoalesced = finding.facts_as<facts::Uncoalesced>()) word_uncoalesced(*uncoalesced, finding);
+  if (const auto* race = finding.facts_as<facts::Race>()) word_race(*race, finding);
   if (const auto* axis = finding.facts_as<facts::UnusedAxis>()) word_unused_axis(*axis, finding);
   if (finding.facts_as<facts::SmallBlocks>() != nullptr) finding.advice = "use larger blocks and a smaller grid";
   if (const auto* idle = finding.facts_as<facts::IdleBlocks>())

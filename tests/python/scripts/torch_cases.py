@@ -260,6 +260,34 @@ def test_a_graph_replays_operators_and_kernels():
     assert total.tolist() == [-15] * 300
 
 
+def test_a_capture_looks_at_no_values_but_those_of_the_host():
+    scores, rows = torch.tensor([[0.0, 99.0]], device="cuda"), torch.full((1,), 7, device="cuda")
+    step, graph = torch.tensor(2), torch.cuda.CUDAGraph()
+    with torch.inference_mode(), torch.cuda.graph(graph):
+        token = torch.multinomial(F.embedding(rows, scores).softmax(-1), 1) * step
+    rows.zero_(), step.zero_()
+    graph.replay()
+    assert token.item() == 2
+
+
+def test_elementwise_operators_round_and_saturate_as_cuda_does():
+    large, numbers = torch.tensor([torch.inf, 3e9, -3e9, 2.5], device="cuda"), torch.tensor([4, 0], device="cuda")
+    assert large.int().tolist() == [2**31 - 1, 2**31 - 1, -(2**31), 2] and large.long()[0] == 2**63 - 1
+    narrow = torch.full((1,), 256, device="cuda", dtype=torch.bfloat16)
+    assert (narrow - 257).item() == -1 == narrow.sub_(257).item()
+    assert torch.where(numbers > 0, 8 // numbers + numbers % numbers, 0).tolist() == [2, 0]
+
+
+def test_streams_can_index_different_rows(bankshot_report):
+    x, rows = torch.zeros(4, 8, device="cuda"), torch.tensor([[0, 2], [1, 3]], device="cuda")
+    torch.cuda.synchronize()
+    for own in rows:
+        with torch.cuda.stream(torch.cuda.Stream()):
+            x.index_fill_(0, own, 1)
+    assert not bankshot_report().findings
+    torch.cuda.synchronize()
+
+
 def test_benchmarks_take_two_calls_and_grow_with_the_work(bankshot_report):
     small, large = (torch.ones(n, n, device="cuda", dtype=torch.bfloat16) for n in (64, 512))
     assert 0 < triton.testing.do_bench(lambda: small @ small) < triton.testing.do_bench(lambda: large @ large) < 0.01
