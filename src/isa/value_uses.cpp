@@ -83,6 +83,16 @@ bool is_used_ahead(const RegisterFlow& flow, std::size_t start) {
   return false;
 }
 
+// A word that is compared with a number as it arrives says whether it is ready, even if it is data too.
+bool is_tested_for_readiness(const RegisterFlow& flow, const Step& load) {
+  const auto tests = [&](std::size_t reader) {
+    const ptx::Statement& statement = *flow.steps()[reader].statement;
+    return statement.mnemonic() == "setp" &&
+           std::ranges::count(statement.operands, ptx::Operand::Kind::literal, &ptx::Operand::kind) != 0;
+  };
+  return std::ranges::any_of(load.results, [&](Register reg) { return std::ranges::any_of(flow.readers(reg), tests); });
+}
+
 std::optional<std::uint64_t> constant_stored_by(const RegisterFlow& flow, const Step& store) {
   using Kind = ptx::Operand::Kind;
   const ptx::Operand* value = &store.statement->operands.at(1);
@@ -192,8 +202,10 @@ void note_value_uses(const FunctionBuilder& function, const RegisterFlow& flow, 
           function.program().program().flows->by_site[site.id].guarded_uses =
               only_uses_of(flow, step, by_line, [](const Step& use, Register) { return is_guarded_store(use); });
         if (site.strong && ends_loop.has_any(step.results)) polling_places.insert(place_of(site));
-        site.use.polled = site.strong && (!site.is_volatile || site.use.seeds_swap ||
-                                          (decides.has_any(step.results) && !is_stored_back.has_any(step.results)));
+        const bool is_awaited = site.space == Space::global && is_tested_for_readiness(flow, step);
+        site.use.polled =
+            site.strong && (!site.is_volatile || site.use.seeds_swap ||
+                            (decides.has_any(step.results) && (is_awaited || !is_stored_back.has_any(step.results))));
       }
     }
   for (Site& site : sites)

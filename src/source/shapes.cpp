@@ -91,16 +91,16 @@ Shape element_of(const Node* type, Values& values, int depth) {
   if (type == nullptr || depth > deepest_structure) return {};
   Shape shape{.type = std::string(type->text()), .element_bytes = values.size_of({type}).value().value_or(0)};
   shape.alignment = std::max<std::int64_t>(shape.element_bytes & -shape.element_bytes, 1);
-  if (shape.element_bytes != 0) return shape;
+  const std::span<const Node* const> names = values.code().named(simple_name(*type));
+  const auto name = std::ranges::find_if(names, [](const Node* any) { return is_structure(*any->parent); });
+  if (shape.element_bytes != 0 && name == names.end()) return shape;
   if (const Variable* alias = type->is("type_identifier") ? values.code().resolve({type}) : nullptr;
       alias != nullptr && alias->declaration->is("alias_declaration", "type_definition") && alias->pointers == 0 &&
       alias->dimensions.empty() && !values.code().has_rival(*alias) && simple_name(*alias->type()) != type->text())
     return element_of(alias->type(), values, depth + 1);
-  const std::span<const Node* const> names = values.code().named(simple_name(*type));
-  const auto is_specialised = [](const Node* name) {
-    return name->parent->is("template_type") && is_structure(*name->parent->parent);
+  const auto is_specialised = [](const Node* any) {
+    return any->parent->is("template_type") && is_structure(*any->parent->parent);
   };
-  const auto name = std::ranges::find_if(names, [](const Node* any) { return is_structure(*any->parent); });
   if (name == names.end() || std::ranges::any_of(names, is_specialised)) return shape;
   instantiate(*(*name)->parent, *type, values);
   lay_out(shape, *(*name)->parent, values, depth);

@@ -214,6 +214,7 @@ Range Values::as_type(const Range& range, Place type) {
 }
 
 Range Values::size_of(Place type) {
+  if (depth_ == 0) steps_left_ = most_steps;
   const Node* node = &type.node->bare();
   if (node->is("type_descriptor")) {
     if (node->child("declarator") != nullptr) return {};

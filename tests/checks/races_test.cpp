@@ -126,10 +126,11 @@ INSTANTIATE_TEST_SUITE_P(Units, Race, testing::ValuesIn(of_asynchronous_units), 
 
 TEST(CorrectKernels, HaveNoRace) {
   std::vector<end_to_end::Words> cases;
-  for (const char* name : {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block",
-                           "shuffle_and_syncwarp", "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding",
-                           "look_back", "grid_barrier", "own_through_restrict", "guarded_update", "barriers_of_pairs",
-                           "rounds_of_a_counter", "turns_by_a_counter", "total_with_fence", "progress_sampled"})
+  for (const char* name :
+       {"barrier_in_global", "flag_with_both_fences", "ticket", "atomics_of_the_only_block", "shuffle_and_syncwarp",
+        "sums_of_warps", "lock", "same_value", "sums_differ_by_rounding", "look_back", "grid_barrier",
+        "own_through_restrict", "guarded_update", "barriers_of_pairs", "rounds_of_a_counter", "turns_by_a_counter",
+        "total_with_fence", "progress_sampled", "numbers_handed_on"})
     cases.push_back({name});
   for (const char* name : {"store", "load", "ring", "elected", "multiply", "read_sums", "reload_factor", "neighbours",
                            "last_store", "remote_arrival"})

@@ -366,6 +366,15 @@ __global__ void turns_by_a_counter(int* data) {
   }
 }
 
+// Each block looks for its number, which is zero until the block before has handed it on.
+__global__ void numbers_handed_on(int* data) {
+  volatile int* numbers = data;
+  if (threadIdx.x != 0) return;
+  if (blockIdx.x == 0) numbers[0] = 1;
+  for (int look = 0; look < 50; ++look)
+    if (const int number = numbers[blockIdx.x]; number > 0) numbers[blockIdx.x + 1] = number + 1;
+}
+
 __global__ void count_read_early(int* data) {
   if (threadIdx.x == 0) data[1 + atomicAdd(data, 1)] = 1;                 // slot taken
   if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1) data[32] = *data;  // count read
@@ -438,6 +447,7 @@ int main(int argc, char** argv) {
       {"grid_barrier_left_out", Case{rounds_of_a_counter<false>}},
       {"rounds_of_a_counter", Case{rounds_of_a_counter<true>}},
       {"turns_by_a_counter", Case{turns_by_a_counter}},
+      {"numbers_handed_on", Case{numbers_handed_on}},
       {"count_read_early", Case{count_read_early}},
       {"one_lane_acquires", Case{one_lane_acquires, 2}},
       {"lock", Case{lock}},

@@ -386,7 +386,7 @@ void host_function() {
 }
 
 __global__ void reduce_by_last_block(int* workspace, unsigned* ticket) {
-  workspace[blockIdx.x] = 1;
+  workspace[blockIdx.x] = static_cast<int>(blockIdx.x) + 1;
   __threadfence();
   if (atomicInc(ticket, gridDim.x - 1) != gridDim.x - 1) return;
   __threadfence();
