@@ -29,7 +29,8 @@ void UserObjects::release(Owner owner, CUuserObject object, unsigned references)
   References& all = references_[owner];
   const auto held = all.find(object);
   require(references != 0 && held != all.end() && references <= held->second.count);
-  if ((held->second.count -= references) == 0) all.erase(held);
+  held->second.count -= references;
+  if (held->second.count == 0) all.erase(held);
 }
 
 void UserObjects::share(Owner from, Owner to) {

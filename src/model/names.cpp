@@ -92,7 +92,7 @@ std::string without_warps_suffix(std::string name) {
 }
 
 // The CuTe DSL adds the arguments, after a mark of the start-up hook's: `kernel_cutlass_step__of_tensorptr_0`.
-std::string without_cute_affixes(std::string name) {
+std::string without_cute_affixes(const std::string& name) {
   constexpr std::string_view prefix = "kernel_cutlass_";
   const std::size_t mark = name.find("__of_");
   return name.starts_with(prefix) && mark != nowhere ? name.substr(prefix.size(), mark - prefix.size()) : name;
