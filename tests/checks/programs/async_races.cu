@@ -96,8 +96,8 @@ __global__ void ring(int* data, Missing missing) {
 
 __global__ void library_copy(int* data, Missing /*missing*/) {
   __shared__ alignas(16) int stage[threads];
-#pragma nv_diag_suppress static_var_with_dynamic_init
-  __shared__ cuda::barrier<cuda::thread_scope_block> full;
+  __shared__ std::uint64_t storage;
+  auto& full = reinterpret_cast<cuda::barrier<cuda::thread_scope_block>&>(storage);
   if (threadIdx.x == 0) init(&full, threads);
   stage[threadIdx.x] = 0;  // cleared for the library
   __syncthreads();
