@@ -202,10 +202,10 @@ void note_value_uses(const FunctionBuilder& function, const RegisterFlow& flow, 
           function.program().program().flows->by_site[site.id].guarded_uses =
               only_uses_of(flow, step, by_line, [](const Step& use, Register) { return is_guarded_store(use); });
         if (site.strong && ends_loop.has_any(step.results)) polling_places.insert(place_of(site));
-        const bool is_awaited = site.space == Space::global && is_tested_for_readiness(flow, step);
-        site.use.polled =
-            site.strong && (!site.is_volatile || site.use.seeds_swap ||
-                            (decides.has_any(step.results) && (is_awaited || !is_stored_back.has_any(step.results))));
+        const bool is_data = is_stored_back.has_any(step.results) &&
+                             !(site.space == Space::global && is_tested_for_readiness(flow, step));
+        const bool is_flag = decides.has_any(step.results) && !is_data;
+        site.use.polled = site.strong && (!site.is_volatile || site.use.seeds_swap || is_flag);
       }
     }
   for (Site& site : sites)
