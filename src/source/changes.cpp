@@ -115,4 +115,11 @@ bool may_keep_reference(const Node& list) {
 
 std::vector<Place> changes_of(const Code& code, const Variable& variable) { return changes_below(code, variable, 0); }
 
+bool may_happen_during(const std::vector<Place>& changes, const Variable& local) {
+  return std::ranges::any_of(changes, [&](const Place& change) {
+    return change.node->op.empty() || change.frame != nullptr || local.scope()->contains(*change.node) ||
+           change.node->enclosing("lambda_expression") != nullptr;
+  });
+}
+
 }  // namespace bankshot::source

@@ -10,6 +10,9 @@ namespace bankshot::source {
 // itself, whatever gets hold of it by its address or a reference.
 std::vector<Place> changes_of(const Code& code, const Variable& variable);
 
+// Whether any of `changes` may happen while a local variable exists, and so outdate what it was set to.
+bool may_happen_during(const std::vector<Place>& changes, const Variable& local);
+
 // `list` holds the arguments of a constructor, or an initialiser in braces. Any type but a built-in one may keep a
 // reference.
 bool may_keep_reference(const Node& list);

@@ -150,14 +150,9 @@ std::optional<Range> Values::remainder_in(Place difference) {
   for (std::size_t i = 0; i < 2 && factors.size() == 2 && dividend != nullptr && dividend->type() != nullptr; ++i) {
     const Node* quotient = &factors[i]->bare();
     if (const Variable* row = quotient->is("identifier") ? code_.resolve(difference.at(*quotient)) : nullptr) {
-      const auto intervenes = [&](const Place& change) {
-        return change.node->op.empty() || change.frame != nullptr || row->scope()->contains(*change.node) ||
-               change.node->enclosing("lambda_expression") != nullptr;
-      };
       if (row->value == nullptr || row->scope() == nullptr || row->is_parameter() || row->is_shared() ||
           row->has_specifier("static") || code_.has_rival(*row) || !changes(*row).empty() ||
-          std::ranges::any_of(changes(*dividend), intervenes) ||
-          as_type(Range::exactly(1 << 20), {row->type()}).low <= 0)
+          may_happen_during(changes(*dividend), *row) || as_type(Range::exactly(1 << 20), {row->type()}).low <= 0)
         continue;
       quotient = &row->value->bare();
     }

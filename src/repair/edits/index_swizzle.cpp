@@ -57,15 +57,11 @@ std::vector<Term> terms_behind(const Term& term, const Index& index, source::Val
       term.place.node->enclosing("lambda_expression") != local->name->enclosing("lambda_expression"))
     return {term};
   const source::Place sum = term.place.at(*local->value);
-  const auto intervenes = [&](const source::Place& change) {
-    return change.node->op.empty() || change.frame != nullptr || local->scope()->contains(*change.node) ||
-           change.node->enclosing("lambda_expression") != nullptr;
-  };
   const bool may_differ = sum.node->any_below([&](const source::Node& node) {
     const source::Variable* operand = node.is("identifier") ? code.resolve(sum.at(node)) : nullptr;
     if (operand != nullptr && !values.is_constant(sum.at(node)))
       return operand->type() == nullptr || operand->scope() == nullptr || operand->is_reference ||
-             operand->is_shared() || std::ranges::any_of(changes_of(code, *operand), intervenes);
+             operand->is_shared() || may_happen_during(changes_of(code, *operand), *local);
     return !node.is("identifier", "number_literal", "binary_expression", "parenthesized_expression",
                     "field_identifier") &&
            !node.text().starts_with("threadIdx.");
