@@ -45,8 +45,10 @@ def drawn(generator: random.Random) -> Iterator[str]:
 
     for _ in range(110):
         yield shape(generator.choice([*TOKENS, 8, 96, 320, 640]), size(9, 15, 128), size(9, 14, 128))
-    for _ in range(50):  # a single wave of narrow tiles, where the plans differ most
+    for _ in range(200):  # a single wave of narrow tiles, where the plans differ most
         yield shape(generator.choice(TOKENS[3:]), size(9, 12, 128), size(10, 13, 128))
+    for tail in (BIAS, GELU, RESIDUAL) * 10:
+        yield shape(size(4, 13, 16), size(9, 13, 128), size(9, 12, 128), tail=tail)
     for multiple in (64, 8) * 25:
         yield shape(size(6, 13, multiple), size(6, 13, multiple), size(6, 13, multiple), layout())
     for dtype, path in [(F32, AUTO), (F32, AUTO), (F32, SPLIT), (F16, MMA)] * 10:

@@ -13,6 +13,7 @@ add_library(bankshot_kernels STATIC
   gemm/cost_model.cpp
   gemm/gemm.cpp
   gemm/hopper/launch.cpp
+  gemm/hopper/layout.cpp
   gemm/hopper/tensor_map.cpp
   gemm/plan.cpp
   gemm/problem.cpp

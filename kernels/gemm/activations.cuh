@@ -16,21 +16,29 @@ BANKSHOT_DEVICE float relu(float x) {
   return x;
 }
 
-// Phi(-a). The polynomial is a minimax fit to its log2, and gives it within 1.4e-7. At 20 it has underflowed to 0, and
-// has yet to turn upwards.
+BANKSHOT_DEVICE float polynomial(float, float constant) { return constant; }
+
+// The highest power comes first.
+template <class... Floats>
+BANKSHOT_DEVICE float polynomial(float x, float highest, float next, Floats... lower) {
+  return polynomial(x, fmaf(highest, x, next), lower...);
+}
+
+// Phi(-a), from minimax fits to its log2: within 1.4e-7, or within 3.3e-7 for a Result that could not show more. At 20
+// both have underflowed to 0, and neither has turned upwards.
+template <class Result>
 BANKSHOT_DEVICE float normal_tail(float a) {
-  float exponent = 1.77628845e-5F;
-#pragma unroll
-  for (const float next : {-6.47803652e-4F, 7.72413984e-3F, -5.29268235e-2F, -0.459082693F, -1.15111685F, -1.0F}) {
-    exponent = fmaf(exponent, a, next);
-  }
-  return power_of_two(exponent);
+  return power_of_two(sizeof(Result) == sizeof(float) ? polynomial(a, 1.77628845e-5F, -6.47803652e-4F, 7.72413984e-3F,
+                                                                   -5.29268235e-2F, -0.459082693F, -1.15111685F, -1.0F)
+                                                      : polynomial(a, -5.20448660e-4F, 7.39746438e-3F, -5.25611665e-2F,
+                                                                   -0.459254723F, -1.15109135F, -1.0F));
 }
 
 // x * Phi(x) = relu(x) - |x| * Phi(-|x|).
+template <class Result>
 BANKSHOT_DEVICE float gelu(float x) {
   const float a = fminf(fabsf(x), 20);
-  return fmaf(-a, normal_tail(a), relu(x));
+  return fmaf(-a, normal_tail<Result>(a), relu(x));
 }
 
 // x * sigmoid(y), given -y / ln 2.
@@ -45,14 +53,15 @@ BANKSHOT_DEVICE float silu(float x) { return times_sigmoid(x, -1.44269504F * x);
 // (1 + tanh(y)) / 2 is sigmoid(2 y), here with y = sqrt(2 / pi) * (x + 0.044715 x^3).
 BANKSHOT_DEVICE float gelu_tanh(float x) { return times_sigmoid(x, x * fmaf(x * x, -0.102943240F, -2.30220820F)); }
 
-template <int count>
+// `Result` is the type that the values will be rounded to.
+template <int count, class Result = float>
 BANKSHOT_DEVICE void activate(float* values, int activation) {
   const auto apply = [&](auto function) {
 #pragma unroll
     for (int i = 0; i < count; ++i) values[i] = function(values[i]);
   };
   if (activation == BANKSHOT_IDENTITY) return;
-  if (activation == BANKSHOT_GELU) return apply([](float x) { return gelu(x); });
+  if (activation == BANKSHOT_GELU) return apply([](float x) { return gelu<Result>(x); });
   if (activation == BANKSHOT_SILU) return apply([](float x) { return silu(x); });
   if (activation == BANKSHOT_GELU_TANH) return apply([](float x) { return gelu_tanh(x); });
   apply([](float x) { return relu(x); });

@@ -56,6 +56,7 @@ class Estimate {
     return plan_.tile_m() * plan_.tile_n * config_.tile_k / 1e3 * products_per_step();
   }
 
+  bool starts_together() const { return next_launch(problem_, plan_) == hopper::NextLaunch::at_exit; }
   int layer_steps() const { return ceil_div(schedule_.steps, plan_.layers); }
 
   // One worker's share of the operands and of D, for a step.
@@ -90,15 +91,17 @@ class Estimate {
     const double group = std::clamp<double>(busy / slices, 1, order.tiles_per_matrix.value()), groups = busy / group;
     const double down = std::min(std::max<double>(order.band_rows.value(), group / order.tiles_n), group);
     const double band = order.band_rows.value();
-    // Neighbours go down a column, and may run over into the next.
-    const double together = plan_.cluster_blocks() == 1 ? terms_.neighbours : 1, clusters = std::max(busy / gpcs, 1.0);
-    const double columns_together = 1 + (together - 1) / down, rows_together = std::min(together, down);
+    // Neighbours go down a column of their band, and may run over into the next.
+    const double together = plan_.cluster_blocks() == 1 ? terms_.neighbours : terms_.neighbour_clusters,
+                 clusters = std::max(busy / gpcs, 1.0);
+    const double columns_together = 1 + (together - 1) / band, rows_together = std::min(together, band);
+    const double unmerged_loads = starts_together() ? terms_.unmerged_in_step : terms_.unmerged_loads;
     const auto lines = [&](const Operand& x, double rows, double panels, double panels_together, double in_order,
                            int blocks, int sharers) {
       const double merged =
           plan_.by_gpc ? std::min(in_order, clusters)
                        : std::min(panels_together * distinct(panels / panels_together, clusters / together), clusters);
-      const double unmerged = sharers > 1 ? terms_.unmerged_multicasts : terms_.unmerged_loads;
+      const double unmerged = sharers > 1 ? terms_.unmerged_multicasts : unmerged_loads;
       const double straddling = x.aligned && x.ld % 64 != 0 ? 1.25 : 1;  // some lines then lie in two of L2's
       return rows * straddling * (merged + unmerged * (clusters * blocks / sharers - merged));
     };
@@ -119,7 +122,7 @@ class Estimate {
   }
 
   double hopper() const {
-    const int stages = hopper::lay_out_shared(config_, plan_.tile_n, problem_.b.k_major, plan_.blocks_per_sm).stages;
+    const int stages = lay_out_shared(problem_, plan_, device_).stages;
     const double step = hopper_step(), dram = dram_per_step();
     const double waiting = terms_.load_latency / (stages - 1);
     const double power = terms_.power_per_megamac * kilomacs_per_step() / 1e3 * plan_.cluster_blocks();
@@ -165,7 +168,8 @@ class Estimate {
   // Blocks set themselves up during the launch before, as far as that leaves them room.
   double set_up() const {
     const double taken = static_cast<double>(schedule_.workers.value()) / workers(plan_, device_);
-    return (plan_.by_gpc ? terms_.held_launch : 0) + terms_.set_up * std::clamp(2 - 1 / taken, 0.0, 1.0) +
+    return (plan_.by_gpc ? terms_.held_launch : 0) + (starts_together() ? terms_.held_to_exit : 0) +
+           terms_.set_up * std::clamp(2 - 1 / taken, 0.0, 1.0) +
            terms_.cluster_start * std::log2(plan_.cluster_blocks());
   }
 

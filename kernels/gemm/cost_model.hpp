@@ -24,8 +24,10 @@ struct CostTerms {
   // The way from L2 to the SMs.
   double per_gpc_line = 0.145;         // in nanoseconds, for one GPC
   double neighbours = 2.781;           // blocks that arrive in a GPC together, without a cluster
+  double neighbour_clusters = 1.5;     // the same with one
   double bands_of_a_gpc = 0.6529;      // of the order of tiles, if a launch fills the GPCs one by one
   double unmerged_loads = 0.2227;      // the share of repeated requests that pass nonetheless
+  double unmerged_in_step = 0.15;      // the same where all blocks start together
   double unmerged_multicasts = 0.429;  // the same for multicasts
 
   // DRAM. The losses are shares of its time.
@@ -42,6 +44,7 @@ struct CostTerms {
   double launch = 1.624;
   double set_up = 0.2492;                  // of blocks that find no room beside the launch before
   double held_launch = 0.4156;             // more, if that holds them back
+  double held_to_exit = 0.2;               // more again, if to its very end
   double cluster_start = 0.04;             // for each doubling of its size
   double layers_meet = 0.3348;             // before they send their sums
   double per_received_kilobyte = 0.05581;  // of those sums, by one block

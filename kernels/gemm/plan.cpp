@@ -7,7 +7,6 @@
 
 #include "common/status.hpp"
 #include "gemm/cost_model.hpp"
-#include "gemm/hopper/layout.hpp"
 
 namespace bankshot::kernels {
 namespace {
@@ -52,8 +51,7 @@ bool can_cluster(const Problem& problem, const Plan& plan, const Device& device)
 bool can_layer(const Problem& problem, const Plan& plan, const Device& device) {
   const Config& config = configs[plan.config];
   const int64_t tiles = tile_count(problem, plan);
-  const int ring_bytes =
-      hopper::lay_out_shared(config, plan.tile_n, problem.b.k_major, plan.blocks_per_sm).patches_offset;
+  const int ring_bytes = lay_out_shared(problem, plan, device).ring_bytes();
   const bool fills_the_card = 2 * tiles * plan.cluster_blocks() > device.sms || plan.layers == most_layers;
   return config.family != Family::split && tiles <= workers(plan, device) && fills_the_card &&
          problem.k >= 2 * plan.layers * config.tile_k &&
@@ -146,12 +144,13 @@ Streaming streamed_operands(const Problem& problem, const Plan& plan, const Devi
   };
   const int64_t of_a = readers(problem.a, tiles_across(problem, plan));
   const int64_t of_b = readers(problem.b, tiles_down(problem, plan));
-  if (of_a <= 2 && of_b <= 2) return {true, true};
+  const bool d = int64_t{problem.d.m} * problem.d.n * problem.batch * 2 > device.l2_bytes;
+  if (of_a <= 2 && of_b <= 2) return {true, true, d};
   // Beside a large operand or a larger D, streamed lines are evicted before their last readers have come.
   const auto is_small = [&](int rows) {
     return rows < problem.k && int64_t{rows} * problem.k * 2 < device.l2_bytes / 8;
   };
-  return {of_a <= 3 && is_small(problem.b_rows()), of_b <= 3 && is_small(problem.d.m)};
+  return {of_a <= 3 && is_small(problem.b_rows()), of_b <= 3 && is_small(problem.d.m), d};
 }
 
 std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) {
@@ -170,13 +169,13 @@ std::vector<Plan> candidate_plans(const Problem& problem, const Device& device) 
 
 Plan best_plan(const Problem& problem, const Device& device) {
   // Programs repeat a few shapes, and weighing all candidates takes longer than a small GEMM.
-  using Key = std::pair<const Device*, std::array<int, 14>>;
+  using Key = std::pair<const Device*, std::array<int, 15>>;
   thread_local std::map<Key, Plan> known;
   const auto traits = [](const Operand& x) { return x.k_major + 2 * is_skewed(x) + 4 * x.aligned; };
   const Output& d = problem.d;
   const Key key{&device,
                 {d.m, d.n, problem.k, problem.batch, problem.dtype, problem.path, traits(problem.a), traits(problem.b),
-                 d.wide, d.gated, d.aligned, d.plain, d.activation, d.c().data != nullptr}};
+                 d.wide, d.gated, d.aligned, d.plain, d.activation, d.c().data != nullptr, d.bias().data != nullptr}};
   if (const auto found = known.find(key); found != known.end()) return found->second;
 
   Plan best;

@@ -5,6 +5,7 @@
 
 #include "common/device.hpp"
 #include "gemm/configs.hpp"
+#include "gemm/hopper/layout.hpp"
 #include "gemm/problem.hpp"
 #include "gemm/schedule.hpp"
 
@@ -50,6 +51,15 @@ inline int64_t tile_count(const Problem& problem, const Plan& plan) {
 
 Schedule make_schedule(const Problem& problem, const Plan& plan, const Device& device);
 
+hopper::SharedLayout lay_out_shared(const Problem& problem, const Plan& plan, const Device& device);
+
+// Blocks share their reads only while they are in step, and those that start apart stay apart. They start together if
+// the next launch is held back to the very end, which costs more than a short K wins back.
+inline hopper::NextLaunch next_launch(const Problem& problem, const Plan& plan) {
+  if (!plan.by_gpc) return hopper::NextLaunch::at_once;
+  return problem.k < 32 * hopper::tile_k ? hopper::NextLaunch::at_last_stores : hopper::NextLaunch::at_exit;
+}
+
 // How many steps of K a helper could do in the time that it takes to hand over its sums.
 int handover_steps(const Plan& plan);
 
@@ -60,8 +70,9 @@ inline int coarse_tiles(int owners, int at_once) { return round_up(owners, at_on
 inline bool is_skewed(const Operand& x) { return x.aligned && x.ld % 16 == 8; }
 
 // An operand that is read once, by a few blocks at about the same time, should not push anything else out of L2.
+// Nor should a D that does not fit there.
 struct Streaming {
-  bool a = false, b = false;
+  bool a, b, d;
 };
 Streaming streamed_operands(const Problem& problem, const Plan& plan, const Device& device);
 

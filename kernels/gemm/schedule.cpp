@@ -6,11 +6,19 @@
 namespace bankshot::kernels {
 namespace {
 
-TileOrder order_tiles(const Problem& problem, const Plan& plan) {
-  const int down = tiles_down(problem, plan), across = tiles_across(problem, plan);
+// The height of a band. Neighbours in the order tend to meet in a GPC, where their reads of the same panel merge.
+int band_tiles(const Problem& problem, const Plan& plan, const Device& device) {
   constexpr int gpc_side = 4;  // most GPCs have 16 SMs
-  const int band = plan.by_gpc ? ceil_div(down, std::max((down + 1) / gpc_side, 1))
-                               : std::clamp(plan.band_rows / (plan.tile_m() * plan.cluster_m), 1, down);
+  const int down = tiles_down(problem, plan);
+  if (plan.by_gpc) return ceil_div(down, std::max((down + 1) / gpc_side, 1));
+  // Multicasts merge badly, so clusters that multicast B had better have A in common.
+  if (plan.cluster_m > 1 && plan.cluster_n == 1 && tile_count(problem, plan) <= workers(plan, device)) return 1;
+  return std::clamp(plan.band_rows / (plan.tile_m() * plan.cluster_m), 1, down);
+}
+
+TileOrder order_tiles(const Problem& problem, const Plan& plan, const Device& device) {
+  const int down = tiles_down(problem, plan), across = tiles_across(problem, plan);
+  const int band = band_tiles(problem, plan, device);
   return {.tiles_n = across,
           .full_bands = down / band,
           .tiles_per_matrix = Divisor(down * across),
@@ -67,7 +75,7 @@ Schedule make_schedule(const Problem& problem, const Plan& plan, const Device& d
                     .whole_tiles = tiles - cut_tiles,
                     .items = tiles,
                     .layers = Divisor(plan.layers),
-                    .order = order_tiles(problem, plan),
+                    .order = order_tiles(problem, plan, device),
                     .cut = {.step_stride = plan.layers}};
   if (cut_tiles == 0) {
     // The fewest workers that need no more waves: that many share their panels best.

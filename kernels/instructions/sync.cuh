@@ -18,8 +18,16 @@ BANKSHOT_DEVICE bool elect_one() {
   return elected != 0;
 }
 
+// The hardware takes one address at a time. Lanes with addresses of their own would take turns, each behind a fence,
+// and so would calls with a branch between them.
 BANKSHOT_DEVICE void mbarrier_init(uint32_t barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
+BANKSHOT_DEVICE void mbarrier_init_if(bool wanted, uint32_t barrier, int arrivals) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p mbarrier.init.shared::cta.b64 [%0], %1; }" ::"r"(barrier),
+               "r"(arrivals), "r"(static_cast<int>(wanted))
+               : "memory");
 }
 
 BANKSHOT_DEVICE void fence_mbarrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }

@@ -44,12 +44,12 @@ struct SectionBox {
 };
 
 // Each store is a group of its own.
-BANKSHOT_DEVICE void tma_store(const SectionBox& box, uint32_t source) {
+BANKSHOT_DEVICE void tma_store(const SectionBox& box, uint32_t source, L2Policy policy) {
   asm volatile(
       "{ .reg .pred p; elect.sync _|p, 0xffffffff;\n"
-      "@p cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%0, {%1, %2, %3, %4}], [%5];\n"
+      "@p cp.async.bulk.tensor.4d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3, %4}], [%5], %6;\n"
       "@p cp.async.bulk.commit_group; }" ::"l"(box.map),
-      "r"(box.inner), "r"(box.outer), "r"(box.section), "r"(box.batch), "r"(source)
+      "r"(box.inner), "r"(box.outer), "r"(box.section), "r"(box.batch), "r"(source), "l"(static_cast<uint64_t>(policy))
       : "memory");
 }
 

@@ -38,16 +38,18 @@ BANKSHOT_DEVICE void add_bias_by_rows(float (&sums)[count], const char* buffer) 
   for (int i = 0; i < count; ++i) sums[i] += terms[i / 2 % 2];
 }
 
-// `sums` are those of one patch.
+// For the sums of one patch; `result` may be those. Without a bias it adds -0, which changes not even a sign.
 template <class T>
-BANKSHOT_DEVICE void add_bias(float* sums, int patch, const char* buffer) {
+BANKSHOT_DEVICE void add_bias(float* result, const float* sums, int patch, const char* buffer, bool has_bias = true) {
+  constexpr uint32_t minus_zeros = 0x80008000;
 #pragma unroll
   for (int col = 0; col < Patch::cols; col += 32) {
     // A matrix whose eight rows are the same gives each lane the bias of its own two columns.
-    uint32_t pairs[4];
-    load_matrices(shared_address(buffer) + (patch * Patch::cols + col + lane_index() / 8 * 8) * sizeof(T), pairs);
+    const int first = patch * Patch::cols + col + lane_index() / 8 * 8;
+    uint32_t pairs[4] = {minus_zeros, minus_zeros, minus_zeros, minus_zeros};
+    if (has_bias) load_matrices(shared_address(buffer) + first * sizeof(T), pairs);
 #pragma unroll
-    for (int i = 0; i < 16; ++i) sums[col / 2 + i] += widen_from_pair<T>(pairs[i / 4], i % 2);
+    for (int i = 0; i < 16; ++i) result[col / 2 + i] = sums[col / 2 + i] + widen_from_pair<T>(pairs[i / 4], i % 2);
   }
 }
 

@@ -11,9 +11,9 @@ namespace bankshot::kernels::hopper {
 template <class Kernel>
 class DirectEpilogue {
  public:
-  BANKSHOT_DEVICE DirectEpilogue(const Params& params, char*, int) : params_(params) {}
+  BANKSHOT_DEVICE DirectEpilogue(const Params& params, Barriers*, int) : params_(params) {}
 
-  static BANKSHOT_DEVICE void init(const Params&, char*) {}
+  static BANKSHOT_DEVICE void init(Barriers::OfWarp&) {}
   static BANKSHOT_DEVICE void prefetch_maps(const Params&) {}
   BANKSHOT_DEVICE void expect(TileOrigin) {}
   BANKSHOT_DEVICE int steps_until_chore(int) const { return INT_MAX; }

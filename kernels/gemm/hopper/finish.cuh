@@ -29,48 +29,77 @@ BANKSHOT_DEVICE void with_patch(int patch, const Visit& visit) {
   visit(most - 1);
 }
 
-// Even patches hold gates, and odd ones their values. The products take the first half of the sums.
-template <int count>
-BANKSHOT_DEVICE void apply_gates(float (&sums)[count]) {
+template <class T, int patches>
+BANKSHOT_DEVICE void round_sums(const float* sums, uint32_t* pairs) {
 #pragma unroll
-  for (int i = 0; i < count / patch_sums / 2 * patch_sums; ++i) {
-    const int gate = i + i / patch_sums * patch_sums;
-    sums[i] = sums[gate] * sums[gate + patch_sums];
-  }
+  for (int i = 0; i < patches * patch_pairs; ++i) pairs[i] = round_pair<T>(sums[2 * i], sums[2 * i + 1]);
 }
 
-// `c` holds C in pairs. `bias` is where request_bias() put it.
+// GELU of a whole tile would fill the instruction cache, so the patches take turns in the registers of the first. None
+// is merely moved: adding the bias brings it there, and rounding takes it away.
 template <class T, int count>
-BANKSHOT_DEVICE void finish_sums(float (&sums)[count], const Output& d, int tile_n, bool has_c, const uint32_t* c,
+BANKSHOT_DEVICE void activate_in_turns(float (&sums)[count], uint32_t (&pairs)[count / 2], int activation, int tile_n,
+                                       const char* bias, bool has_bias) {
+  constexpr int last = count / patch_sums - 1;
+  add_bias<T>(sums, sums, 0, bias, has_bias);
+  int patch = 0;
+#pragma unroll 1
+  do {
+    activate<patch_sums, T>(sums, activation);
+    if (patch == last) break;
+    with_patch<last>(patch, [&](int done) {
+      round_sums<T, 1>(sums, pairs + done * patch_pairs);
+      add_bias<T>(sums, sums + (done + 1) * patch_sums, done + 1, bias, has_bias);
+    });
+  } while (++patch * Patch::cols < tile_n);
+  round_sums<T, 1>(sums, pairs + last * patch_pairs);
+}
+
+// Even patches hold gates, and odd ones their values. The products take the first half of the sums.
+template <class T, int count>
+BANKSHOT_DEVICE void apply_gates(float (&sums)[count], int activation, int tile_n) {
+  for_each_patch<count / patch_sums / 2>(tile_n / 2, [&](int patch) {
+    float* gates = sums + 2 * patch * patch_sums;
+    activate<patch_sums, T>(gates, activation);
+#pragma unroll
+    for (int i = 0; i < patch_sums; ++i) sums[patch * patch_sums + i] = gates[i] * gates[i + patch_sums];
+  });
+}
+
+// `pairs` takes the result, and brings C if it is a spare tile. `bias` is where request_bias() put it.
+template <class T, bool has_spare_tile, int count>
+BANKSHOT_DEVICE void finish_sums(float (&sums)[count], uint32_t (&pairs)[count / 2], const Output& d, int tile_n,
                                  const char* bias) {
   constexpr int most = count / patch_sums;
   if (d.alpha != 1) {
 #pragma unroll
     for (float& sum : sums) sum *= d.alpha;
   }
-  if (has_c) {
+  if (has_spare_tile && d.c().data != nullptr) {
     for_each_patch<most>(tile_n, [&](int patch) {
 #pragma unroll
       for (int i = patch * patch_sums; i < (patch + 1) * patch_sums; ++i) {
-        sums[i] = fmaf(d.c().scale, widen_from_pair<T>(c[i / 2], i % 2), sums[i]);
+        sums[i] = fmaf(d.c().scale, widen_from_pair<T>(pairs[i / 2], i % 2), sums[i]);
       }
     });
   }
-  if (d.bias().data != nullptr) {
-    wait_for_copies<0>();
-    __syncwarp();
-    if (has_bias_by_rows(d)) {
-      add_bias_by_rows<T>(sums, bias);
-    } else {
-      for_each_patch<most>(tile_n, [&](int patch) { add_bias<T>(sums + patch * patch_sums, patch, bias); });
+  wait_for_copies<0>();
+  __syncwarp();
+  const bool has_bias = d.bias().data != nullptr, by_columns = has_bias && !has_bias_by_rows(d);
+  if (has_bias && !by_columns) add_bias_by_rows<T>(sums, bias);
+  if (d.activation != BANKSHOT_IDENTITY && !d.gated) {
+    if constexpr (!has_spare_tile) {
+#pragma unroll
+      for (uint32_t& pair : pairs) pair = 0;  // or the last tile's would take registers all through the main loop
     }
+    return activate_in_turns<T>(sums, pairs, d.activation, tile_n, bias, by_columns);
   }
-  if (d.activation != BANKSHOT_IDENTITY) {
-    for_each_patch<most>(tile_n, [&](int patch) {
-      if (patch % 2 == 0 || !d.gated) activate<patch_sums>(sums + patch * patch_sums, d.activation);
-    });
+  if (by_columns) {
+    for_each_patch<most>(
+        tile_n, [&](int patch) { add_bias<T>(sums + patch * patch_sums, sums + patch * patch_sums, patch, bias); });
   }
-  if (d.gated) apply_gates(sums);
+  if (d.gated) apply_gates<T>(sums, d.activation, tile_n);
+  round_sums<T, most>(sums, pairs);
 }
 
 }  // namespace bankshot::kernels::hopper

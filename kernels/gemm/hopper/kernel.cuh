@@ -49,43 +49,60 @@ struct Policies {
 
 // An instruction that misses the constant cache stalls its warp, so the parameters would arrive a line at a time. Loads
 // at addresses that differ by thread overlap. The vote only keeps them from being dropped.
-BANKSHOT_DEVICE void fetch_params(const Params& params) {
+BANKSHOT_DEVICE void fetch_params(const Params& params, int warp) {
   constexpr int line_bytes = 64, lines = offsetof(Params, maps) / line_bytes;
   const uint8_t byte = reinterpret_cast<const uint8_t*>(&params)[threadIdx.x / 16 % lines * line_bytes];
+  if (elect_one()) tma_prefetch_map(params.maps[warp % 2].whole);
   if (__any_sync(~0U, byte == 0xA5)) __nanosleep(0);
 }
 
-// Ends the set-up: after this, the barriers of the whole cluster are ready. The next launch may then start its own.
+// Ends the set-up: after this, the barriers of the whole cluster are ready.
 template <class Kernel>
 BANKSHOT_DEVICE void meet(const Params& params) {
+  if (__builtin_expect(params.cluster_blocks.value() > 1, false)) {
+    cluster_arrive_relaxed();
+    cluster_wait();
+  }
   named_barrier_sync(0, Kernel::threads);
-  if (params.cluster_blocks.value() > 1) cluster_wait();
-  if (!params.holds_next_launch) let_next_kernel_start();
+}
+
+// The consumers have time for this, since the first stage is a microsecond away.
+template <class Kernel>
+BANKSHOT_DEVICE void set_up(const Params& params, const Place& place, typename Kernel::Ring ring, Barriers* barriers,
+                            int warp) {
+  if (elect_one()) {
+    ring.template init<Kernel::consumer_warps>(warp, producer_warps, Kernel::consumer_warps * place.layer_blocks);
+    Layers<Kernel>(params, place, barriers, warp).init();
+    Kernel::Epilogue::init(barriers->warps[warp]);
+    fence_mbarrier_init();
+  }
+  meet<Kernel>(params);
+  if (warp == 0 && params.next_launch == NextLaunch::at_once) let_next_kernel_start();
+  if (warp == 1) Kernel::Epilogue::prefetch_maps(params);
+  if (warp >= 2 && warp < 4 && params.sources[warp % 2].has_edge && elect_one())
+    tma_prefetch_map(params.maps[warp % 2].edge);
 }
 
 template <class Kernel>
 BANKSHOT_DEVICE void produce(const Params& params, const Place& place, typename Kernel::Ring ring, bool is_b) {
-  // 1. Find the first tile while the barriers are being set up: a small GEMM is all latency.
+  // 1. Find the first tile while the barriers are being set up. A block that has had to wait for its SM delays the
+  // whole launch by all that it does before its first load, and a branch costs as much as ten other instructions.
   typename Kernel::Scheduler scheduler(params, place);
   Producer<Kernel> producer(params, place, is_b);
-  Work work = scheduler.next();
+  Work work = scheduler.first();
   producer.aim(work);
-  producer.prefetch_map();
   meet<Kernel>(params);
-
-  // 2. The launch before may still be writing the operand, unless the caller has said that it is constant.
-  if (!params.sources[is_b].constant) wait_for_previous_kernel();
   if (!elect_one()) return;
 
-  // 3. Load tile after tile. Only a full ring holds the producer back, so it is well into the next tile when the
+  // 2. Load tile after tile. Only a full ring holds the producer back, so it is well into the next tile when the
   // consumers finish one.
-  while (work.steps > 0) {
+  do {
     producer.load_tile(ring, work.steps);
     work = scheduler.next();
     producer.aim(work);
-  }
+  } while (work.steps > 0);
 
-  // 4. The block must outlive the last arrivals from its neighbours.
+  // 3. The block must outlive the last arrivals from its neighbours.
   if (place.layer_blocks == 1 || is_b) return;
 #pragma unroll 1
   for (int i = 0; i < params.layout.stages; ++i, ring.advance()) ring.wait_until_empty();
@@ -103,14 +120,14 @@ BANKSHOT_DEVICE void clear_outside(float (&sums)[Fragment::size], const Params& 
 }
 
 template <class Kernel>
-BANKSHOT_DEVICE void consume(const Params& params, const Place& place, typename Kernel::Ring ring, char* shared,
+BANKSHOT_DEVICE void consume(const Params& params, const Place& place, typename Kernel::Ring ring, Barriers* barriers,
                              int warp) {
   using Fragment = typename Kernel::Fragment;
   typename Kernel::Scheduler scheduler(params, place);
   typename Kernel::Mainloop mainloop(params, place, ring, warp / 4);
-  typename Kernel::Epilogue epilogue(params, shared, warp);
-  const Layers<Kernel> layers(params, place, shared, warp);
-  Work next = scheduler.next();
+  typename Kernel::Epilogue epilogue(params, barriers, warp);
+  const Layers<Kernel> layers(params, place, barriers, warp);
+  Work next = scheduler.first();
 
   while (next.steps > 0) {
     // 1. Ask for the bias and C, which have the whole main loop to arrive.
@@ -149,35 +166,28 @@ BANKSHOT_DEVICE void consume(const Params& params, const Place& place, typename 
     // 4. Scale, add, activate and round. The stores may wait for the next main loop.
     epilogue.take(sums, corner);
   }
-  if (params.holds_next_launch && warp == 0) let_next_kernel_start();
+  if (params.next_launch == NextLaunch::at_last_stores && warp == 0) let_next_kernel_start();
   epilogue.close();
 }
 
 template <class Kernel>
 __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
     hopper_gemm(const __grid_constant__ Params params) {
-  extern __shared__ __align__(1024) char shared[];  // swizzles repeat every 1,024 bytes
+  extern __shared__ Barriers barriers[];  // and behind them, all else
   const int warp = warp_index();
-  fetch_params(params);
-
-  // A block that has had to wait for its SM starts cold, and all of this delays the launch. So the warps share it out.
-  if (warp < 2 && elect_one()) tma_prefetch_map(params.maps[warp].whole);
-  const Place place(params);
-  const typename Kernel::Ring ring(params.layout, shared_address(shared));
-  if (warp == 0) ring.init(producer_warps, Kernel::consumer_warps * place.layer_blocks);
-  if (warp == 1) Layers<Kernel>(params, place, shared, warp).init();
-  if (warp == 2) Kernel::Epilogue::init(params, shared);
-  if (params.cluster_blocks.value() > 1) cluster_arrive_relaxed();
 
   if (warp < Kernel::consumer_warps) {
-    meet<Kernel>(params);
-    if (warp == 0) Kernel::Epilogue::prefetch_maps(params);
+    fetch_params(params, warp);
+    const Place place(params);
+    const typename Kernel::Ring ring(params.layout, barriers);
+    set_up<Kernel>(params, place, ring, barriers, warp);
     if constexpr (Kernel::trades_registers) grow_registers<Kernel::consumer_registers>();
-    consume<Kernel>(params, place, ring, shared, warp);
+    consume<Kernel>(params, place, ring, barriers, warp);
   } else {
     if constexpr (Kernel::trades_registers) shrink_registers<Kernel::producer_registers>();
     const int job = warp - Kernel::consumer_warps;
-    job < producer_warps ? produce<Kernel>(params, place, ring, job == 1) : meet<Kernel>(params);
+    const bool idles = Kernel::trades_registers && job >= producer_warps;
+    idles ? meet<Kernel>(params) : produce<Kernel>(params, Place(params), {params.layout, barriers}, job == 1);
   }
 }
 

@@ -47,7 +47,8 @@ void describe_operand(Source& source, OperandMaps& maps, const Operand& x, const
       x.data, x.k_major ? k : sharing.rows, x.k_major ? sharing.rows : k, gemm.problem.batch, x.ld, x.batch_stride};
   const int edge_lines = x.k_major && sharing.gate_rows == 0 ? source.rows % source.share_lines : 0;
   maps.whole = make_tensor_map(shape, source.line_bytes / 2, source.share_lines);
-  if (edge_lines > 0) maps.edge = make_tensor_map(shape, source.line_bytes / 2, edge_lines);
+  source.has_edge = edge_lines > 0;
+  if (source.has_edge) maps.edge = make_tensor_map(shape, source.line_bytes / 2, edge_lines);
 }
 
 void describe_operands(Params& params, const GemmLaunch& gemm) {
@@ -67,28 +68,29 @@ Chores plan_chores(const Output& d, const SharedLayout& layout, int tile_n, int 
   // TMA clips a store to whole vectors only, and would write past a ragged row.
   const bool store_by_tma = d.aligned && d.n % 8 == 0, c_by_tma = store_by_tma && c_rounds > 0 && d.c().vectorised;
   const int end = patches + c_rounds + (d.bias().data != nullptr);
+  const bool c_is_urgent = c_rounds > 0 && steps < 16;  // and a large part of the traffic
   // Stores and loads queue for the same TMA unit, so the patches are spaced out.
   const int write_interval = std::clamp(steps / (c_rounds > 0 ? 3 : 1) / (patches + 1), 1, 4);
   return {.patches = patches,
           .c_end = patches + c_rounds,
           .end = end,
           // A tile's first steps run while the other warpgroup finishes its sums, and nothing would fill a gap.
-          .first_step = c_rounds > 0 && steps < 24 ? 1 : std::clamp(steps - write_interval * end - 1, 1, 3),
+          .first_step = c_is_urgent ? 1 : std::clamp(steps - write_interval * end - 1, 1, 3),
           .write_interval = write_interval,
-          .fetch_interval = ceil_div(12, patches),  // about as long as DRAM takes
+          .fetch_interval = ceil_div(steps <= 24 ? 8 : 12, patches),  // about as long as DRAM takes
           .other_buffer = (layout.patches_per_warp - 1) * patch_bytes,
           .width = Divisor(width),
           .sections_end = store_by_tma && width % patch_cols != 0 ? d.n - width : 0,
           .store_by_tma = store_by_tma,
           .c_by_tma = c_by_tma,
-          // Measured to pay only where C is a large part of the traffic.
-          .prefetches_c = c_by_tma && steps <= 24};
+          .prefetches_c = c_by_tma && c_is_urgent};
 }
 
 void describe_staging(Params& params, const GemmLaunch& gemm) {
   const Output& d = gemm.problem.d;
   const Chores& chores = params.chores =
       plan_chores(d, params.layout, params.tile_n, gemm.schedule.steps / gemm.plan.layers);
+  if (streamed_operands(gemm.problem, gemm.plan, gemm.device).d) params.chores.store_policy = L2Policy::evict_first;
   const auto make_maps = [&](CUtensorMap(&maps)[2], const void* data, int64_t ld, int64_t batch_stride) {
     const TensorShape shape{data, d.n, d.m, gemm.problem.batch, ld, batch_stride};
     maps[0] = make_sectioned_map(shape, d.n, patch_cols, patch_rows);
@@ -105,12 +107,12 @@ Params make_params(const GemmLaunch& gemm) {
   params.layer_blocks = Divisor(plan.layer_blocks());
   params.cluster_blocks = Divisor(plan.cluster_blocks());
   params.tile_n = plan.tile_n;
-  params.holds_next_launch = plan.by_gpc;
-  params.layout = lay_out_shared(configs[plan.config], plan.tile_n, gemm.problem.b.k_major, plan.blocks_per_sm);
+  params.next_launch = next_launch(gemm.problem, plan);
+  params.layout = lay_out_shared(gemm.problem, plan, gemm.device);
   params.schedule = gemm.schedule;
   // SGEMM's own error grows with K, so a long sum can afford to round less often.
   params.promotion_steps = std::bit_floor<unsigned>(std::clamp(gemm.schedule.steps / plan.slices / 32, 1, 4));
-  params.lag = plan.tile_n >= 96 && plan.layers == 1 ? std::min(params.layout.stages - 1, 4) : 0;
+  params.lag = plan.tile_n >= 80 && plan.layers == 1 ? std::min(params.layout.stages - 1, 4) : 0;
   describe_operands(params, gemm);
   params.d = gemm.problem.d;
   if (configs[plan.config].family == Family::hopper) describe_staging(params, gemm);

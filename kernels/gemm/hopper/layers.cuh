@@ -17,15 +17,13 @@ class Layers {
  public:
   using Sums = typename Kernel::Sums;
 
-  BANKSHOT_DEVICE Layers(const Params& params, const Place& place, char* shared, int warp)
-      : params_(params), place_(place), count_(params.schedule.layers), shared_(shared), warp_(warp) {}
+  BANKSHOT_DEVICE Layers(const Params& params, const Place& place, Barriers* barriers, int warp)
+      : params_(params), place_(place), count_(params.schedule.layers), barriers_(barriers), warp_(warp) {}
 
-  // For a whole warp.
+  // For one thread of each consumer warp.
   BANKSHOT_DEVICE void init() const {
-    if (lane_index() <= Kernel::consumer_warps) {
-      mbarrier_init(barrier(lane_index()), lane_index() == 0 ? count_.value() * Kernel::consumer_warps : 1);
-    }
-    fence_mbarrier_init();
+    mbarrier_init_if(warp_ == 0, rings_idle(), count_.value() * Kernel::consumer_warps);
+    mbarrier_init(delivered(), 1);
   }
 
   BANKSHOT_DEVICE bool are_several() const { return count_.value() > 1; }
@@ -37,18 +35,16 @@ class Layers {
     mbarrier_wait(rings_idle(), 0);
     if (!has_rows) return;
     const auto [turn, keeper] = count_.divide(warp_);
-    char* inbox = shared_ + turn * (count_.value() - 1) * sums_bytes() + lane_index() * vector_bytes;
+    char* ring = reinterpret_cast<char*>(barriers_ + 1);
+    char* inbox = ring + turn * (count_.value() - 1) * sums_bytes() + lane_index() * vector_bytes;
     keeper == place_.layer ? receive(sums, inbox) : send(sums, inbox, keeper);
   }
 
  private:
   using Fragment = typename Kernel::Fragment;
 
-  BANKSHOT_DEVICE uint32_t barrier(int index) const {
-    return shared_address(shared_) + params_.layout.layer_barriers_offset + index * sizeof(uint64_t);
-  }
-  BANKSHOT_DEVICE uint32_t rings_idle() const { return barrier(0); }
-  BANKSHOT_DEVICE uint32_t delivered() const { return barrier(1 + warp_); }
+  BANKSHOT_DEVICE uint32_t rings_idle() const { return shared_address(&barriers_->rings_idle); }
+  BANKSHOT_DEVICE uint32_t delivered() const { return shared_address(&barriers_->warps[warp_].sums_delivered); }
   BANKSHOT_DEVICE int rank_in(int layer) const { return layer * place_.layer_blocks + place_.rank; }
   BANKSHOT_DEVICE int sums_bytes() const { return warp_sums_bytes(params_.tile_n); }
 
@@ -86,7 +82,7 @@ class Layers {
   const Params& params_;
   const Place& place_;
   const Divisor& count_;
-  char* shared_;
+  Barriers* barriers_;
   int warp_;
 };
 

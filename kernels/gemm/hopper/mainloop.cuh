@@ -44,6 +44,7 @@ class Mainloop {
   }
 
   BANKSHOT_DEVICE void finish(Sums& sums) {
+    if (params_.layout.borrows_stage) stage_.wait_until_empty();
     wgmma_wait<0>();
     pin(sums);
     running_.release(place_);

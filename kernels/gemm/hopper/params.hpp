@@ -1,6 +1,7 @@
 // The arguments of the Hopper kernel.
 #pragma once
 
+#include "gemm/configs.hpp"
 #include "gemm/hopper/layout.hpp"
 #include "gemm/hopper/tensor_map.hpp"
 #include "gemm/problem.hpp"
@@ -18,7 +19,7 @@ struct Source {
   int16_t share_lines, line_bytes;
   int k_step;       // from one stage of a block to its next
   uint8_t sharers;  // a bit for each block that shares with the cluster's first
-  bool k_major, batched, constant;
+  bool k_major, batched, constant, has_edge;
 };
 
 struct OperandMaps {
@@ -29,6 +30,7 @@ struct OperandMaps {
 // What the staged epilogue does between steps of K. Chores are numbered: one for each patch of the tile before, then
 // the rounds that fetch C, then one for the bias.
 struct Chores {
+  L2Policy store_policy = L2Policy::normal;
   int patches, c_end, end;
   int first_step, write_interval, fetch_interval;  // in steps
   int other_buffer;                                // its offset, if a warp has two
@@ -41,7 +43,7 @@ struct Chores {
 struct Params {
   Divisor cluster_m, layer_blocks, cluster_blocks;
   int tile_n;
-  bool holds_next_launch;  // until the block is nearly done
+  NextLaunch next_launch;
   SharedLayout layout;
   Source sources[2];
   Schedule schedule;

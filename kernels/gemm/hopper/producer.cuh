@@ -1,6 +1,8 @@
 // A producer: one thread that loads one operand, keeps the ring full, and runs ahead into the next tile.
 #pragma once
 
+#include <climits>
+
 #include "common/elements.cuh"
 #include "gemm/hopper/scheduler.cuh"
 #include "instructions/sync.cuh"
@@ -24,34 +26,25 @@ class Producer {
   // Works out the boxes of a tile. TMA fills rows with zeros several times slower than it loads them, so those past
   // the operand's end are left out: whatever the stage holds there only reaches sums outside D.
   BANKSHOT_DEVICE void aim(const Work& work) {
-    int row = (is_b_ ? work.tile.col : work.tile.row) + block_row_;
-    const int inside = source_.gate_rows > 0 ? source_.tile_rows : max(min(source_.rows - row, source_.tile_rows), 0);
-    map_ = &maps_.whole;
-    if (source_.k_major && source_.gate_rows == 0) {
-      boxes_ = inside > first_line_ ? 1 : 0;
-      stage_bytes_ = inside * row_bytes;
-      if (inside < first_line_ + source_.share_lines) map_ = &maps_.edge;
-    } else {
-      boxes_ = ceil_div(inside, widest_slab);
-      stage_bytes_ = boxes_ * tile_k * source_.line_bytes;
-      if (source_.gate_rows > 0) row /= 2;
-    }
+    const bool gated = source_.gate_rows > 0, one_box = source_.k_major & !gated;
+    const int tile_row = (is_b_ ? work.tile.col : work.tile.row) + block_row_, row = tile_row >> gated;
+    const int inside = max(min(gated ? INT_MAX : source_.rows - row, source_.tile_rows), 0);
+    const int slabs = static_cast<unsigned>(inside + widest_slab - 1) / widest_slab;
+    boxes_ = one_box ? inside > first_line_ : slabs;
+    stage_bytes_ = (one_box ? inside : slabs * tile_k) * source_.line_bytes;
+    at_edge_ = one_box & (inside < first_line_ + source_.share_lines);
     const int k = work.first_step * Kernel::stages_per_step * tile_k - (work.steps - 1) * min(k_step_, 0);
     at_ = {source_.k_major ? k : row, (source_.k_major ? row : k) + first_line_, source_.batched ? work.tile.batch : 0};
-  }
-
-  // For a whole warp. The map for whole boxes is on its way already.
-  BANKSHOT_DEVICE void prefetch_map() const {
-    if (boxes_ > 0 && map_ != &maps_.whole && elect_one()) tma_prefetch_map(*map_);
   }
 
   // A narrow tile's step takes less time than a few dozen instructions of one thread, so the usual cases each have a
   // loop with no decision in it.
   BANKSHOT_DEVICE void load_tile(typename Kernel::Ring& stage, int steps) {
     const L2Policy policy = source_.policy;
-    const auto alone = [&](uint32_t target, BoxOrigin at) { tma_load(target, *map_, at, stage.full(), policy); };
+    const CUtensorMap& map = at_edge_ ? maps_.edge : maps_.whole;
+    const auto alone = [&](uint32_t target, BoxOrigin at) { tma_load(target, map, at, stage.full(), policy); };
     const auto for_all = [&](uint32_t target, BoxOrigin at) {
-      tma_multicast(target, *map_, at, stage.full(), policy, sharers_);
+      tma_multicast(target, map, at, stage.full(), policy, sharers_);
     };
     const bool shares = source_.sharers != 1;
     if (boxes_ == 1) {
@@ -74,6 +67,8 @@ class Producer {
     const uint32_t offset = (is_b_ ? Kernel::a_bytes : 0) + first_line_ * source_.line_bytes;
     const int inner_step = source_.k_major ? k_step_ : 0, outer_step = k_step_ - inner_step;
     int left = steps * Kernel::stages_per_step;
+    // The launch before may still be writing the operand. Whatever can be done without it has been done by now.
+    if (!source_.constant) wait_for_previous_kernel();
 #pragma unroll 1
     do {
       stage.wait_until_empty();
@@ -99,7 +94,7 @@ class Producer {
   uint16_t sharers_;
   int k_step_;
 
-  const CUtensorMap* map_ = nullptr;
+  bool at_edge_ = false;
   BoxOrigin at_{};
   int boxes_ = 0, stage_bytes_ = 0;  // this block's loads, and what all the sharers' loads bring
 };

@@ -10,26 +10,27 @@ namespace bankshot::kernels::hopper {
 // "empty" barrier, since a multicast overwrites the stage in other blocks too.
 class BarrierRing {
  public:
-  BANKSHOT_DEVICE BarrierRing(const SharedLayout& layout, uint32_t shared)
-      : shared_(shared),
-        barriers_(shared + layout.barriers_offset),
+  BANKSHOT_DEVICE BarrierRing(const SharedLayout& layout, Barriers* barriers)
+      : barriers_(shared_address(barriers->stages)),
+        data_(shared_address(barriers + 1)),
         stages_(layout.stages),
         stage_vectors_(layout.stage_vectors) {}
 
-  // For a whole warp.
-  BANKSHOT_DEVICE void init(int producers, int consumer_warps) const {
-    const uint32_t barrier = full() + lane_index() * barrier_pair_bytes;
-    if (lane_index() < stages_) {
-      mbarrier_init(barrier, producers);
-      mbarrier_init(barrier + sizeof(uint64_t), consumer_warps);
+  // For one thread of each of so many warps, which share the stages out.
+  template <int warps>
+  BANKSHOT_DEVICE void init(int warp, int producers, int consumer_warps) const {
+#pragma unroll
+    for (int first = 0; first < most_stages; first += warps) {
+      const uint32_t offset = (first + warp) * sizeof(Barriers::OfStage);
+      mbarrier_init_if(first + warp < stages_, full() + offset, producers);
+      mbarrier_init_if(first + warp < stages_, empty() + offset, consumer_warps);
     }
-    fence_mbarrier_init();
   }
 
-  BANKSHOT_DEVICE uint32_t data() const { return shared_ + index_ * stage_vectors_ * vector_bytes; }
+  BANKSHOT_DEVICE uint32_t data() const { return data_ + index_ * stage_vectors_ * vector_bytes; }
   // The same as wgmma counts it: within the block, and in vectors.
-  BANKSHOT_DEVICE uint32_t vector() const { return (shared_ & 0x3FFFF) / vector_bytes + index_ * stage_vectors_; }
-  BANKSHOT_DEVICE uint32_t full() const { return barriers_ + index_ * barrier_pair_bytes; }
+  BANKSHOT_DEVICE uint32_t vector() const { return (data_ & 0x3FFFF) / vector_bytes + index_ * stage_vectors_; }
+  BANKSHOT_DEVICE uint32_t full() const { return barriers_ + index_ * sizeof(Barriers::OfStage); }
 
   BANKSHOT_DEVICE void advance() {
     if (++index_ == stages_) index_ = 0, parity_ ^= 1;
@@ -46,9 +47,9 @@ class BarrierRing {
   }
 
  private:
-  BANKSHOT_DEVICE uint32_t empty() const { return full() + sizeof(uint64_t); }
+  BANKSHOT_DEVICE uint32_t empty() const { return full() + offsetof(Barriers::OfStage, empty); }
 
-  uint32_t shared_, barriers_;
+  uint32_t barriers_, data_;
   int stages_, stage_vectors_;
   int index_ = 0, parity_ = 0;
 };

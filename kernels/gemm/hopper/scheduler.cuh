@@ -27,6 +27,12 @@ class PersistentScheduler {
   BANKSHOT_DEVICE PersistentScheduler(const Params& params, const Place& place)
       : schedule_(params.schedule), layer_(place.layer), item_(params.cluster_blocks.divide(blockIdx.x).quotient) {}
 
+  // Every cluster has some work.
+  BANKSHOT_DEVICE Work first() {
+    __builtin_assume(item_ < schedule_.items);
+    return next();
+  }
+
   // Has no steps when the cluster is done.
   BANKSHOT_DEVICE Work next() {
     const Work work = schedule_.work(item_, layer_);

@@ -24,21 +24,21 @@ namespace bankshot::kernels::hopper {
 template <class Kernel>
 class StagedEpilogue {
  public:
-  BANKSHOT_DEVICE StagedEpilogue(const Params& params, char* shared, int warp)
+  BANKSHOT_DEVICE StagedEpilogue(const Params& params, Barriers* barriers, int warp)
       : params_(params),
         chores_(params.chores),
         d_(params.d),
-        buffers_(shared + params.layout.patches_offset + warp * params.layout.patches_per_warp * Patch::bytes),
-        c_barriers_(shared_address(shared) + params.layout.c_barriers_offset + warp * 2 * sizeof(uint64_t)),
+        buffers_(reinterpret_cast<char*>(barriers) + params.layout.patches_offset +
+                 warp * params.layout.patches_per_warp * Patch::bytes),
+        c_barriers_(shared_address(barriers->warps[warp].c_arrived)),
         chore_(chores_.patches),
         end_(chores_.patches) {}
 
-  // For a whole warp, before the block's warps meet.
-  static BANKSHOT_DEVICE void init(const Params& params, char* shared) {
-    if (Kernel::has_spare_tile && lane_index() < 2 * Kernel::consumer_warps) {
-      mbarrier_init(shared_address(shared) + params.layout.c_barriers_offset + lane_index() * sizeof(uint64_t), 1);
+  // For one thread of each consumer warp.
+  static BANKSHOT_DEVICE void init(Barriers::OfWarp& barriers) {
+    if constexpr (Kernel::has_spare_tile) {
+      for (uint64_t& barrier : barriers.c_arrived) mbarrier_init(shared_address(&barrier), 1);
     }
-    fence_mbarrier_init();
   }
 
   static BANKSHOT_DEVICE void prefetch_maps(const Params& params) {
@@ -81,13 +81,12 @@ class StagedEpilogue {
   BANKSHOT_DEVICE void take(typename Kernel::Sums& sums, TileOrigin corner) {
 #pragma unroll 1
     while (__builtin_expect(chore_ < end_, false)) do_chore();
-    if (__builtin_expect(!d_.plain, false)) {
-      finish_sums<Element>(sums, d_, params_.tile_n, Kernel::has_spare_tile && d_.c().data != nullptr, spare_,
-                           buffers_);
+    if (__builtin_expect(d_.plain, true)) {
+      round_sums<Element, most_patches>(sums, spare_);
+    } else {
+      finish_sums<Element, Kernel::has_spare_tile>(sums, spare_, d_, params_.tile_n, buffers_);
       if (d_.gated) corner.col /= 2;
     }
-#pragma unroll
-    for (int i = 0; i < most_patches * patch_pairs; ++i) spare_[i] = round_pair<Element>(sums[2 * i], sums[2 * i + 1]);
     d_corner_ = corner;
     end_ = chores_.patches;
     chore_ = corner.row < d_.m ? 0 : end_;
@@ -171,7 +170,7 @@ class StagedEpilogue {
     }
     fence_for_tma();
     __syncwarp();
-    tma_store(box_of(params_.d_maps, d_corner_, patch), shared_address(buffer));
+    tma_store(box_of(params_.d_maps, d_corner_, patch), shared_address(buffer), chores_.store_policy);
   }
 
   BANKSHOT_DEVICE SectionBox box_of(const CUtensorMap (&maps)[2], TileOrigin corner, int patch) const {

@@ -78,6 +78,27 @@ TEST_F(Gemm, ActivationsAreAccurateForEveryMagnitude) {
   }
 }
 
+// The Hopper kernel has a GELU of its own for 16-bit results.
+TEST_F(Gemm, GeluOfHalvesIsOffOnlyByItsRounding) {
+  std::vector<float> inputs = {NAN, INFINITY, 6e4F, -6e4F};
+  for (int i = -510; i < 510; ++i) inputs.push_back(i / 64.0F);
+  Random random(6);
+  GemmTrial trial(random, {BANKSHOT_F16, BANKSHOT_PATH_AUTO, 128, std::ssize(inputs), 64});
+  trial.a.fill([](int64_t, int64_t) { return 0.0F; });
+  trial.bias.fill([&](int64_t, int64_t col) { return inputs[col]; });
+  trial.args.bias = trial.bias.argument().data;
+  trial.args.beta = 0;
+  trial.args.activation = BANKSHOT_GELU;
+  ASSERT_EQ(bankshot_gemm(&trial.args, nullptr), BANKSHOT_OK);
+  trial.d.download();
+  EXPECT_TRUE(std::isnan(trial.d.at(0, 0, 0)));
+  EXPECT_EQ(trial.d.at(0, 0, 1), INFINITY);
+  for (int64_t col = 2; col < std::ssize(inputs); ++col) {
+    const double x = inputs[col], exact = activated(BANKSHOT_GELU, x);
+    ASSERT_NEAR(trial.d.at(0, 0, col), exact, 0x1p-11 * std::abs(exact) + 4e-7 * std::abs(x)) << x;
+  }
+}
+
 TEST_F(Gemm, BetaZeroIgnoresNaNsInC) {
   Random random(3);
   GemmTrial trial(random, {BANKSHOT_F16, BANKSHOT_PATH_AUTO, 64, 64, 64});
