@@ -9,59 +9,59 @@ namespace bankshot::kernels {
 // bankshot-fit writes these values, from bench/timings.txt. A line is 128 bytes: 64 of K, of one row of an operand.
 struct CostTerms {
   // An SM of the Hopper kernel, in nanoseconds.
-  double per_kilomac = 0.3053;          // on the tensor cores
-  double per_line_read = 0.7189;        // from shared memory, by wgmma
-  double per_skewed_line = 2.733;       // that TMA loads from the middle of a sector
-  double least_step = 96.13;            // what its instructions take
-  double per_box = 9.719;               // more, for each box that arrives in a stage
-  double load_latency = 888.1;          // which the stages of the ring have to cover
-  double per_tile = 1124;               // to drain the tensor cores and fill them again
-  double per_kilosum = 34.97;           // to round a tile and send it off
-  double per_kilosum_unhidden = 30.24;  // more, where no next tile hides its stores
-  double per_kilosum_finished = 14.56;  // more again, if the epilogue has arithmetic to do
-  double split_sectors = 105.8;         // more, if its rows end in the middle of a sector
+  double per_kilomac = 0.2949;          // on the tensor cores
+  double per_line_read = 0.6938;        // from shared memory, by wgmma
+  double per_skewed_line = 2.437;       // that TMA loads from the middle of a sector
+  double least_step = 52.34;            // what its instructions take
+  double per_box = 12.82;               // more, for each box that arrives in a stage
+  double load_latency = 853.2;          // which the stages of the ring have to cover
+  double per_tile = 1239;               // to drain the tensor cores and fill them again
+  double per_kilosum = 41.01;           // to round a tile and send it off
+  double per_kilosum_unhidden = 60.5;  // more, where no next tile hides its stores
+  double per_kilosum_finished = 0.8326;  // more again, if the epilogue has arithmetic to do
+  double split_sectors = 139.5;         // more, if its rows end in the middle of a sector
 
   // The way from L2 to the SMs.
-  double per_gpc_line = 0.145;         // in nanoseconds, for one GPC
-  double neighbours = 2.781;           // blocks that arrive in a GPC together, without a cluster
-  double neighbour_clusters = 1.5;     // the same with one
-  double bands_of_a_gpc = 0.6529;      // of the order of tiles, if a launch fills the GPCs one by one
-  double unmerged_loads = 0.2227;      // the share of repeated requests that pass nonetheless
-  double unmerged_in_step = 0.15;      // the same where all blocks start together
-  double unmerged_multicasts = 0.429;  // the same for multicasts
+  double per_gpc_line = 0.1511;         // in nanoseconds, for one GPC
+  double neighbours = 1.783;           // blocks that arrive in a GPC together, without a cluster
+  double neighbour_clusters = 1.285;     // the same with one
+  double bands_of_a_gpc = 1.094;      // of the order of tiles, if a launch fills the GPCs one by one
+  double unmerged_loads = 0.1103;      // the share of repeated requests that pass nonetheless
+  double unmerged_in_step = 0.1568;      // the same where all blocks start together
+  double unmerged_multicasts = 0.6136;  // the same for multicasts
 
   // DRAM. The losses are shares of its time.
-  double per_dram_kilobyte = 0.299;    // in nanoseconds
-  double short_ring_loss = 0.08334;    // over the number of stages: a short ring reads short runs of a page
-  double loss_behind_writes = 0.5294;  // loads outlast a ring of four stages; each further stage halves it
-  double idle_sm_loss = 0.2181;        // if all SMs idled
-  double shared_sm_loss = 0.06703;     // blocks that share an SM fall behind those that do not
+  double per_dram_kilobyte = 0.2753;    // in nanoseconds
+  double short_ring_loss = 0.4299;    // over the number of stages: a short ring reads short runs of a page
+  double loss_behind_writes = 0.6667;  // loads outlast a ring of four stages; each further stage halves it
+  double idle_sm_loss = 0.1622;        // if all SMs idled
+  double shared_sm_loss = 0.05391;     // blocks that share an SM fall behind those that do not
 
   // The time that the power limit allows, in nanoseconds.
-  double power_per_megamac = 2.225;
+  double power_per_megamac = 2.086;
 
   // Once in a launch, in microseconds.
-  double launch = 1.624;
-  double set_up = 0.2492;                  // of blocks that find no room beside the launch before
-  double held_launch = 0.4156;             // more, if that holds them back
-  double held_to_exit = 0.2;               // more again, if to its very end
-  double cluster_start = 0.04;             // for each doubling of its size
-  double layers_meet = 0.3348;             // before they send their sums
-  double per_received_kilobyte = 0.05581;  // of those sums, by one block
-  double second_kernel = 1.936;            // that adds the slices
-  double owner = 0.798;                    // lowering flags, and waiting at them
-  double owner_per_slice = 0.8859;
-  double per_partial_megabyte = 0.5633;
+  double launch = 1.863;
+  double set_up = 0.08973;                  // of blocks that find no room beside the launch before
+  double held_launch = 0.4722;             // more, if that holds them back
+  double held_to_exit = 0.07565;               // more again, if to its very end
+  double cluster_start = 0.002048;             // for each doubling of its size
+  double layers_meet = 0.2041;             // before they send their sums
+  double per_received_kilobyte = 0.0468;  // of those sums, by one block
+  double second_kernel = 1.858;            // that adds the slices
+  double owner = 0.7965;                    // lowering flags, and waiting at them
+  double owner_per_slice = 0.7496;
+  double per_partial_megabyte = 0.564;
 
   // An SM of the other kernels, in nanoseconds.
-  double mma_per_kilomac = 0.2959;
-  double ffma_per_kilomac = 3.984;
-  double small_ffma_per_kilomac = 3.851;
-  double per_staged_kilobyte = 17.99;  // which their threads move themselves
-  double ffma_latency_per_k = 99.3;    // its loads are only eight of K ahead
-  double small_ffma_latency = 890.2;   // of a step, with no second block to fill the gaps
-  double late_second_kernel = 58.75;   // more, as they let it start only at their end
-  double tiny_per_step = 81.85;
+  double mma_per_kilomac = 0.04431;
+  double ffma_per_kilomac = 2.716;
+  double small_ffma_per_kilomac = 0.3928;
+  double per_staged_kilobyte = 28.8;  // which their threads move themselves
+  double ffma_latency_per_k = 87.75;    // its loads are only eight of K ahead
+  double small_ffma_latency = 1024;   // of a step, with no second block to fill the gaps
+  double late_second_kernel = 10.24;   // more, as they let it start only at their end
+  double tiny_per_step = 79.6;
 };
 
 // The terms are fitted to short bursts. Real work keeps the card at its power limit, which slows the SMs but not
