@@ -76,6 +76,9 @@ Numbers residuals(const std::vector<Timings>& data, const Terms& terms) {
     all.push_back(0.3 * shared);
     all.push_back(6 * expected_loss(timings, times));
   }
+  // Terms that the timings cannot tell apart stay near those that the fitter was built with.
+  const auto built = std::bit_cast<Terms>(CostTerms{});
+  for (size_t i = 0; i < term_count; ++i) all.push_back(0.25 * std::log(terms[i] / built[i]));
   return all;
 }
 

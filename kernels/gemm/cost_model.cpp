@@ -95,13 +95,15 @@ class Estimate {
     const double together = plan_.cluster_blocks() == 1 ? terms_.neighbours : terms_.neighbour_clusters,
                  clusters = std::max(busy / gpcs, 1.0);
     const double columns_together = 1 + (together - 1) / band, rows_together = std::min(together, band);
-    const double unmerged_loads = starts_together() ? terms_.unmerged_in_step : terms_.unmerged_loads;
+    // Blocks drift apart like a random walk, until nothing more is left to lose.
+    const double drift = std::sqrt(std::min(layer_steps(), 200) / 32.0);
+    const double unmerged_loads = drift * (starts_together() ? terms_.unmerged_in_step : terms_.unmerged_loads);
     const auto lines = [&](const Operand& x, double rows, double panels, double panels_together, double in_order,
                            int blocks, int sharers) {
       const double merged =
           plan_.by_gpc ? std::min(in_order, clusters)
                        : std::min(panels_together * distinct(panels / panels_together, clusters / together), clusters);
-      const double unmerged = sharers > 1 ? terms_.unmerged_multicasts : unmerged_loads;
+      const double unmerged = sharers == 2 ? terms_.unmerged_pairs : unmerged_loads;
       const double straddling = x.aligned && x.ld % 64 != 0 ? 1.25 : 1;  // some lines then lie in two of L2's
       return rows * straddling * (merged + unmerged * (clusters * blocks / sharers - merged));
     };
@@ -117,8 +119,8 @@ class Estimate {
     const int lines_read = (plan_.tile_m() + plan_.tile_m() / 64 * plan_.tile_n) * products_per_step();
     const double skewed =
         is_skewed(problem_.a) * rows_of_a() / a_sharers() + is_skewed(problem_.b) * b_lines() / b_sharers();
-    return overlapped<8>(terms_.per_kilomac * kilomacs_per_step(), terms_.per_line_read * lines_read,
-                         terms_.per_skewed_line * skewed);
+    return overlapped<16>(terms_.per_kilomac * kilomacs_per_step(), terms_.per_line_read * lines_read,
+                          terms_.per_skewed_line * skewed);
   }
 
   double hopper() const {
@@ -136,11 +138,12 @@ class Estimate {
         terms_.per_tile + terms_.per_kilosum * kilosums() + (config_.has_spare_tile() ? 0 : unhidden + finishing);
     // The first tile drains nothing, and the last hides nothing.
     const double between_tiles = tile * (1 - 1.0 / ceil_div(schedule_.items, schedule_.workers.value()));
-    return unhidden + longest_path([&](int busy, int steps) {
+    const double first_loads = terms_.per_first_line * gpc_lines_per_stage(schedule_.workers.value()) * plan_.layers;
+    return first_loads + unhidden + longest_path([&](int busy, int steps) {
              const double load = static_cast<double>(busy) * plan_.cluster_blocks() / device_.sms,
                           sharing = std::ceil(load);
              const double lines = gpc_lines_per_stage(busy) * stages_per_step() * plan_.layers;
-             const double sm = overlapped<4>(
+             const double sm = overlapped<8>(
                  overlapped<8>(sharing * step, terms_.least_step + terms_.per_box * (a_sharers() + b_sharers())),
                  terms_.per_gpc_line * lines, waiting);
              const double losses = ring_loss + terms_.idle_sm_loss * std::max(1 - load, 0.0) +

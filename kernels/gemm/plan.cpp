@@ -119,7 +119,8 @@ void add_widths(std::vector<Plan>& plans, Plan plan, const Problem& problem, con
 }
 
 void add_clusters(std::vector<Plan>& plans, int config, const Problem& problem, const Device& device) {
-  constexpr std::pair<int, int> shapes[] = {{1, 1}, {2, 1}, {1, 2}, {3, 1}, {1, 3}, {2, 2}, {4, 1}, {1, 4}};
+  constexpr std::pair<int, int> shapes[] = {{1, 1}, {2, 1}, {1, 2}, {3, 1}, {1, 3},
+                                            {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}};
   for (int layers = 1; layers <= most_layers; ++layers) {
     for (const auto& [cluster_m, cluster_n] : shapes) {
       Plan plan{.config = config, .cluster_m = cluster_m, .cluster_n = cluster_n, .layers = layers};

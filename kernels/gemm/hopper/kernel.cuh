@@ -71,7 +71,7 @@ template <class Kernel>
 BANKSHOT_DEVICE void set_up(const Params& params, const Place& place, typename Kernel::Ring ring, Barriers* barriers,
                             int warp) {
   if (elect_one()) {
-    ring.template init<Kernel::consumer_warps>(warp, producer_warps, Kernel::consumer_warps * place.layer_blocks);
+    ring.template init<Kernel::consumer_warps>(warp, producer_warps, Kernel::warpgroups * place.layer_blocks);
     Layers<Kernel>(params, place, barriers, warp).init();
     Kernel::Epilogue::init(barriers->warps[warp]);
     fence_mbarrier_init();

@@ -6,8 +6,8 @@
 
 namespace bankshot::kernels::hopper {
 
-// A position in the ring. TMA completes a stage's "full" barrier. Every consumer warp of the layer arrives on its
-// "empty" barrier, since a multicast overwrites the stage in other blocks too.
+// A position in the ring. TMA completes a stage's "full" barrier. Every consumer warpgroup of the layer arrives on
+// its "empty" barrier, since a multicast overwrites the stage in other blocks too.
 class BarrierRing {
  public:
   BANKSHOT_DEVICE BarrierRing(const SharedLayout& layout, Barriers* barriers)
@@ -18,12 +18,12 @@ class BarrierRing {
 
   // For one thread of each of so many warps, which share the stages out.
   template <int warps>
-  BANKSHOT_DEVICE void init(int warp, int producers, int consumer_warps) const {
+  BANKSHOT_DEVICE void init(int warp, int producers, int warpgroups) const {
 #pragma unroll
     for (int first = 0; first < most_stages; first += warps) {
       const uint32_t offset = (first + warp) * sizeof(Barriers::OfStage);
       mbarrier_init_if(first + warp < stages_, full() + offset, producers);
-      mbarrier_init_if(first + warp < stages_, empty() + offset, consumer_warps);
+      mbarrier_init_if(first + warp < stages_, empty() + offset, warpgroups);
     }
   }
 
@@ -42,8 +42,10 @@ class BarrierRing {
 
   // A consumer warp's side.
   BANKSHOT_DEVICE void wait_until_full() const { mbarrier_wait(full(), parity_); }
+  // A wgmma completes for its whole warpgroup, so the four warps share out the blocks that they have to tell.
   BANKSHOT_DEVICE void release(const Place& place) const {
-    if (lane_index() < place.layer_blocks) mbarrier_arrive_at(empty(), place.first_of_layer() + lane_index());
+    const int rank = lane_index() * 4 + threadIdx.x / warp_lanes % 4;
+    if (rank < place.layer_blocks) mbarrier_arrive_at(empty(), place.first_of_layer() + rank);
   }
 
  private:
