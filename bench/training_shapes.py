@@ -56,4 +56,4 @@ def drawn(generator: random.Random) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    print("\n".join([*of_models(), *drawn(random.Random(1))]))
+    print("\n".join([*of_models(), *drawn(random.Random(1)), *drawn(random.Random(2))]))

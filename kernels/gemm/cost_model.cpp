@@ -92,8 +92,7 @@ class Estimate {
     const double down = std::min(std::max<double>(order.band_rows.value(), group / order.tiles_n), group);
     const double band = order.band_rows.value();
     // Neighbours go down a column of their band, and may run over into the next.
-    const double together = plan_.cluster_blocks() == 1 ? terms_.neighbours : terms_.neighbour_clusters,
-                 clusters = std::max(busy / gpcs, 1.0);
+    const double together = plan_.cluster_blocks() == 1 ? terms_.neighbours : 1, clusters = std::max(busy / gpcs, 1.0);
     const double columns_together = 1 + (together - 1) / band, rows_together = std::min(together, band);
     // Blocks drift apart like a random walk, until nothing more is left to lose.
     const double drift = std::sqrt(std::min(layer_steps(), 200) / 32.0);
@@ -139,17 +138,17 @@ class Estimate {
     // The first tile drains nothing, and the last hides nothing.
     const double between_tiles = tile * (1 - 1.0 / ceil_div(schedule_.items, schedule_.workers.value()));
     const double first_loads = terms_.per_first_line * gpc_lines_per_stage(schedule_.workers.value()) * plan_.layers;
-    return first_loads + unhidden + longest_path([&](int busy, int steps) {
-             const double load = static_cast<double>(busy) * plan_.cluster_blocks() / device_.sms,
-                          sharing = std::ceil(load);
-             const double lines = gpc_lines_per_stage(busy) * stages_per_step() * plan_.layers;
-             const double sm = overlapped<8>(
-                 overlapped<8>(sharing * step, terms_.least_step + terms_.per_box * (a_sharers() + b_sharers())),
-                 terms_.per_gpc_line * lines, waiting);
-             const double losses = ring_loss + terms_.idle_sm_loss * std::max(1 - load, 0.0) +
-                                   terms_.shared_sm_loss * (sharing - std::max(load, 1.0));
-             return overlapped<8>(between_tiles + steps * sm, steps * busy * dram * (1 + losses), steps * busy * power);
-           });
+    const auto round = [&](int busy, int steps) {
+      const double load = static_cast<double>(busy) * plan_.cluster_blocks() / device_.sms, sharing = std::ceil(load);
+      const double lines = gpc_lines_per_stage(busy) * stages_per_step() * plan_.layers;
+      const double sm =
+          overlapped<8>(overlapped<8>(sharing * step, terms_.least_step + terms_.per_box * (a_sharers() + b_sharers())),
+                        terms_.per_gpc_line * lines, waiting);
+      const double losses = ring_loss + terms_.idle_sm_loss * std::max(1 - load, 0.0) +
+                            terms_.shared_sm_loss * (sharing - std::max(load, 1.0));
+      return overlapped<8>(between_tiles + steps * sm, steps * busy * dram * (1 + losses), steps * busy * power);
+    };
+    return first_loads + longest_path(round) + unhidden;
   }
 
   double portable() const {

@@ -9,60 +9,59 @@ namespace bankshot::kernels {
 // bankshot-fit writes these values, from bench/timings.txt. A line is 128 bytes: 64 of K, of one row of an operand.
 struct CostTerms {
   // An SM of the Hopper kernel, in nanoseconds.
-  double per_kilomac = 0.2969;          // on the tensor cores
-  double per_line_read = 0.7103;        // from shared memory, by wgmma
-  double per_skewed_line = 2.618;       // that TMA loads from the middle of a sector
-  double least_step = 69.08;            // what its instructions take
-  double per_box = 8.841;               // more, for each box that arrives in a stage
-  double load_latency = 942.3;          // which the stages of the ring have to cover
-  double per_tile = 1842;               // to drain the tensor cores and fill them again
-  double per_kilosum = 32.58;           // to round a tile and send it off
-  double per_kilosum_unhidden = 61.96;  // more, where no next tile hides its stores
-  double per_kilosum_finished = 12.05;  // more again, if the epilogue has arithmetic to do
-  double split_sectors = 155.7;         // more, if its rows end in the middle of a sector
+  double per_kilomac = 0.299;           // on the tensor cores
+  double per_line_read = 0.7062;        // from shared memory, by wgmma
+  double per_skewed_line = 2.803;       // that TMA loads from the middle of a sector
+  double least_step = 72.26;            // what its instructions take
+  double per_box = 7.477;               // more, for each box that arrives in a stage
+  double load_latency = 1053;           // which the stages of the ring have to cover
+  double per_tile = 1904;               // to drain the tensor cores and fill them again
+  double per_kilosum = 31.56;           // to round a tile and send it off
+  double per_kilosum_unhidden = 60.25;  // more, where no next tile hides its stores
+  double per_kilosum_finished = 10.81;  // more again, if the epilogue has arithmetic to do
+  double split_sectors = 159;           // more, if its rows end in the middle of a sector
 
   // The way from L2 to the SMs.
-  double per_gpc_line = 0.1392;       // in nanoseconds, for one GPC
-  double per_first_line = 0.3415;     // more, while all blocks fill their rings at once
-  double neighbours = 1.432;          // blocks that arrive in a GPC together, without a cluster
-  double neighbour_clusters = 1.121;  // the same with one
-  double bands_of_a_gpc = 1.371;      // of the order of tiles, if a launch fills the GPCs one by one
-  double unmerged_loads = 0.1127;     // the share of repeated requests that pass nonetheless, after 32 steps
-  double unmerged_in_step = 0.07809;  // the same where all blocks start together
-  double unmerged_pairs = 0.8414;     // the same for multicasts to two blocks
+  double per_gpc_line = 0.1361;       // in nanoseconds, for one GPC
+  double per_first_line = 0.2719;     // more, while all blocks fill their rings at once
+  double neighbours = 1.316;          // blocks that arrive in a GPC together, without a cluster
+  double bands_of_a_gpc = 1.821;      // of the order of tiles, if a launch fills the GPCs one by one
+  double unmerged_loads = 0.09848;    // the share of repeated requests that pass nonetheless, after 32 steps
+  double unmerged_in_step = 0.06449;  // the same where all blocks start together
+  double unmerged_pairs = 0.829;      // the same for multicasts to two blocks
 
   // DRAM. The losses are shares of its time.
-  double per_dram_kilobyte = 0.266;    // in nanoseconds
-  double short_ring_loss = 0.2804;     // over the number of stages: a short ring reads short runs of a page
-  double loss_behind_writes = 0.9571;  // loads outlast a ring of four stages; each further stage halves it
-  double idle_sm_loss = 0.1936;        // if all SMs idled
-  double shared_sm_loss = 0.08015;     // blocks that share an SM fall behind those that do not
+  double per_dram_kilobyte = 0.2598;  // in nanoseconds
+  double short_ring_loss = 0.3323;    // over the number of stages: a short ring reads short runs of a page
+  double loss_behind_writes = 0.472;  // loads outlast a ring of four stages; each further stage halves it
+  double idle_sm_loss = 0.2391;       // if all SMs idled
+  double shared_sm_loss = 0.09444;    // blocks that share an SM fall behind those that do not
 
   // The time that the power limit allows, in nanoseconds.
-  double power_per_megamac = 1.742;
+  double power_per_megamac = 1.696;
 
   // Once in a launch, in microseconds.
-  double launch = 1.916;
-  double set_up = 0.1297;                  // of blocks that find no room beside the launch before
-  double held_launch = 0.4685;             // more, if that holds them back
-  double held_to_exit = 0.2017;            // more again, if to its very end
-  double cluster_start = 0.02208;          // for each doubling of its size
-  double layers_meet = 0.1499;             // before they send their sums
-  double per_received_kilobyte = 0.03922;  // of those sums, by one block
-  double second_kernel = 1.81;             // that adds the slices
-  double owner = 0.6737;                   // lowering flags, and waiting at them
-  double owner_per_slice = 0.7818;
-  double per_partial_megabyte = 0.5107;
+  double launch = 1.94;
+  double set_up = 0.214;                  // of blocks that find no room beside the launch before
+  double held_launch = 0.1877;            // more, if that holds them back
+  double held_to_exit = 0.1332;           // more again, if to its very end
+  double cluster_start = 0.01269;         // for each doubling of its size
+  double layers_meet = 0.1591;            // before they send their sums
+  double per_received_kilobyte = 0.0429;  // of those sums, by one block
+  double second_kernel = 2.193;           // that adds the slices
+  double owner = 0.8573;                  // lowering flags, and waiting at them
+  double owner_per_slice = 0.7889;
+  double per_partial_megabyte = 0.4416;
 
   // An SM of the other kernels, in nanoseconds.
-  double mma_per_kilomac = 0.2685;
-  double ffma_per_kilomac = 3.343;
-  double small_ffma_per_kilomac = 2.314;
-  double per_staged_kilobyte = 19.53;  // which their threads move themselves
-  double ffma_latency_per_k = 90.88;   // its loads are only eight of K ahead
-  double small_ffma_latency = 1012;    // of a step, with no second block to fill the gaps
-  double late_second_kernel = 55.88;   // more, as they let it start only at their end
-  double tiny_per_step = 78.57;
+  double mma_per_kilomac = 0.6063;
+  double ffma_per_kilomac = 3.118;
+  double small_ffma_per_kilomac = 3.371;
+  double per_staged_kilobyte = 5.733;  // which their threads move themselves
+  double ffma_latency_per_k = 72.2;    // its loads are only eight of K ahead
+  double small_ffma_latency = 962.1;   // of a step, with no second block to fill the gaps
+  double late_second_kernel = 69.33;   // more, as they let it start only at their end
+  double tiny_per_step = 74.38;
 };
 
 // The terms are fitted to short bursts. Real work keeps the card at its power limit, which slows the SMs but not

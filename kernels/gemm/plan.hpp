@@ -51,6 +51,7 @@ inline int64_t tile_count(const Problem& problem, const Plan& plan) {
 
 Schedule make_schedule(const Problem& problem, const Plan& plan, const Device& device);
 
+// For the Hopper kernel.
 hopper::SharedLayout lay_out_shared(const Problem& problem, const Plan& plan, const Device& device);
 
 // Blocks share their reads only while they are in step, and those that start apart stay apart. They start together if

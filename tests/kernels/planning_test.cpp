@@ -44,11 +44,19 @@ std::string fault_of(const Problem& problem, const Plan& plan, const Device& dev
   const Schedule schedule = make_schedule(problem, plan, device);
   const Cut& cut = schedule.cut;
   if (schedule.workers.value() > workers(plan, device)) return "too many workers";
+  if (configs[plan.config].is_hopper()) {
+    const hopper::SharedLayout layout = lay_out_shared(problem, plan, device);
+    const int patches = plan.tile_m() / hopper::patch_rows * layout.patches_per_warp * hopper::patch_bytes;
+    if (layout.stages < 2 || layout.bytes > device.shared_bytes / plan.blocks_per_sm) return "the ring does not fit";
+    if (layout.patches_offset + patches > layout.bytes) return "the patches do not fit";
+    if (layout.borrows_stage && schedule.items > schedule.workers.value()) return "a borrowed stage is still needed";
+  }
   const int down = tiles_down(problem, plan), across = tiles_across(problem, plan);
   std::vector<int> finishers(tile_count(problem, plan));
   std::map<int, std::vector<int>> visits;                            // of each step of each tile that is cut
   std::vector<int> filled(cut.slots(), -1), added(cut.slots(), -1);  // the tile of each slot
   for (int worker = 0; worker < schedule.workers.value(); ++worker) {
+    if (schedule.work(worker).steps == 0) return "a worker is idle";
     for (int item = worker; schedule.work(item).steps != 0; item += schedule.workers.value()) {
       const Work work = schedule.work(item);
       if (work.steps < 0 || work.tile.row >= problem.d.m || work.tile.col >= problem.tiled_n()) return "a wild item";

@@ -1,10 +1,11 @@
 // What the staged epilogue does to a warp's sums, a patch's worth at a time and only as far as the tile is wide.
 //
-// Its limit is the instruction cache, not the arithmetic. So each phase is one stretch of code, which a product that
-// does not need it jumps over.
+// Fetching the instructions costs more than the arithmetic, and most of all after a jump. So the common tails are each
+// one short stretch of code.
 #pragma once
 
 #include "gemm/hopper/bias.cuh"
+#include "gemm/hopper/params.hpp"
 
 namespace bankshot::kernels::hopper {
 
@@ -66,27 +67,53 @@ BANKSHOT_DEVICE void apply_gates(float (&sums)[count], int activation, int tile_
   });
 }
 
-// `pairs` takes the result, and brings C if it is a spare tile. `bias` is where request_bias() put it.
-template <class T, bool has_spare_tile, int count>
-BANKSHOT_DEVICE void finish_sums(float (&sums)[count], uint32_t (&pairs)[count / 2], const Output& d, int tile_n,
-                                 const char* bias) {
-  constexpr int most = count / patch_sums;
+// `c` holds the patch's part of C in pairs.
+template <class T>
+BANKSHOT_DEVICE void add_c(float* sums, const uint32_t* c, float beta) {
+#pragma unroll
+  for (int i = 0; i < patch_sums; ++i) sums[i] = fmaf(beta, widen_from_pair<T>(c[i / 2], i % 2), sums[i]);
+}
+
+// Leaves only a bias by columns and the activation to be done.
+template <class T, bool may_have_c, int count>
+BANKSHOT_DEVICE void add_rarer_terms(float (&sums)[count], const uint32_t* c, const Output& d, int tile_n,
+                                     const char* bias) {
   if (d.alpha != 1) {
 #pragma unroll
     for (float& sum : sums) sum *= d.alpha;
   }
-  if (has_spare_tile && d.c().data != nullptr) {
-    for_each_patch<most>(tile_n, [&](int patch) {
-#pragma unroll
-      for (int i = patch * patch_sums; i < (patch + 1) * patch_sums; ++i) {
-        sums[i] = fmaf(d.c().scale, widen_from_pair<T>(pairs[i / 2], i % 2), sums[i]);
-      }
-    });
+  if (may_have_c && d.c().data != nullptr) {
+    for_each_patch<count / patch_sums>(
+        tile_n, [&](int patch) { add_c<T>(sums + patch * patch_sums, c + patch * patch_pairs, d.c().scale); });
   }
+  if (d.bias().data != nullptr && has_bias_by_rows(d)) add_bias_by_rows<T>(sums, bias);
+}
+
+// `pairs` takes the result, and brings C if it is a spare tile. `bias` is where request_bias() put it.
+template <class T, bool has_spare_tile, int count>
+BANKSHOT_DEVICE void finish_sums(float (&sums)[count], uint32_t (&pairs)[count / 2], const Params& params,
+                                 const char* bias) {
+  constexpr int most = count / patch_sums;
+  const Output& d = params.d;
+  const int tile_n = params.tile_n;
+  const auto round_each_after = [&](const auto& add) {
+    for_each_patch<most>(tile_n, [&](int patch) {
+      add(sums + patch * patch_sums, patch);
+      round_sums<T, 1>(sums + patch * patch_sums, pairs + patch * patch_pairs);
+    });
+  };
+  const auto with_bias = [&](float* some, int patch) { add_bias<T>(some, some, patch, bias); };
+  const auto with_c = [&](float* some, int patch) { add_c<T>(some, pairs + patch * patch_pairs, d.c().scale); };
+
+  if (__builtin_expect(params.tail == Tail::none, true)) return round_sums<T, most>(sums, pairs);
   wait_for_copies<0>();
   __syncwarp();
-  const bool has_bias = d.bias().data != nullptr, by_columns = has_bias && !has_bias_by_rows(d);
-  if (has_bias && !by_columns) add_bias_by_rows<T>(sums, bias);
+  if (has_spare_tile && params.tail == Tail::bias) return round_each_after(with_bias);
+  if (has_spare_tile && params.tail == Tail::residual) return round_each_after(with_c);
+
+  if (__builtin_expect(params.tail == Tail::any, false))
+    add_rarer_terms<T, has_spare_tile>(sums, pairs, d, tile_n, bias);
+  const bool by_columns = d.bias().data != nullptr && !has_bias_by_rows(d);
   if (d.activation != BANKSHOT_IDENTITY && !d.gated) {
     if constexpr (!has_spare_tile) {
 #pragma unroll
@@ -94,10 +121,7 @@ BANKSHOT_DEVICE void finish_sums(float (&sums)[count], uint32_t (&pairs)[count /
     }
     return activate_in_turns<T>(sums, pairs, d.activation, tile_n, bias, by_columns);
   }
-  if (by_columns) {
-    for_each_patch<most>(
-        tile_n, [&](int patch) { add_bias<T>(sums + patch * patch_sums, sums + patch * patch_sums, patch, bias); });
-  }
+  if (by_columns) for_each_patch<most>(tile_n, [&](int patch) { with_bias(sums + patch * patch_sums, patch); });
   if (d.gated) apply_gates<T>(sums, d.activation, tile_n);
   round_sums<T, most>(sums, pairs);
 }

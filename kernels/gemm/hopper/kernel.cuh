@@ -48,7 +48,8 @@ struct Policies {
 };
 
 // An instruction that misses the constant cache stalls its warp, so the parameters would arrive a line at a time. Loads
-// at addresses that differ by thread overlap. The vote only keeps them from being dropped.
+// at addresses that differ by thread overlap, with one another and with the tensor maps. The vote only keeps them from
+// being dropped.
 BANKSHOT_DEVICE void fetch_params(const Params& params, int warp) {
   constexpr int line_bytes = 64, lines = offsetof(Params, maps) / line_bytes;
   const uint8_t byte = reinterpret_cast<const uint8_t*>(&params)[threadIdx.x / 16 % lines * line_bytes];
@@ -66,7 +67,7 @@ BANKSHOT_DEVICE void meet(const Params& params) {
   named_barrier_sync(0, Kernel::threads);
 }
 
-// The consumers have time for this, since the first stage is a microsecond away.
+// The consumers do this, and share it out, while the producers find their first tile.
 template <class Kernel>
 BANKSHOT_DEVICE void set_up(const Params& params, const Place& place, typename Kernel::Ring ring, Barriers* barriers,
                             int warp) {
@@ -79,8 +80,8 @@ BANKSHOT_DEVICE void set_up(const Params& params, const Place& place, typename K
   meet<Kernel>(params);
   if (warp == 0 && params.next_launch == NextLaunch::at_once) let_next_kernel_start();
   if (warp == 1) Kernel::Epilogue::prefetch_maps(params);
-  if (warp >= 2 && warp < 4 && params.sources[warp % 2].has_edge && elect_one())
-    tma_prefetch_map(params.maps[warp % 2].edge);
+  const int operand = warp % 2;
+  if (warp / 2 == 1 && params.sources[operand].has_edge && elect_one()) tma_prefetch_map(params.maps[operand].edge);
 }
 
 template <class Kernel>
@@ -175,7 +176,6 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks_per_sm)
     hopper_gemm(const __grid_constant__ Params params) {
   extern __shared__ Barriers barriers[];  // and behind them, all else
   const int warp = warp_index();
-
   if (warp < Kernel::consumer_warps) {
     fetch_params(params, warp);
     const Place place(params);

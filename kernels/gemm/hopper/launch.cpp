@@ -86,8 +86,18 @@ Chores plan_chores(const Output& d, const SharedLayout& layout, int tile_n, int 
           .prefetches_c = c_by_tma && c_is_urgent};
 }
 
+Tail tail_of(const Output& d) {
+  const bool has_c = d.c().data != nullptr, has_bias = d.bias().data != nullptr;
+  const bool activates = d.activation != BANKSHOT_IDENTITY || d.gated;
+  if (d.alpha != 1 || (has_bias && d.bias().col_stride == 0)) return Tail::any;
+  if (has_c) return has_bias || activates ? Tail::any : Tail::residual;
+  if (activates) return Tail::activation;
+  return has_bias ? Tail::bias : Tail::none;
+}
+
 void describe_staging(Params& params, const GemmLaunch& gemm) {
   const Output& d = gemm.problem.d;
+  params.tail = tail_of(d);
   const Chores& chores = params.chores =
       plan_chores(d, params.layout, params.tile_n, gemm.schedule.steps / gemm.plan.layers);
   if (streamed_operands(gemm.problem, gemm.plan, gemm.device).d) params.chores.store_policy = L2Policy::evict_first;

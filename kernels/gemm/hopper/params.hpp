@@ -39,11 +39,21 @@ struct Chores {
   bool store_by_tma, c_by_tma, prefetches_c;
 };
 
+// What follows the product. Unless it is `any`, alpha is 1 and a bias goes by columns.
+enum class Tail : std::uint8_t {
+  none,
+  bias,
+  residual,
+  activation,  // perhaps gated, and perhaps after a bias
+  any,
+};
+
 // What a block needs for its first load comes first, since each line of the constant cache delays it.
 struct Params {
   Divisor cluster_m, layer_blocks, cluster_blocks;
   int tile_n;
   NextLaunch next_launch;
+  Tail tail;
   SharedLayout layout;
   Source sources[2];
   Schedule schedule;

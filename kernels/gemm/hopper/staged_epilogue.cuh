@@ -81,12 +81,8 @@ class StagedEpilogue {
   BANKSHOT_DEVICE void take(typename Kernel::Sums& sums, TileOrigin corner) {
 #pragma unroll 1
     while (__builtin_expect(chore_ < end_, false)) do_chore();
-    if (__builtin_expect(d_.plain, true)) {
-      round_sums<Element, most_patches>(sums, spare_);
-    } else {
-      finish_sums<Element, Kernel::has_spare_tile>(sums, spare_, d_, params_.tile_n, buffers_);
-      if (d_.gated) corner.col /= 2;
-    }
+    finish_sums<Element, Kernel::has_spare_tile>(sums, spare_, params_, buffers_);
+    corner.col >>= d_.gated;
     d_corner_ = corner;
     end_ = chores_.patches;
     chore_ = corner.row < d_.m ? 0 : end_;

@@ -47,9 +47,21 @@ constexpr Scenario clustered[] = {
     {2, 3, 1, 1, 1, 1, 1, false, 2},     {1, 1, 1, 2, 1, 2, 1, false, 5, 3},  // layers of unequal length
     {2, 1, 1, 1, 1, 1, 1, false, 11, 2},                                      // layers that multicast
     {1, 1, 1, 1, 1, 1, 1, false, 8, 8},                                       // more layers than some tiles have warps
+    {4, 2, 1, 1, 1, 1, 1, false, 26},  // each warp releases the stages of two blocks
 };
 
-void run_scenario(int index, const Scenario& scenario, int layouts, Random& random) {
+// The Hopper kernel has code of its own for these.
+enum class Tail : std::uint8_t { random, none, bias, residual, activation };
+
+void set_tail(GemmTrial& trial, Tail tail) {
+  trial.args.alpha = 1;
+  trial.args.beta = tail == Tail::residual ? 1.7F : 0;
+  if (trial.args.c.data == nullptr) trial.args.c = trial.c.argument();
+  trial.args.bias = tail == Tail::bias || tail == Tail::activation ? trial.bias.argument().data : nullptr;
+  trial.args.activation = tail == Tail::activation ? BANKSHOT_GELU : BANKSHOT_IDENTITY;
+}
+
+void run_scenario(int index, const Scenario& scenario, int layouts, Random& random, Tail tail = Tail::random) {
   const Config& config = configs[index];
   if ((config.family == Family::tiny && scenario.slices > 1) || (config.family == Family::split && scenario.layers > 1))
     return;
@@ -66,7 +78,8 @@ void run_scenario(int index, const Scenario& scenario, int layouts, Random& rand
                                                   : BANKSHOT_PATH_AUTO;
   const bool wide =
       config.family == Family::wide || (config.family == Family::mma && scenario.slices == 1 && random.one_in(3));
-  const bool gated = config.family == Family::hopper && (scenario.slices == 1 || scenario.owned) && random.one_in(4);
+  const bool gated = tail == Tail::random && config.family == Family::hopper &&
+                     (scenario.slices == 1 || scenario.owned) && random.one_in(4);
   const int step = gated ? 2 * kernels::gate_run : config.width_step_for(layouts % 2 == 0, layouts / 2 == 1);
   const int tile_n = step * random.between(1, config.tile_n / step);
   const int n = ragged(scenario.tiles_n, tile_n * scenario.cluster_n);
@@ -77,6 +90,7 @@ void run_scenario(int index, const Scenario& scenario, int layouts, Random& rand
                    gated ? kernels::round_up(n, layouts / 2 == 1 ? 2 : 16) : n, ragged(scenario.steps, config.tile_k),
                    scenario.batch, wide, gated},
                   layouts);
+  if (tail != Tail::random) set_tail(trial, tail);
   if (config.family == Family::hopper && !config.has_spare_tile()) trial.args.beta = 0;
   const bool shares_sms =
       !config.is_hopper() || (scenario.cluster_m * scenario.cluster_n == 1 && scenario.slices == 1 && random.one_in(2));
@@ -127,6 +141,17 @@ TEST_F(PortableKernels, Mma) { run_family(Family::mma, 1); }
 TEST_F(PortableKernels, Ffma) { run_family(Family::ffma, 2); }
 TEST_F(PortableKernels, Tiny) { run_family(Family::tiny, 8); }
 TEST_F(PortableKernels, SmallFfma) { run_family(Family::ffma_small, 9); }
+
+TEST_F(HopperKernels, CommonTails) {
+  constexpr Scenario one_tile{1, 1, 1, 1, 1, 1, 1, false, 13}, waves{1, 1, 1, 3, 1, 1, 1, false, 3};
+  Random random(7);
+  for (const int rows : {64, 128, 192}) {
+    for (const Tail tail : {Tail::none, Tail::bias, Tail::residual, Tail::activation}) {
+      for (const Scenario& scenario : {one_tile, waves})
+        run_scenario(find_config(Family::hopper, rows), scenario, 2, random, tail);
+    }
+  }
+}
 
 TEST_F(HopperKernels, FullSweep) {
   run_family(Family::hopper, 20);
