@@ -55,5 +55,12 @@ def drawn(generator: random.Random) -> Iterator[str]:
         yield shape(size(5, 12, 8), size(6, 12, 8), size(6, 12, 8), layout(), dtype=dtype, path=path)
 
 
+def gradients(generator: random.Random) -> Iterator[str]:
+    for _ in range(45):
+        n, k = (round(2 ** generator.uniform(9.5, 13) / 64) * 64 for _ in range(2))
+        yield from (shape(4096, k, n, "nn"), shape(n, k, 4096, "tn"))
+
+
 if __name__ == "__main__":
-    print("\n".join([*of_models(), *drawn(random.Random(1)), *drawn(random.Random(2))]))
+    drawn_twice = [*drawn(random.Random(1)), *drawn(random.Random(2))]
+    print("\n".join([*of_models(), *drawn_twice, *gradients(random.Random(3))]))

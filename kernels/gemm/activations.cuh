@@ -53,18 +53,26 @@ BANKSHOT_DEVICE float silu(float x) { return times_sigmoid(x, -1.44269504F * x);
 // (1 + tanh(y)) / 2 is sigmoid(2 y), here with y = sqrt(2 / pi) * (x + 0.044715 x^3).
 BANKSHOT_DEVICE float gelu_tanh(float x) { return times_sigmoid(x, x * fmaf(x * x, -0.102943240F, -2.30220820F)); }
 
-// `Result` is the type that the values will be rounded to.
+// Calls `body` with a function that applies `activation`, which is not the identity, to `count` values. `Result` is the
+// type that they will be rounded to.
+template <int count, class Result, class Body>
+BANKSHOT_DEVICE void with_activation(int activation, const Body& body) {
+  const auto with = [&](auto function) {
+    body([&](float* values) {
+#pragma unroll
+      for (int i = 0; i < count; ++i) values[i] = function(values[i]);
+    });
+  };
+  if (activation == BANKSHOT_GELU) return with([](float x) { return gelu<Result>(x); });
+  if (activation == BANKSHOT_SILU) return with([](float x) { return silu(x); });
+  if (activation == BANKSHOT_GELU_TANH) return with([](float x) { return gelu_tanh(x); });
+  with([](float x) { return relu(x); });
+}
+
 template <int count, class Result = float>
 BANKSHOT_DEVICE void activate(float* values, int activation) {
-  const auto apply = [&](auto function) {
-#pragma unroll
-    for (int i = 0; i < count; ++i) values[i] = function(values[i]);
-  };
   if (activation == BANKSHOT_IDENTITY) return;
-  if (activation == BANKSHOT_GELU) return apply([](float x) { return gelu<Result>(x); });
-  if (activation == BANKSHOT_SILU) return apply([](float x) { return silu(x); });
-  if (activation == BANKSHOT_GELU_TANH) return apply([](float x) { return gelu_tanh(x); });
-  apply([](float x) { return relu(x); });
+  with_activation<count, Result>(activation, [&](const auto& apply) { apply(values); });
 }
 
 }  // namespace bankshot::kernels

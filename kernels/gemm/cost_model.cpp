@@ -29,6 +29,9 @@ double distinct(double kinds, double draws) {
   return kinds <= 1 ? kinds : kinds * (1 - std::pow(1 - 1 / kinds, draws));
 }
 
+// Whether some of the lines of a tile of so many `rows` lie in two of L2's.
+bool straddles(const Operand& x, int rows) { return (x.aligned && x.ld % 64 != 0) || (!x.k_major && rows % 64 != 0); }
+
 class Estimate {
  public:
   Estimate(const Problem& problem, const Plan& plan, const Device& device, const CostTerms& terms)
@@ -113,13 +116,19 @@ class Estimate {
                  plan_.cluster_m, b_sharers());
   }
 
+  // By TMA, for a tile of so many `rows`.
+  double per_line_loaded(const Operand& x, int rows) const {
+    if (is_skewed(x)) return terms_.per_skewed_line;
+    return straddles(x, rows) ? terms_.per_straddling_line : terms_.per_line_loaded;
+  }
+
   // Of a block that has its SM to itself, and never waits. Each warpgroup reads its own rows of A, and all of B.
   double hopper_step() const {
     const int lines_read = (plan_.tile_m() + plan_.tile_m() / 64 * plan_.tile_n) * products_per_step();
-    const double skewed =
-        is_skewed(problem_.a) * rows_of_a() / a_sharers() + is_skewed(problem_.b) * b_lines() / b_sharers();
+    const double loading = per_line_loaded(problem_.a, plan_.tile_m()) * rows_of_a() / a_sharers() +
+                           per_line_loaded(problem_.b, plan_.tile_n) * b_lines() / b_sharers();
     return overlapped<16>(terms_.per_kilomac * kilomacs_per_step(), terms_.per_line_read * lines_read,
-                          terms_.per_skewed_line * skewed);
+                          loading * stages_per_step());
   }
 
   double hopper() const {

@@ -11,8 +11,10 @@ int band_tiles(const Problem& problem, const Plan& plan, const Device& device) {
   constexpr int gpc_side = 4;  // most GPCs have 16 SMs
   const int down = tiles_down(problem, plan);
   if (plan.by_gpc) return ceil_div(down, std::max((down + 1) / gpc_side, 1));
-  // Multicasts merge badly, so clusters that multicast B had better have A in common.
-  if (plan.cluster_m > 1 && plan.cluster_n == 1 && tile_count(problem, plan) <= workers(plan, device)) return 1;
+  // Multicasts merge badly, so clusters that multicast B had better have A in common. A second wave then reads all
+  // of B again, which takes many rows to pay for.
+  const int waves = problem.d.m >= 1024 ? 2 : 1;
+  if (plan.cluster_m > 1 && plan.cluster_n == 1 && tile_count(problem, plan) <= waves * workers(plan, device)) return 1;
   return std::clamp(plan.band_rows / (plan.tile_m() * plan.cluster_m), 1, down);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gemm/staging.cuh"
+#include "instructions/tma.cuh"
 #include "instructions/wgmma.cuh"
 
 namespace bankshot::kernels::hopper {
@@ -38,16 +39,24 @@ BANKSHOT_DEVICE void add_bias_by_rows(float (&sums)[count], const char* buffer) 
   for (int i = 0; i < count; ++i) sums[i] += terms[i / 2 % 2];
 }
 
-// For the sums of one patch; `result` may be those. Without a bias it adds -0, which changes not even a sign.
-template <class T>
-BANKSHOT_DEVICE void add_bias(float* result, const float* sums, int patch, const char* buffer, bool has_bias = true) {
+// Puts -0 in the place of a bias: adding that changes not even a sign.
+BANKSHOT_DEVICE void clear_bias(char* buffer) {
   constexpr uint32_t minus_zeros = 0x80008000;
+  tma_wait_for_reads<0>();
+  __syncwarp();
+  reinterpret_cast<uint4*>(buffer)[lane_index()] = {minus_zeros, minus_zeros, minus_zeros, minus_zeros};
+  __syncwarp();
+}
+
+// For the sums of one patch; `result` may be those.
+template <class T>
+BANKSHOT_DEVICE void add_bias(float* result, const float* sums, int patch, const char* buffer) {
 #pragma unroll
   for (int col = 0; col < Patch::cols; col += 32) {
     // A matrix whose eight rows are the same gives each lane the bias of its own two columns.
     const int first = patch * Patch::cols + col + lane_index() / 8 * 8;
-    uint32_t pairs[4] = {minus_zeros, minus_zeros, minus_zeros, minus_zeros};
-    if (has_bias) load_matrices(shared_address(buffer) + first * sizeof(T), pairs);
+    uint32_t pairs[4];
+    load_matrices(shared_address(buffer) + first * sizeof(T), pairs);
 #pragma unroll
     for (int i = 0; i < 16; ++i) result[col / 2 + i] = sums[col / 2 + i] + widen_from_pair<T>(pairs[i / 4], i % 2);
   }

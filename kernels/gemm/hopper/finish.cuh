@@ -40,19 +40,23 @@ BANKSHOT_DEVICE void round_sums(const float* sums, uint32_t* pairs) {
 // is merely moved: adding the bias brings it there, and rounding takes it away.
 template <class T, int count>
 BANKSHOT_DEVICE void activate_in_turns(float (&sums)[count], uint32_t (&pairs)[count / 2], int activation, int tile_n,
-                                       const char* bias, bool has_bias) {
+                                       const char* bias) {
   constexpr int last = count / patch_sums - 1;
-  add_bias<T>(sums, sums, 0, bias, has_bias);
-  int patch = 0;
+  add_bias<T>(sums, sums, 0, bias);
+  with_activation<patch_sums, T>(activation, [&](const auto& apply) {
+    int patch = 0;
 #pragma unroll 1
-  do {
-    activate<patch_sums, T>(sums, activation);
-    if (patch == last) break;
-    with_patch<last>(patch, [&](int done) {
-      round_sums<T, 1>(sums, pairs + done * patch_pairs);
-      add_bias<T>(sums, sums + (done + 1) * patch_sums, done + 1, bias, has_bias);
-    });
-  } while (++patch * Patch::cols < tile_n);
+    do {
+      apply(sums);
+      if (patch == last) break;
+      with_patch<last>(patch, [&](int done) {
+#pragma unroll
+        for (int i = 0; i < patch_sums; ++i) asm volatile("" : "+f"(sums[i]) : "r"(done));  // keeps the cases apart
+        round_sums<T, 1>(sums, pairs + done * patch_pairs);
+        add_bias<T>(sums, sums + (done + 1) * patch_sums, done + 1, bias);
+      });
+    } while (++patch * Patch::cols < tile_n);
+  });
   round_sums<T, 1>(sums, pairs + last * patch_pairs);
 }
 
@@ -91,8 +95,7 @@ BANKSHOT_DEVICE void add_rarer_terms(float (&sums)[count], const uint32_t* c, co
 
 // `pairs` takes the result, and brings C if it is a spare tile. `bias` is where request_bias() put it.
 template <class T, bool has_spare_tile, int count>
-BANKSHOT_DEVICE void finish_sums(float (&sums)[count], uint32_t (&pairs)[count / 2], const Params& params,
-                                 const char* bias) {
+BANKSHOT_DEVICE void finish_sums(float (&sums)[count], uint32_t (&pairs)[count / 2], const Params& params, char* bias) {
   constexpr int most = count / patch_sums;
   const Output& d = params.d;
   const int tile_n = params.tile_n;
@@ -119,7 +122,8 @@ BANKSHOT_DEVICE void finish_sums(float (&sums)[count], uint32_t (&pairs)[count /
 #pragma unroll
       for (uint32_t& pair : pairs) pair = 0;  // or the last tile's would take registers all through the main loop
     }
-    return activate_in_turns<T>(sums, pairs, d.activation, tile_n, bias, by_columns);
+    if (!by_columns) clear_bias(bias);
+    return activate_in_turns<T>(sums, pairs, d.activation, tile_n, bias);
   }
   if (by_columns) for_each_patch<most>(tile_n, [&](int patch) { with_bias(sums + patch * patch_sums, patch); });
   if (d.gated) apply_gates<T>(sums, d.activation, tile_n);
