@@ -100,20 +100,20 @@ class Estimate {
     // Blocks drift apart like a random walk, until nothing more is left to lose.
     const double drift = std::sqrt(std::min(layer_steps(), 200) / 32.0);
     const double unmerged_loads = drift * (starts_together() ? terms_.unmerged_in_step : terms_.unmerged_loads);
-    const auto lines = [&](const Operand& x, double rows, double panels, double panels_together, double in_order,
-                           int blocks, int sharers) {
+    const auto lines = [&](double rows, double panels, double panels_together, double in_order, int blocks,
+                           int sharers) {
       const double merged =
           plan_.by_gpc ? std::min(in_order, clusters)
                        : std::min(panels_together * distinct(panels / panels_together, clusters / together), clusters);
       const double unmerged = sharers == 2 ? terms_.unmerged_pairs : unmerged_loads;
-      const double straddling = x.aligned && x.ld % 64 != 0 ? 1.25 : 1;  // some lines then lie in two of L2's
-      return rows * straddling * (merged + unmerged * (clusters * blocks / sharers - merged));
+      return rows * (merged + unmerged * (clusters * blocks / sharers - merged));
     };
     const double a_rows = static_cast<double>(problem_.d.m) / tiles_down(problem_, plan_);
-    return lines(problem_.a, a_rows, groups * down, rows_together, band * terms_.bands_of_a_gpc, plan_.cluster_n,
-                 a_sharers()) +
-           lines(problem_.b, b_lines() * plan_.cluster_n, groups * group / down, columns_together, gpc_sms / band + 1,
-                 plan_.cluster_m, b_sharers());
+    const auto weight = [&](const Operand& x, int rows) { return 1 + straddles(x, rows) * terms_.straddling; };
+    return weight(problem_.a, plan_.tile_m()) *
+               lines(a_rows, groups * down, rows_together, band * terms_.bands_of_a_gpc, plan_.cluster_n, a_sharers()) +
+           weight(problem_.b, plan_.tile_n) * lines(b_lines() * plan_.cluster_n, groups * group / down,
+                                                    columns_together, gpc_sms / band + 1, plan_.cluster_m, b_sharers());
   }
 
   // By TMA, for a tile of so many `rows`.
