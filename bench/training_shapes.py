@@ -61,6 +61,13 @@ def gradients(generator: random.Random) -> Iterator[str]:
         yield from (shape(4096, k, n, "nn"), shape(n, k, 4096, "tn"))
 
 
+def down_projections(generator: random.Random) -> Iterator[str]:
+    """Few tiles and a long K, which many kinds of plan can share out."""
+    for _ in range(220):
+        n, k = (round(2 ** generator.uniform(low, low + 2.6) / 128) * 128 for low in (9.8, 11.7))
+        yield shape(generator.choice([*TOKENS[3:10], 384, 512]), n, k)
+
+
 if __name__ == "__main__":
     drawn_twice = [*drawn(random.Random(1)), *drawn(random.Random(2))]
-    print("\n".join([*of_models(), *drawn_twice, *gradients(random.Random(3))]))
+    print("\n".join([*of_models(), *drawn_twice, *gradients(random.Random(3)), *down_projections(random.Random(4))]))

@@ -24,7 +24,7 @@ BANKSHOT_DEVICE float polynomial(float x, float highest, float next, Floats... l
   return polynomial(x, fmaf(highest, x, next), lower...);
 }
 
-// Phi(-a), from minimax fits to its log2: within 1.4e-7, or within 3.3e-7 for a Result that could not show more. At 20
+// Phi(-a), from minimax fits to its log2: within 1.4e-7, or within 3.3e-7 for a Result of 16 bits. At 20
 // both have underflowed to 0, and neither has turned upwards.
 template <class Result>
 BANKSHOT_DEVICE float normal_tail(float a) {

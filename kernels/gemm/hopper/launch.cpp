@@ -146,7 +146,7 @@ void launch_hopper(const GemmLaunch& gemm) {
           params);
 }
 
-// A block of a cluster fills an SM's shared memory, so one kernel stands for all.
+// With a block to an SM. Each then fills its shared memory, so one kernel stands for all.
 int resident_hopper_clusters(int cluster_blocks, int shared_bytes) {
   const hopper::Instance instance = hopper::f32_split();
   const void* kernel = reinterpret_cast<const void*>(instance.kernel);
