@@ -1,6 +1,6 @@
 """Times whole models with Bankshot's linear layers beside stock PyTorch: eager, in a CUDA graph, and compiled.
 
-usage: python python/benchmark_models.py [gpt2|llama|chain] [eager|graph|compiled ...]     on a Hopper GPU
+usage: python bench/pytorch_models.py [gpt2|llama|chain] [eager|graph|compiled ...]     on a Hopper GPU
 """
 
 # mypy: allow-subclassing-any, allow-untyped-decorators

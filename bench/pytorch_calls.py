@@ -1,6 +1,6 @@
 """Times Bankshot's Python calls beside PyTorch's, in microseconds per call, the cost of the call included.
 
-usage: python python/benchmark.py     on a GPU, with PyTorch and Bankshot installed
+usage: python bench/pytorch_calls.py     on a GPU, with PyTorch and Bankshot installed
 """
 
 import statistics
